@@ -17,6 +17,7 @@ from . import survival as survival
 from .core.errors import ConvergenceWarning as ConvergenceWarning
 from .core.errors import InputError as InputError
 from .core.errors import InputWarning as InputWarning
+from .core.export import write_tables as write_tables
 from .core.result import Result as Result
 from .data.cohort import Cohort as Cohort
 from .io._read_cohort import read_cohort as read_cohort
