@@ -9,51 +9,34 @@ __all__ = ['icluster']
 from collections.abc import Mapping
 from dataclasses import replace
 
-from ..core.errors import InputError, check_count
+from ..core.errors import check_count
 from ..core.result import software
 from ..data.cohort import Cohort
-from .analysis import Exploration, Test, explore
+from .analysis import DRAWS, Exploration, Test, explore
 from .covariates import Covariates
-from .fitting import MOST_GROUPS, check_cohort
 from .result import Subtypes
+from .views import check_search
 
 # %% ../../nbs/subtypes/icluster.ipynb #03bbc8cf
 def _methods(
     found: Exploration,
     penalty: str | Mapping[str, str],
     k: int | None,
-    max_k: int,
-    draws: int,
+    test: Test,
     repeats: int,
 ) -> str:
-    """The paragraph for a paper. `draws` is 0 if the test was not run."""
-    layers = "; ".join(
-        f"{each.layer}: {len(set(each.source)):,} features, "
-        f"{each.normaliser.description}"
-        for each in found.encoders
-    )
+    """The paragraph for a paper."""
     sparsity = "a spike-and-slab prior (Mo et al. 2018)"
     if penalty != "bayes":
         sparsity = f"penalties ({penalty}; Shen et al. 2013)"
     text = (
-        f"Subtypes were sought in {len(found.cohort.patients)} patients without use of "
-        f"any outcome ({layers}). A joint latent factor model of the iCluster family "
+        f"{found.views.description} A joint latent factor model of the iCluster family "
         "(Shen et al. 2009; Mo et al. 2013), with logistic likelihoods for binary and "
         f"categorical features and {sparsity} on the loadings, was fitted by "
         f"variational EM and kept {len(found.sharing_q)} factors. Missing values and "
         "layers were not imputed. "
     )
-    if terms := sorted({term.column for each in found.encoders for term in each.terms}):
-        text += f"Features were adjusted for {', '.join(terms)}. "
-    if found.sharing_q.any():
-        text += "Factors were tested by permutation for support from a second layer. "
-    if draws:
-        text += (
-            "The hypothesis of one unimodal population was tested at level "
-            f"{found.alpha:g}, by comparing the deepest density gap between k-means "
-            f"clusters of the factor scores (k = 2 to {max_k}) with that in {draws} "
-            "uniform samples. "
-        )
+    text += f"{test.methods} ".lstrip()
     text += "Patients were grouped by a Gaussian mixture on the scores, with k "
     text += f"set to {k}. " if k else "chosen by integrated classification likelihood. "
     if repeats:
@@ -71,7 +54,7 @@ def icluster(
     repeats: int = 0,
     max_k: int = 6,
     alpha: float = 0.05,
-    draws: int = 199,
+    draws: int = DRAWS,
     multi_omic: bool = True,
     max_features: int = 5000,
     random_state: int = 0,
@@ -88,14 +71,8 @@ def icluster(
     - `multi_omic`: whether subtypes must be seen by more than one layer.
     - `max_features`: how many of each layer's most variable features to use.
     """
-    check_cohort(cohort, k)
-    check_count("max_k", max_k, 2, MOST_GROUPS)
+    max_k = check_search(cohort, k, max_k, alpha, draws)
     check_count("repeats", repeats, 0, 1000)
-    check_count("draws", draws, 19, 100_000)
-    if not max(1 / (draws + 1), 0.01) <= alpha <= 0.5:
-        raise InputError(
-            "alpha must be from 0.01 to 0.5, and at least 1 / (draws + 1)."
-        )
     found = explore(
         cohort,
         k,
@@ -107,10 +84,8 @@ def icluster(
         random_state=random_state,
         n_jobs=n_jobs,
     )
-    max_k = min(max(max_k, k or 2), len(cohort.patients) // 5)
-    tested = test or k is None
-    evidence = found.test(max_k, draws) if tested else Test()
-    methods = _methods(found, penalty, k, max_k, draws if tested else 0, repeats)
+    evidence = found.test(max_k, draws) if test or k is None else Test()
+    methods = _methods(found, penalty, k, evidence, repeats)
     split = found.divide(k, max_k, evidence, methods, repeats)
     if k is None and split.verdict == "unsupported":
         whole = found.divide(1, max_k, evidence, methods, repeats)

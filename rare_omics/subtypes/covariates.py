@@ -170,10 +170,10 @@ def on_sex_chromosomes(cohort: Cohort, layer: str) -> Flags:
     return flagged
 
 
-def sex_in_factors(cohort: Cohort, scores: Floats) -> str | None:
+def sex_in_factors(clinical: pd.DataFrame, scores: Floats) -> str | None:
     """The clinical column for sex, if some factor tells it for 95% of the patients."""
-    for column in (each for each in cohort.clinical if SEX_COLUMN.search(str(each))):
-        levels = as_levels(cohort.clinical[column])
+    for column in (each for each in clinical if SEX_COLUMN.search(str(each))):
+        levels = as_levels(clinical[column])
         if len(sexes := levels[levels != "unknown"].value_counts().index[:2]) < 2:
             continue
         first, second = (scores[(levels == each).to_numpy()] for each in sexes)

@@ -14,10 +14,10 @@ import numpy as np
 
 from ..core.arrays import Flags, Floats, Integers
 from .factors import FactorModel, fit_factors, starting_scores
-from .fitting import FEWEST_IN_LAYER
 from .likelihoods import LOGIT_SCALE, Block, Working, layer_evidence
 from .penalties import spike_and_slab
 from .search import Candidate, best_candidate
+from .views import FEWEST_IN_LAYER
 
 FEWEST_TO_SPLIT = 24
 

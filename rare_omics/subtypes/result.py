@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, Protocol
 
 import numpy as np
 import pandas as pd
@@ -15,7 +15,6 @@ import pandas as pd
 from ..core.result import Result, format_p
 from ..data.cohort import Cohort
 from .covariates import Covariates
-from .model import SubtypeModel
 from .plots import draw_drivers, draw_latent
 
 if TYPE_CHECKING:
@@ -26,9 +25,23 @@ if TYPE_CHECKING:
 Verdict = Literal["supported", "partly", "unsupported", "untested"]
 
 # %% auto #0
-__all__ = ['Verdict', 'Subtypes']
+__all__ = ['Verdict', 'Assigner', 'Subtypes']
 
 # %% ../../nbs/subtypes/result.ipynb #f5f8b7e7
+class Assigner(Protocol):
+    """What a fit has learned, ready for new patients."""
+
+    def probabilities(
+        self, cohort: Cohort, covariates: Covariates = None
+    ) -> pd.DataFrame: ...
+
+    def predict(
+        self, cohort: Cohort, covariates: Covariates = None
+    ) -> pd.Series[int]: ...
+
+    def save(self, path: str | Path) -> None: ...
+
+
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Subtypes(Result):
     """Subtypes of a cohort, and the evidence for them."""
@@ -40,10 +53,16 @@ class Subtypes(Result):
     support: pd.DataFrame
     latent: pd.DataFrame
     gradients: pd.DataFrame
-    model: SubtypeModel
+    model: Assigner
     at_limit: bool = False  # k is the most that was tried
     detectable: float | None = None
     best_split: Subtypes | None = None
+    details: Result | None = None
+
+    @property
+    def patients(self) -> pd.DataFrame:
+        """A row per patient: subtype, probability, stability and number of layers."""
+        return self.table
 
     @property
     def k(self) -> int:
@@ -53,12 +72,12 @@ class Subtypes(Result):
     @property
     def labels(self) -> pd.Series[int]:
         """Every patient's subtype."""
-        return self.table["subtype"]
+        return self.patients["subtype"]
 
     @property
     def stability(self) -> pd.Series[float] | None:
         """Each label's probability under resampling, if that was run."""
-        return self.table.get("stability")
+        return self.patients.get("stability")
 
     @property
     def noun(self) -> str:
@@ -81,8 +100,8 @@ class Subtypes(Result):
         if self.k == 1:
             return f"No evidence of subtypes ({p}). {self.sensitivity}".strip()
         caveat = {
-            "partly": f"There is evidence of subtypes ({p}), but not for this many: "
-            "some of the groups run into each other.",
+            "partly": f"There is evidence of subtypes ({p}), but not for these groups: "
+            "some of them run into each other.",
             "unsupported": f"Unsupported: they could be one population ({p}).",
             "untested": "They were not tested: discover() does that.",
         }[self.verdict]
@@ -102,7 +121,7 @@ class Subtypes(Result):
         )
 
     def _preview(self) -> pd.DataFrame:
-        groups = self.table.groupby("subtype")
+        groups = self.patients.groupby("subtype")
         means = groups.mean().drop(columns="layers").add_prefix("mean ")
         return pd.concat([groups.size().rename("patients"), means], axis=1)
 
