@@ -93,7 +93,7 @@ def real_ranking():
     counts = pd.read_parquet(folder / "counts.parquet").set_index("sample")
     sets = ro.datasets.gene_sets("reactome")
     ranks = ro.pathways.gsea_samples(
-        counts.loc[groups.index], groups, sets, n_permutations=19
+        counts.loc[groups.index], groups, sets, permutations=19
     ).ranks
     options = PEER | {"min_size": 2, "max_size": 10_000, "method": "multilevel"}
     ours = cpu_seconds(lambda: ro.pathways.gsea(ranks, sets))
@@ -141,7 +141,7 @@ def errors():
     """Thirty patients, heavy tails, correlation 0.2 within sets, and a confounder."""
     rng, hits = np.random.default_rng(0), {}
     sets = {i: range(20 * i, 20 * i + 20) for i in range(100)}
-    pathways, few = ro.pathways, {"n_permutations": 199}
+    pathways, few = ro.pathways, {"permutations": 199}
     tests = {
         "global_test": partial(pathways.global_test, **few),
         "global_test, asymptotic": partial(pathways.global_test, p_value="asymptotic"),

@@ -235,7 +235,7 @@ def logrank(draws: int = 2000) -> None:
                 np.minimum(death, last),
                 death <= last,
                 small,
-                shuffles=399,
+                permutations=399,
                 random_state=seed,
             )
             p_values.append((test.p_value, test.p_chi_square))

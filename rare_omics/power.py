@@ -20,11 +20,10 @@ from rare_omics._power_designs import (
     DESIGNS,
     MOST_PATIENTS,
     Plan,
-    check_between,
     power_at_level,
     t_power,
 )
-from .core.errors import InputError, check_choice
+from .core.errors import InputError, check_choice, check_number
 from .core.figures import GREY, panel
 from .core.result import Result, software
 
@@ -57,7 +56,7 @@ def sample_size(
 
     Group 2 needs `ratio` times as many, rounded up.
     """
-    check_between("power", power, 0, 1)
+    check_number("power", power, 0, 1, "()")
     study = Plan(**plan)
 
     def surplus(n: float) -> float:
@@ -78,7 +77,7 @@ def detectable_effect(
     n: float, alpha: float = 0.05, power: float = 0.8, **plan: Any
 ) -> float:
     """The smallest effect found with `power`; for ratios, the smallest above 1."""
-    check_between("power", power, 0, 1)
+    check_number("power", power, 0, 1, "()")
     study = Plan(**plan)
     scale: Any = np.exp if study.multiplicative else float
 
@@ -141,7 +140,7 @@ def curves(
 ) -> PowerCurves:
     """Power at each size in `n`, by default up to well past the `target` power."""
     study, sizes = Plan(**plan), np.unique(effects).tolist()
-    check_between("target", target, 0, 1)
+    check_number("target", target, 0, 1, "()")
     needed = pd.Series(np.nan, index=sizes)
     for size in sizes:
         if power(MOST_PATIENTS, size, alpha, **plan) >= target:
@@ -171,10 +170,10 @@ def events_needed(
 ) -> float:
     """Events for a two-sided log-rank test, by "schoenfeld" or "freedman"."""
     check_choice("formula", formula, ("schoenfeld", "freedman"))
-    check_between("alpha", alpha, 0, 1)
-    check_between("power", power, alpha, 1)
-    check_between("ratio", ratio, 1e-4, 1e4)
-    check_between("hazard_ratio", hazard_ratio, 0, 1e6)
+    check_number("alpha", alpha, 0, 1, "()")
+    check_number("power", power, alpha, 1, "()")
+    check_number("ratio", ratio, 1e-4, 1e4, "()")
+    check_number("hazard_ratio", hazard_ratio, 0, 1e6, "()")
     if hazard_ratio == 1:
         raise InputError("A hazard ratio of 1 is no effect. Assume another.")
     shift = special.ndtri(power) - special.ndtri(alpha / 2)

@@ -219,7 +219,7 @@ def test_saved_estimator_treats_one_sample_like_the_rest(name, tmp_path):
         estimator.transform(x)
     expected = estimator.fit_transform(x)
     estimator.save(tmp_path / "model")
-    loaded = type(estimator).load(tmp_path / "model")
+    loaded = ro.batch.load(tmp_path / "model")
     labels = {} if name == "ruvg" else {"batch": BATCH, "covariates": SHEET}
     assert_frame_equal(
         loaded.transform(x.iloc[-1:, ::-1], **labels), expected.iloc[-1:, ::-1]
@@ -233,7 +233,7 @@ def test_saved_estimator_treats_one_sample_like_the_rest(name, tmp_path):
 @pytest.mark.parametrize("name", ESTIMATORS)
 def test_files_of_format_1_still_open(name, reference):
     x, estimator = simulate(genes=8), clone(ESTIMATORS[name])
-    loaded = type(estimator).load(reference / "batch" / f"{name}_format_1.npz")
+    loaded = ro.batch.load(reference / "batch" / f"{name}_format_1.npz")
     labels = {} if name == "ruvg" else {"batch": BATCH, "covariates": SHEET}
     assert_frame_equal(loaded.transform(x, **labels), estimator.fit_transform(x))
 

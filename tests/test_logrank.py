@@ -43,7 +43,7 @@ def test_curves_agree_with_survfit(acc, reference):
 def test_without_censoring_the_p_value_is_the_exact_permutation_one():
     # Of the 120 ways to pick 3 of 10, only the first three deaths are so extreme.
     test = ro.survival.logrank(
-        np.arange(1, 11), np.ones(10), np.arange(10) < 3, shuffles=40_000
+        np.arange(1, 11), np.ones(10), np.arange(10) < 3, permutations=40_000
     )
     assert test.p_value == pytest.approx(1 / 120, rel=0.15)
     assert test.p_chi_square < test.p_value / 10
@@ -54,7 +54,7 @@ def test_the_level_holds_with_a_small_group_and_unequal_follow_up():
     for _ in range(300):
         death, last = rng.exponential(size=40), rng.uniform(0, np.where(small, 1, 3))
         test = ro.survival.logrank(
-            np.minimum(death, last), death <= last, small, shuffles=99
+            np.minimum(death, last), death <= last, small, permutations=99
         )
         rejected += test.p_value <= 0.05
     assert 4 <= rejected <= 24
@@ -62,10 +62,11 @@ def test_the_level_holds_with_a_small_group_and_unequal_follow_up():
 
 @given(st.integers(0, 1000))
 def test_order_of_rows_and_unit_of_time_do_not_matter(acc, seed):
-    plain = ro.survival.logrank(acc.days, acc.event, acc.male, shuffles=99)
+    plain = ro.survival.logrank(acc.days, acc.event, acc.male, permutations=99)
     time, event = acc.days.sample(frac=1, random_state=seed) / 7, acc.event.iloc[::-1]
     assert (
-        ro.survival.logrank(time, event, acc.male, shuffles=99).p_value == plain.p_value
+        ro.survival.logrank(time, event, acc.male, permutations=99).p_value
+        == plain.p_value
     )
 
 

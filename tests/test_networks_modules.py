@@ -162,7 +162,7 @@ def test_saved_modules_score_one_new_patient(tmp_path):
     cohort = ro.datasets.acc()
     fit = networks.wgcna(cohort, layer="mirna")
     fit.save(tmp_path / "modules")
-    model, patient = networks.load_modules(tmp_path / "modules"), cohort.patients[4]
+    model, patient = networks.load(tmp_path / "modules"), cohort.patients[4]
     for form in (cohort.subset([patient]), cohort.layers["mirna"].loc[[patient]]):
         np.testing.assert_allclose(model.transform(form), fit.eigengenes.loc[[patient]])
     with pytest.raises(ro.InputError, match="same kind"):

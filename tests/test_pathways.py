@@ -23,9 +23,9 @@ from rare_omics.pathways import (
 PATIENTS = [f"P{i:02}" for i in range(30)]
 GROUPS = pd.Series(["a", "b"] * 15, PATIENTS)
 TESTS = {
-    "global": partial(global_test, n_permutations=199),
-    "gamma": partial(combine_p, n_permutations=199),
-    "gsea": partial(gsea_samples, n_permutations=199),
+    "global": partial(global_test, permutations=199),
+    "gamma": partial(combine_p, permutations=199),
+    "gsea": partial(gsea_samples, permutations=199),
     "camera": camera,
 }
 
@@ -79,7 +79,7 @@ def test_order_and_workers_do_not_matter(small, test):
     x, sets = small
     x = x.round()
     x["G1"] = x["G25"] = x["G0"]
-    options = {} if test == "camera" else {"n_permutations": 800}
+    options = {} if test == "camera" else {"permutations": 800}
     first = TESTS[test](x, GROUPS, sets, **options)
     reversed_sets = {name: sets[name][::-1] for name in reversed(sets)}
     options |= {"n_jobs": 2} if options else {}

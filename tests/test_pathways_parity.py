@@ -141,7 +141,7 @@ def test_global_test_matches_r(leukaemia, shared, model, outcome, covariates):
     assert_allclose(table.p, expected.p, rtol=1e-8, atol=1e-8)
     if model != "logistic_covariates":
         assert_allclose(table.statistic, expected.statistic, rtol=1e-8)
-    shuffled = ro.pathways.global_test(*arguments, n_permutations=999).table
+    shuffled = ro.pathways.global_test(*arguments, permutations=999).table
     assert np.abs(shuffled.p - expected.p).max() < 0.12
 
 
@@ -202,7 +202,7 @@ def test_pooled_statistics_come_from_plain_gene_tests():
 
 def test_sample_gsea_ranks_by_t(leukaemia):
     x, samples, sets = leukaemia
-    result = ro.pathways.gsea_samples(x, samples.bcrabl, sets, n_permutations=19)
+    result = ro.pathways.gsea_samples(x, samples.bcrabl, sets, permutations=19)
     t = stats.ttest_ind(x[samples.bcrabl == 1], x[samples.bcrabl == 0]).statistic
     assert_allclose(result.ranks[x.columns], t, atol=1e-8)
     for name in list(sets)[:5]:

@@ -187,7 +187,7 @@ def test_training_is_seeded_stops_early_and_spares_the_global_seed():
 
 def test_an_encoder_applies_to_new_tumours(tmp_path):
     ro.reference.encoder(NORMALS, "pca", size=8).save(tmp_path / "encoder.npz")
-    loaded = ro.reference.Encoder.load(tmp_path / "encoder.npz")
+    loaded = ro.reference.load(tmp_path / "encoder.npz")
     codes = loaded.transform(TUMORS)
     assert np.allclose(
         loaded.transform(3 * TUMORS.iloc[4:5, ::-1]), codes[4:5], atol=1e-4
@@ -209,7 +209,7 @@ class NoTorch:
 sys.meta_path.insert(0, NoTorch)
 import numpy as np, pandas as pd, pytest, rare_omics as ro
 x = pd.DataFrame(np.arange(1, 721).reshape(12, 60) ** 2 % 997).add_prefix("g")
-codes = ro.reference.Encoder.load(sys.argv[1]).transform(x)
+codes = ro.reference.load(sys.argv[1]).transform(x)
 assert np.allclose(codes.iloc[0], [-0.3157, 0.0262], atol=1e-4)
 assert ro.reference.select(x[:2], x[2:], [0, 1] * 5).site in (0, 1)
 with pytest.raises(ImportError, match="pip install"):

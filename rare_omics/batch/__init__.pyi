@@ -7,3 +7,4 @@ from ._ruvg import ruvg as ruvg
 from .estimators import ComBat as ComBat
 from .estimators import LinearRemoval as LinearRemoval
 from .estimators import RUVg as RUVg
+from .estimators import load as load

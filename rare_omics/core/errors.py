@@ -4,12 +4,13 @@
 
 # %% auto #0
 __all__ = ['InputError', 'InputWarning', 'ConvergenceWarning', 'examples', 'counted', 'check_choice', 'check_count',
-           'import_extra']
+           'check_number', 'check_seed', 'check_type', 'import_extra']
 
 # %% ../../nbs/core/errors.ipynb #b8f15faa
 from collections.abc import Collection, Iterable
 from importlib import import_module
-from numbers import Integral
+from math import inf
+from numbers import Integral, Real
 from types import ModuleType
 
 # %% ../../nbs/core/errors.ipynb #3cbd4ac4
@@ -50,6 +51,47 @@ def check_count(argument: str, value: object, low: int, high: int) -> None:
         raise InputError(
             f"{argument} must be a whole number from {low:,} to {high:,}, "
             f"not {value!r}."
+        )
+
+
+def check_number(
+    argument: str,
+    value: object,
+    low: float = -inf,
+    high: float = inf,
+    ends: str = "[]",
+) -> None:
+    """Refuse anything but a finite number from `low` to `high`.
+
+    `ends` are an interval's brackets: "(]" leaves out `low` and allows `high`.
+    """
+    if isinstance(value, Real) and -inf < (number := float(value)) < inf:
+        on_an_end = (number, ends[0]) == (low, "[") or (number, ends[1]) == (high, "]")
+        if low < number < high or on_an_end:
+            return
+    words = {"[": "at least", "(": "above", "]": "at most", ")": "below"}
+    limits = " and ".join(
+        f"{words[end]} {limit:g}"
+        for end, limit in zip(ends, (low, high), strict=True)
+        if abs(limit) < inf
+    )
+    if ends == "[]" and high - low < inf:
+        limits = f"from {low:g} to {high:g}"
+    wanted = f"a number {limits}".strip().replace("number at", "number of at")
+    raise InputError(f"{argument} must be {wanted}, not {value!r}.")
+
+
+def check_seed(random_state: object) -> None:
+    """Refuse a seed that would not give the same answer again."""
+    check_count("random_state", random_state, 0, 2**63)
+
+
+def check_type(argument: str, value: object, kind: type, wanted: str = "") -> None:
+    """Refuse a value that is not a `kind`; `wanted` describes one that is."""
+    if not isinstance(value, kind):
+        raise InputError(
+            f"{argument} must be {wanted or f'a {kind.__name__}'}, "
+            f"not {type(value).__name__}."
         )
 
 

@@ -13,7 +13,7 @@ import pandas as pd
 from scipy import special
 
 from ..core.arrays import Floats
-from ..core.errors import InputError, check_choice
+from ..core.errors import check_choice, check_number
 from rare_omics.differential.count_model import (
     CountFit,
     adjusted_likelihood,
@@ -89,8 +89,8 @@ def negative_binomial(
     `statistic` is F or chi-square. The table gains the column `dispersion`.
     """
     check_choice("test", test, TESTS)
-    if dispersion is not None and not 1e-6 <= dispersion <= 1e3:
-        raise InputError(f"dispersion must be from 1e-6 to 1000, not {dispersion!r}.")
+    if dispersion is not None:
+        check_number("dispersion", dispersion, 1e-6, 1e3)
     comparison = compare(counts, groups, covariates, batch, pairs, contrast, "counts")
     y, sizes, flags, method = prepare(comparison, min_count, normalise)
     model, abundance = comparison.model, _abundance(y, sizes)

@@ -13,7 +13,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ..core.arrays import Flags, Floats, Integers
-from ..core.errors import InputError, check_choice, examples
+from ..core.errors import InputError, check_choice, check_number, examples
 from ..core.tables import align, numeric_table
 from ..data.layers import infer_kind
 from .design import Comparison, code_labels, tidy_labels
@@ -55,8 +55,7 @@ def _totals(values: NDArray[Any], samples: pd.Index) -> Floats:
 def _enough_reads(
     values: NDArray[Any], totals: Floats, groups: Integers, min_count: float
 ) -> Flags:
-    if not 0 <= min_count < np.inf:
-        raise InputError(f"min_count must be 0 or more, not {min_count!r}.")
+    check_number("min_count", min_count, 0)
     smallest = np.bincount(groups).min()
     needed = min(smallest, 10 + 0.7 * (smallest - 10))
     reached = (values >= min_count * (totals / np.median(totals))[:, None]).sum(axis=0)
@@ -173,8 +172,7 @@ def log_cpm(
     counts: pd.DataFrame, prior_count: float = 2, normalise: str | None = "tmm"
 ) -> pd.DataFrame:
     """Turn counts into log2 counts per million of the effective library size."""
-    if not prior_count > 0:
-        raise InputError(f"prior_count must be above 0, not {prior_count!r}.")
+    check_number("prior_count", prior_count, 0, ends="()")
     counts = numeric_table(counts, "counts")
     effective = library_sizes(counts, normalise)["effective"].to_numpy()
     priors, sizes = with_prior(effective, prior_count)

@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 from ..core.arrays import Integers, blocks
-from ..core.errors import InputError, counted, examples
+from ..core.errors import InputError, check_number, counted, examples
 from ._association import TESTS, run_scan, scan_result, study_design
 from .genotypes import Genotypes
 from .markers import chromosome_name
@@ -115,10 +115,7 @@ def burden(
     `estimate` is the log odds ratio of carriers. The rest is as for `association`.
     """
     data, design, notes = study_design(genotypes, status, covariates)
-    if not 0 < max_frequency <= 0.5:
-        raise InputError(
-            f"max_frequency must be above 0 and at most 0.5, not {max_frequency}."
-        )
+    check_number("max_frequency", max_frequency, 0, 0.5, "(]")
     members = _members(data.variants, genes, notes)
     counts, rows = zip(
         *(_carriers(data, each, max_frequency) for each in members.values()),

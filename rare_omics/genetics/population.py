@@ -11,7 +11,7 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from ..core.errors import InputError, check_choice, check_count
+from ..core.errors import check_choice, check_count, check_number
 from .genotypes import Genotypes
 
 # %% ../../nbs/genetics/population.ipynb #8d7cbc8a
@@ -34,8 +34,9 @@ def simulate_study(
     check_count("cases", cases, 1, 10**6)
     check_count("controls", controls, 1, 10**6)
     check_count("variants", variants, 1, 10**9 // (cases + controls))
-    if not (0 < frequencies[0] <= frequencies[1] < 1 and 0 <= fst < 1):
-        raise InputError("frequencies and fst must lie between 0 and 1.")
+    check_number("The lower of frequencies", frequencies[0], 0, 1, "()")
+    check_number("The upper of frequencies", frequencies[1], frequencies[0], 1, "[)")
+    check_number("fst", fst, 0, 1, "[)")
     rng, n = np.random.default_rng(random_state), cases + controls
     names = pd.Index([f"v{number + 1}" for number in range(variants)])
     ratios = np.ones(variants)

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import bdtrc
 
-from ..core.errors import InputError, counted, examples
+from ..core.errors import check_number, counted, examples
 from ..core.figures import GREY, style
 from ..core.result import Result, software
 from ._ancestry import common_variants, king_kinship
@@ -148,15 +148,11 @@ def quality_control(
     - `max_kinship`: the default parts second-degree relatives; None keeps families.
     """
     data = check_genotypes(genotypes)
-    limits = (
-        min_person_call_rate,
-        min_call_rate,
-        min_frequency,
-        min_hwe_p,
-        max_kinship or 0,
-    )
-    if not all(0 <= limit <= 1 for limit in limits):
-        raise InputError("Each threshold is a share from 0 to 1, such as 0.95.")
+    check_number("min_person_call_rate", min_person_call_rate, 0, 1)
+    check_number("min_call_rate", min_call_rate, 0, 1)
+    check_number("min_frequency", min_frequency, 0, 1)
+    check_number("min_hwe_p", min_hwe_p, 0, 1)
+    check_number("max_kinship", max_kinship or 0, 0, 1)
     notes = list(data.notes)
     data = replace(
         data, people=data.people.assign(affected=case_status(data, status, notes))

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from ..core.arrays import Floats, Integers
-from ..core.errors import InputError, check_count
+from ..core.errors import InputError, check_count, check_number
 from .descent import Links, drop_alleles
 from .pedigree import Pedigree
 from .trait import AT_RISK, TraitModel
@@ -45,8 +45,7 @@ def linked_marker(
     rng: np.random.Generator,
 ) -> Integers:
     """Drop a marker whose alleles follow `origins`, but for a share `theta`."""
-    if not 0 <= theta <= 0.5:
-        raise InputError(f"A recombination fraction lies from 0 to 0.5, not {theta}.")
+    check_number("A recombination fraction", theta, 0, 0.5)
     founders = rng.choice(len(frequencies), origins.shape, p=frequencies)
     crossed = rng.random(origins.shape) < theta
     return drop_alleles(links, founders, origins ^ crossed, x_linked)

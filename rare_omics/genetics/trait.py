@@ -16,7 +16,13 @@ import numpy as np
 import pandas as pd
 
 from ..core.arrays import Flags, Floats
-from ..core.errors import InputError, check_choice, counted, examples
+from rare_omics.core.errors import (
+    InputError,
+    check_choice,
+    check_number,
+    counted,
+    examples,
+)
 from .pedigree import Pedigree
 from .peeling import Peeler
 
@@ -96,10 +102,11 @@ class TraitModel:
 
     def __post_init__(self) -> None:
         check_choice("inheritance", self.inheritance, AT_RISK)
-        if not (0 < self.frequency < 1 and 0 <= self.mutation < 1):
-            raise InputError("frequency must lie between 0 and 1, and mutation too.")
-        if not (self.by_age > 0 and (self.shape is None or self.shape > 0)):
-            raise InputError("shape and by_age must be above 0.")
+        check_number("frequency", self.frequency, 0, 1, "()")
+        check_number("mutation", self.mutation, 0, 1, "[)")
+        check_number("by_age", self.by_age, 0, ends="()")
+        if self.shape is not None:
+            check_number("shape", self.shape, 0, ends="()")
         for name in ("penetrance", "phenocopy"):
             for risk in by_sex(getattr(self, name), name):
                 if isinstance(risk, pd.Series):

@@ -12,7 +12,7 @@ from typing import Unpack
 import numpy as np
 import pandas as pd
 
-from ..core.errors import InputError, counted, examples
+from ..core.errors import InputError, check_number, counted, examples
 from ..core.tables import check_unique
 from .annotation import with_notes
 from .cells import clean, find_column, is_number, is_word, type_columns
@@ -130,8 +130,7 @@ def read_network(
 
     Returns the columns source and target, and score where the file has one.
     """
-    if not 0 <= min_score <= 1:
-        raise InputError(f"min_score must lie between 0 and 1, not {min_score}.")
+    check_number("min_score", min_score, 0, 1)
     path, notes = existing(path), []
     if plain_name(path).suffix.lower() == ".sif":
         edges = _sif_edges(path, options.get("encoding"))

@@ -21,5 +21,5 @@ from .module_checks import ModuleStability as ModuleStability
 from .module_checks import module_preservation as module_preservation
 from .module_checks import module_stability as module_stability
 from .module_model import ModuleModel as ModuleModel
-from .module_model import load_modules as load_modules
+from .module_model import load as load
 from .module_result import Modules as Modules

@@ -16,7 +16,7 @@ from scipy.sparse import csr_array
 
 from ..core import multiple_testing
 from ..core.arrays import Floats, Integers, blocks
-from ..core.errors import InputError, check_choice, counted
+from ..core.errors import InputError, check_choice, check_number, counted
 from ..core.result import software
 from ..data.cohort import Cohort
 from .graph import Network, edge_table, node_table
@@ -30,7 +30,6 @@ from rare_omics.networks.pairs import (
 from rare_omics.networks.profiles import (
     CORRELATIONS,
     DRAWN,
-    check_fraction,
     gram_table,
     profiles,
     unit_length,
@@ -180,7 +179,7 @@ def ggm(
     second step; its `q` is the larger of the two steps'.
     """
     check_choice("test", test, ("conditional", "empirical"))
-    check_fraction("fdr", fdr)
+    check_number("fdr", fdr, 0, 1)
     notes: list[str] = []
     data = profiles(x, layer, covariates, notes, gaps=DRAWN)
     scores = data.completed(correlation, random_state)

@@ -11,11 +11,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..core.errors import check_number
 from ..core.result import software
 from ..data.cohort import Cohort
 from .graph import Network, edge_table, node_table
 from .pairs import Pairs, detection_note
-from .profiles import CORRELATIONS, check_fraction, profiles
+from .profiles import CORRELATIONS, profiles
 
 # %% ../../nbs/networks/relevance.ipynb #09262696
 def relevance(
@@ -39,8 +40,8 @@ def relevance(
     """
     if fdr is None:
         fdr = 0.05 if threshold is None else 1
-    check_fraction("fdr", fdr)
-    check_fraction("threshold", threshold := threshold or 0)
+    check_number("fdr", fdr, 0, 1)
+    check_number("threshold", threshold := threshold or 0, 0, 1)
     notes: list[str] = []
     data = profiles(x, layer, covariates, notes, gaps="left out pair by pair")
     seen = ~np.isnan(data.values.T)

@@ -13,11 +13,11 @@ import numpy as np
 import pandas as pd
 
 from ..core.arrays import Floats, Integers, blocks
-from ..core.errors import InputError, check_choice, check_count
+from ..core.errors import InputError, check_choice, check_count, check_number
 from ..core.memory import check_memory
 from ..core.result import software
 from ..data.cohort import Cohort
-from ..data.normalise import Normaliser
+from ..data.normalise import Normaliser, choose_layer
 from ._eigengenes import components
 from .graph import edge_table, node_table
 from .module_model import ModuleModel, module_names
@@ -27,8 +27,6 @@ from rare_omics.networks.profiles import (
     CORRELATIONS,
     FEWER_GENES,
     Profiles,
-    check_fraction,
-    layer_name,
     profiles,
     residuals,
 )
@@ -93,7 +91,7 @@ def _model(
 ) -> ModuleModel:
     normaliser = None
     if isinstance(x, Cohort):
-        layer = layer_name(x, layer)
+        layer = choose_layer(x, layer)
         normaliser = Normaliser.learn(x.layers[layer].to_numpy(), x.kinds[layer])
     weights = genes[["module", "mean", "weight", "share"]]
     return ModuleModel(weights, normaliser, layer, bool(data.covariates))
@@ -136,7 +134,7 @@ def wgcna(
     check_choice("signed", signed, (True, False))
     check_count("min_size", min_size, 3, 10**6)
     check_count("deep_split", deep_split, 0, 4)
-    check_fraction("merge", merge)
+    check_number("merge", merge, 0, 1)
     check_choice("rest", rest, ("nearest", "branch", "none"))
     check_choice("precision", precision, PRECISIONS)
     notes: list[str] = []

@@ -15,14 +15,19 @@ import pandas as pd
 from scipy.sparse.csgraph import connected_components
 
 from ..core.arrays import Flags, Floats, Integers
-from ..core.errors import InputError, check_count, counted, examples
+from rare_omics.core.errors import (
+    InputError,
+    check_count,
+    check_number,
+    counted,
+    examples,
+)
 from ..core.resampling import replicate
 from ..core.result import software
 from ..core.tables import align, check_unique, numeric_table, sort_ids
 from .dag_search import Scorer, identifiable, search
 from .graph import Network, edge_table, node_table
 from rare_omics.networks.profiles import (
-    check_fraction,
     check_patients,
     normal_scores,
     unit_length,
@@ -161,7 +166,7 @@ def bayesian_network(
     `confidence` and `direction`: the share of the resamples with the edge in which
     it is known to run from source to target.
     """
-    check_fraction("gamma", gamma)
+    check_number("gamma", gamma, 0, 1)
     check_count("rounds", rounds, 0, 10_000)
     notes: list[str] = []
     x = _complete(x, notes)

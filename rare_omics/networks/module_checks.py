@@ -160,19 +160,19 @@ class ModulePreservation(Result):
 def module_preservation(
     fit: Modules,
     x: pd.DataFrame | Cohort,
-    rounds: int = 200,
+    permutations: int = 200,
     *,
     layer: str | None = None,
     covariates: Any = None,
     random_state: int = 0,
     n_jobs: int | None = None,
 ) -> ModulePreservation:
-    """Test the modules of `fit` in other patients, against `rounds` random gene sets.
+    """Test the modules of `fit` in other patients, against random gene sets.
 
     `x`, `layer` and `covariates` are as in `wgcna`; the platform may differ.
     """
     require_modules(fit)
-    check_count("rounds", rounds, 20, 100_000)
+    check_count("permutations", permutations, 20, 100_000)
     notes: list[str] = []
     second = profiles(x, layer, covariates, notes)
     if len(repeated := second.patients.intersection(fit.data.patients)):
@@ -207,7 +207,7 @@ def module_preservation(
         order = rng.permutation(len(genes))
         return [_measures(old[each].T, new[order[each]].T) for each in sets]
 
-    null = replicate(shuffled, rounds, random_state=random_state, n_jobs=n_jobs)
+    null = replicate(shuffled, permutations, random_state=random_state, n_jobs=n_jobs)
     values = np.array([[_measures(old[each].T, new[each].T) for each in sets], *null])
     z = (values - values[1:].mean(axis=0)) / np.maximum(values[1:].std(axis=0), 1e-12)
     density, connectivity = np.median(z[..., :3], axis=2), np.median(z[..., 3:], axis=2)
@@ -218,9 +218,9 @@ def module_preservation(
     found = pd.DataFrame(columns, index=fit.table.index[tested])
     methods = (
         f"Module preservation in {second.description} was summarised by Z scores of "
-        f"density and connectivity (after Langfelder et al. 2011), from {rounds} "
-        f"permutations of the feature labels and at most {_MOST_GENES} features of "
-        f"each module. {software()}"
+        f"density and connectivity (after Langfelder et al. 2011), from "
+        f"{permutations} permutations of the feature labels and at most {_MOST_GENES} "
+        f"features of each module. {software()}"
     )
     table = fit.table[["size"]].assign(shared=shared).join(found)
     return ModulePreservation(table=table, notes=tuple(notes), methods=methods)

@@ -140,7 +140,7 @@ class Modules(Result):
         return self.model.transform(x, layer, covariates)
 
     def save(self, path: str | Path) -> None:
-        """Save what `transform` needs, and no patient's data, for `load_modules`."""
+        """Save what `transform` needs, and no patient's data; `load` opens it."""
         self.model.save(path)
 
     def to_networkx(self) -> nx.Graph[Any]:

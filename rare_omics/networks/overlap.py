@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from ..core.arrays import Floats, blocks
-from ..core.errors import InputError, check_count
+from ..core.errors import InputError, check_count, check_number
 from ..core.figures import GREY, PALETTE, panel
 from ..core.memory import check_memory
 from ..core.result import Result, software
@@ -23,7 +23,6 @@ from .pairs import TILE, tiles
 from rare_omics.networks.profiles import (
     CORRELATIONS,
     FEWER_GENES,
-    check_fraction,
     correlations,
     profiles,
 )
@@ -200,7 +199,7 @@ def soft_threshold(
 
     The other arguments are those of `wgcna`.
     """
-    check_fraction("r2", r2)
+    check_number("r2", r2, 0, 1)
     check_count("The number of powers", np.size(powers), 1, HIGHEST_POWER)
     candidates = sorted(set(np.ravel(powers).tolist()))
     for power in candidates:

@@ -4,8 +4,8 @@
 
 # %% auto #0
 __all__ = ['CORRELATIONS', 'FEWEST_PATIENTS', 'DRAWN', 'FEWER_GENES', 'biweight', 'residuals', 'normal_scores', 'unit_length',
-           'scores_of', 'Profiles', 'layer_name', 'named_covariates', 'with_batch', 'with_design', 'check_patients',
-           'is_flat', 'profiles', 'all_profiles', 'check_fraction', 'gram_table', 'correlations']
+           'scores_of', 'Profiles', 'named_covariates', 'with_batch', 'with_design', 'check_patients', 'is_flat',
+           'profiles', 'all_profiles', 'check_fraction', 'gram_table', 'correlations']
 
 # %% ../../nbs/networks/profiles.ipynb #938d6bd6
 from dataclasses import dataclass, field
@@ -21,7 +21,7 @@ from ..core.errors import InputError, check_choice, counted, examples
 from ..core.memory import check_memory
 from ..core.tables import align, design_matrix, numeric_table, sort_ids
 from ..data.cohort import Cohort
-from ..data.normalise import normalised
+from ..data.normalise import choose_layer, normalised
 
 CORRELATIONS = {
     "pearson": "Pearson correlation",
@@ -133,15 +133,6 @@ class Profiles:
         return unit_length(residuals(scores, self.design))
 
 # %% ../../nbs/networks/profiles.ipynb #9982de99
-def layer_name(cohort: Cohort, layer: str | None) -> str:
-    """The layer that was asked for, or the cohort's only one."""
-    if layer is None and len(cohort.layers) > 1:
-        raise InputError(f"Choose with layer=, one of: {examples(cohort.layers, 20)}.")
-    name = next(iter(cohort.layers)) if layer is None else layer
-    check_choice("layer", name, cohort.layers)
-    return name
-
-
 def named_covariates(cohort: Cohort, covariates: Any) -> Any:
     """Look up covariates that are given as names of clinical columns."""
     if not isinstance(covariates, str | list | tuple):
@@ -228,7 +219,7 @@ def profiles(
 ) -> Profiles:
     """Check and clean the input of a network. `gaps` says how NaN will be treated."""
     if isinstance(x, Cohort):
-        layer = layer_name(x, layer)
+        layer = choose_layer(x, layer)
         covariates, x = with_batch(x, layer, covariates), normalised(x, layer, notes)
     elif layer is not None:
         raise InputError("layer= is for a Cohort, and x is not one. Leave it out.")

@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 
 from ..core.arrays import Floats
-from ..core.errors import InputError
-from .profiles import all_profiles, check_fraction, gram_table
+from ..core.errors import InputError, check_number
+from .profiles import all_profiles, gram_table
 
 # %% ../../nbs/networks/shrinkage.ipynb #f38c9951
 def shrinkage_intensity(scores: Floats) -> float:
@@ -27,7 +27,7 @@ def shrinkage_intensity(scores: Floats) -> float:
 # %% ../../nbs/networks/shrinkage.ipynb #68463ff0
 def partial_scores(scores: Floats, shrinkage: float) -> Floats:
     """Columns whose dot products are the shrunken partial correlations."""
-    check_fraction("shrinkage", shrinkage)
+    check_number("shrinkage", shrinkage, 0, 1)
     if scores.shape[1] > len(scores):
         values, vectors = np.linalg.eigh(scores @ scores.T)
         rotated = vectors.T @ scores

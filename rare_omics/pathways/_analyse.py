@@ -40,7 +40,7 @@ def analyse(
     - `null`: "self-contained" (the global test) or "competitive" (CAMERA).
     - `kind`: "binary", "multi-class", "continuous" or "survival"; else inferred.
     - `options`: passed to the test, such as `min_size` and `max_size`, which bound
-      the number of a set's genes that were measured, or `n_permutations`, which by
+      the number of a set's genes that were measured, or `permutations`, which by
       default is as many as the number of sets calls for.
     """
     check_choice("null", null, ("self-contained", "competitive"))

@@ -14,7 +14,7 @@ from scipy import stats
 from scipy.sparse import csr_array
 
 from ..core.arrays import Floats
-from ..core.errors import InputError
+from ..core.errors import check_number
 from ..data.cohort import Cohort
 from ..differential.moderation import moderated_t
 from .results import COMPETITIVE, SetTest
@@ -87,10 +87,8 @@ def camera(
 
     The table has `correlation`, `statistic`, `direction`, `p` and `q`.
     """
-    if correlation is not None and not 0 <= correlation < 1:
-        raise InputError(
-            f"correlation must be at least 0 and below 1, not {correlation}."
-        )
+    if correlation is not None:
+        check_number("correlation", correlation, 0, 1, "[)")
     study = prepare(x, outcome, covariates, layer, kind)
     coded, notes = study.outcome, study.notes
     coded.check_direction("CAMERA")

@@ -53,7 +53,7 @@ def global_test(
     p_value: str = "permutation",
     min_size: int = 2,
     max_size: int | None = None,
-    n_permutations: int | None = None,
+    permutations: int | None = None,
     random_state: int = 0,
     n_jobs: int | None = None,
 ) -> SetTest:
@@ -74,7 +74,7 @@ def global_test(
             study,
             found.matrix,
             partial(measure, study),
-            n_permutations,
+            permutations,
             random_state,
             n_jobs,
         )

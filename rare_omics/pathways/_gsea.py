@@ -14,7 +14,13 @@ import pandas as pd
 from scipy.sparse import csr_array
 
 from ..core.arrays import Floats, Integers
-from ..core.errors import InputError, check_count, counted, examples
+from rare_omics.core.errors import (
+    InputError,
+    check_count,
+    check_number,
+    counted,
+    examples,
+)
 from ..core.figures import GREY, PALETTE, panel
 from ..core.result import format_p, software
 from ..core.tables import check_unique, numeric_table
@@ -37,7 +43,6 @@ from rare_omics.pathways.running_sum import (
 from rare_omics.pathways.sets import (
     GeneSets,
     Membership,
-    check_power,
     gene_names,
     match_sets,
 )
@@ -193,7 +198,7 @@ def gsea(
 
     The table has `es`, `nes`, `direction`, `p`, `q` and `leading_edge`.
     """
-    check_power(power)
+    check_number("power", power, 0, 3)
     check_count("population", population, 20, 5000)
     notes: list[str] = []
     ranks = _read_ranks(ranks, notes)
@@ -231,12 +236,12 @@ def gsea_samples(
     power: float = 1,
     min_size: int = 2,
     max_size: int | None = None,
-    n_permutations: int = 9999,
+    permutations: int = 9999,
     random_state: int = 0,
     n_jobs: int | None = None,
 ) -> Enrichment:
     """GSEA with p-values from shuffled patients. Arguments as in `analyse`, `gsea`."""
-    check_power(power)
+    check_number("power", power, 0, 3)
     study = prepare(x, outcome, covariates, layer, kind)
     study.outcome.check_direction("GSEA")
     found = match_sets(
@@ -255,7 +260,7 @@ def gsea_samples(
         return lambda residuals: np.array([scores(t) for t in t_statistics(residuals)])
 
     es, p, mean = permutation_p(
-        study, found.matrix, measure, n_permutations, random_state, n_jobs
+        study, found.matrix, measure, permutations, random_state, n_jobs
     )
     ranks = _sorted(
         pd.Series(next(t_statistics(study.outcome.residuals[None])), study.genes)

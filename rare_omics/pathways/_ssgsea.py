@@ -14,12 +14,12 @@ from scipy.sparse import csr_array
 from scipy.stats import rankdata
 
 from ..core.arrays import Floats, blocks
-from ..core.errors import check_count, counted
+from ..core.errors import check_count, check_number, counted
 from ..core.figures import DIVERGING, panel
 from ..core.result import Result, software
 from ..data.cohort import Cohort
 from .results import set_label
-from .sets import GeneSets, check_power, match_sets
+from .sets import GeneSets, match_sets
 from .study import gene_table
 
 if TYPE_CHECKING:
@@ -91,7 +91,7 @@ def ssgsea(
     - `sets`: `{name: genes}`.
     - `power`: the weight of a gene is its rank to this power.
     """
-    check_power(power)
+    check_number("power", power, 0, 3)
     notes: list[str] = []
     table = gene_table(x, layer, notes).dropna(axis=1, how="all")
     found = match_sets(sets, table.columns, notes, min_size, max_size, competitive=True)

@@ -15,7 +15,7 @@ from scipy.sparse import csr_array
 from scipy.special import betainc, gammaincc, gammainccinv
 
 from ..core.arrays import Floats
-from ..core.errors import InputError, check_choice
+from ..core.errors import check_choice, check_number
 from ..data.cohort import Cohort
 from .outcomes import Outcome
 from .results import SELF_CONTAINED, SetTest
@@ -31,8 +31,7 @@ from rare_omics.pathways.study import (
 # %% ../../nbs/pathways/combine.ipynb #666f6cd0
 def gamma_shape(threshold: float) -> float:
     """The shape at which a p-value of `threshold` adds exactly the mean term."""
-    if not 0.01 <= threshold <= 0.45:
-        raise InputError(f"threshold must lie from 0.01 to 0.45, not {threshold}.")
+    check_number("threshold", threshold, 0.01, 0.45)
     return float(brentq(lambda shape: gammaincc(shape, shape) - threshold, 1e-4, 100))
 
 
@@ -66,7 +65,7 @@ def combine_p(
     threshold: float = 0.15,
     min_size: int = 2,
     max_size: int | None = None,
-    n_permutations: int | None = None,
+    permutations: int | None = None,
     random_state: int = 0,
     n_jobs: int | None = None,
 ) -> SetTest:
@@ -100,7 +99,7 @@ def combine_p(
         return lambda residuals: totals(directions(residuals, rank))
 
     _, p, _ = permutation_p(
-        study, found.matrix, measure, n_permutations, random_state, n_jobs
+        study, found.matrix, measure, permutations, random_state, n_jobs
     )
     terms = term(explained(unit, coded))
     table = found.table(statistic=found.matrix @ terms, p=p)

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from ..core.errors import InputError, check_count, counted
+from ..core.errors import check_count, check_number, counted
 from ..core.figures import GREY, PALETTE, literal, panel
 from ..core.result import Result
 from .sets import Membership
@@ -78,8 +78,7 @@ class SetTest(Result):
         From the smallest p-value on, a set leads a group and takes in those of its
         direction whose shared genes are at least `overlap` of their mean size.
         """
-        if not 0 < overlap <= 1:
-            raise InputError(f"overlap must lie above 0 and up to 1, not {overlap}.")
+        check_number("overlap", overlap, 0, 1, "(]")
         table = self._ranked()
         table = table[table["q"] <= q]
         matrix = self.membership.matrix[self.membership.names.get_indexer(table.index)]

@@ -2,6 +2,7 @@ from ._concordance import Concordance as Concordance
 from ._concordance import concordance as concordance
 from ._encoder import Encoder as Encoder
 from ._encoder import encoder as encoder
+from ._encoder import load as load
 from ._select import select as select
 from ._signature import Signature as Signature
 from ._signature import signature as signature

@@ -8,7 +8,7 @@ from __future__ import annotations
 import warnings
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -32,7 +32,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 # %% auto #0
-__all__ = ['FORMAT', 'Encoder', 'learn_encoder', 'encoder']
+__all__ = ['FORMAT', 'Encoder', 'load', 'learn_encoder', 'encoder']
 
 # %% ../../nbs/reference/encoder.ipynb #f1a80a46
 FORMAT = ("reference encoder", 1)
@@ -80,7 +80,7 @@ class Encoder(Result):
         return codes.loc[samples.index].add_prefix("feature_")
 
     def save(self, path: str | Path) -> None:
-        """Write the encoder to a file, for `Encoder.load`."""
+        """Write the encoder to a file, for `ro.reference.load`."""
         settings = {
             "genes": self.genes.tolist(),
             "anchors": self.anchors.tolist(),
@@ -93,22 +93,6 @@ class Encoder(Result):
         arrays = {f"layer{i}": each for i, each in enumerate(self.layers.matrices)}
         arrays |= {"centre": self.centre, "origin": self.origin}
         save_model(path, *FORMAT, settings, arrays)
-
-    @classmethod
-    def load(cls, path: str | Path) -> Self:
-        """Read an encoder that `save` wrote."""
-        settings, arrays = load_model(path, *FORMAT)
-        matrices = [arrays[f"layer{i}"] for i in range(settings["depth"])]
-        return cls(
-            table=pd.DataFrame.from_dict(settings["table"], "tight"),
-            notes=tuple(settings["notes"]),
-            methods=settings["methods"],
-            genes=pd.Index(settings["genes"]),
-            anchors=pd.Index(settings["anchors"]),
-            centre=arrays["centre"],
-            origin=arrays["origin"],
-            layers=Layers(matrices, settings["activation"]),
-        )
 
     @property
     def summary(self) -> str:
@@ -131,6 +115,22 @@ class Encoder(Result):
             ax.set(xlabel=xlabel, ylabel="Mean squared error", ylim=(0, None))
             ax.legend()
         return ax
+
+
+def load(path: str | Path) -> Encoder:
+    """Read a saved encoder."""
+    settings, arrays = load_model(path, *FORMAT)
+    matrices = [arrays[f"layer{i}"] for i in range(settings["depth"])]
+    return Encoder(
+        table=pd.DataFrame.from_dict(settings["table"], "tight"),
+        notes=tuple(settings["notes"]),
+        methods=settings["methods"],
+        genes=pd.Index(settings["genes"]),
+        anchors=pd.Index(settings["anchors"]),
+        centre=arrays["centre"],
+        origin=arrays["origin"],
+        layers=Layers(matrices, settings["activation"]),
+    )
 
 # %% ../../nbs/reference/encoder.ipynb #36bc1cda
 def _components(x: Floats, size: int, random_state: int) -> tuple[Layers, pd.DataFrame]:

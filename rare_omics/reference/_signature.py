@@ -14,7 +14,13 @@ import pandas as pd
 
 from ..batch._diagnose import label_basis
 from ..batch._ruvg import ruvg
-from ..core.errors import InputError, check_choice, check_count, counted
+from rare_omics.core.errors import (
+    InputError,
+    check_choice,
+    check_count,
+    check_number,
+    counted,
+)
 from ..core.tables import numeric_table, sort_ids
 from ..differential._limma import limma
 from ..differential._negative_binomial import negative_binomial
@@ -180,8 +186,8 @@ def signature(
     """
     check_count("k", k, 0, 20)
     check_choice("fold_change", fold_change, ("typical", "means"))
-    if not (min_change >= 0 and 0 < max_q <= 1):
-        raise InputError("min_change must be 0 or more, and max_q above 0 and up to 1.")
+    check_number("min_change", min_change, 0)
+    check_number("max_q", max_q, 0, 1, "(]")
     notes: list[str] = []
     tables = {"tumors": tumors, "normals": normals}
     if adjacent is not None:

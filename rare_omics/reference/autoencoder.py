@@ -20,6 +20,7 @@ from rare_omics.core.errors import (
     InputError,
     check_choice,
     check_count,
+    check_number,
     import_extra,
 )
 
@@ -141,11 +142,9 @@ def train(
     check_count("batch_size", batch_size, 4, 10**6)
     check_count("epochs", epochs, 1, 10**5)
     check_count("patience", patience, 1, 10**5)
-    if not (0 <= dropout < 1 and 0 < held_out <= 0.5 and 0 < learning_rate <= 1):
-        raise InputError(
-            "dropout must be from 0 to below 1, held_out above 0 and at most 0.5, and "
-            "learning_rate above 0 and at most 1."
-        )
+    check_number("dropout", dropout, 0, 1, "[)")
+    check_number("held_out", held_out, 0, 0.5, "(]")
+    check_number("learning_rate", learning_rate, 0, 1, "(]")
     if len(x) < 10:
         raise InputError(f"An autoencoder needs 10 samples or more, not {len(x)}.")
     if device is None:

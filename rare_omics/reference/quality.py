@@ -13,7 +13,13 @@ import pandas as pd
 from scipy.sparse.linalg import svds
 
 from ..core.arrays import Floats
-from ..core.errors import InputError, check_choice, counted, examples
+from rare_omics.core.errors import (
+    InputError,
+    check_choice,
+    check_number,
+    counted,
+    examples,
+)
 from ..core.figures import GREY, PALETTE, literal, panel
 from ..core.result import Result, software
 from ..core.tables import align, numeric_table
@@ -78,8 +84,7 @@ def screen(
 ) -> pd.DataFrame:
     """Give each sample its `purity`, `z`, `cutoff` and the `flag` that drops it."""
     check_choice("outliers", outliers, RULES)
-    if not 0 <= min_purity < 1:
-        raise InputError(f"min_purity must be from 0 to below 1, not {min_purity!r}.")
+    check_number("min_purity", min_purity, 0, 1, "[)")
     table = _purities(levels, purity, notes).to_frame("purity")
     impure = table["purity"] <= min_purity
     if impure.all():

@@ -14,7 +14,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from ..core.errors import InputError, check_choice, check_count, counted
+from rare_omics.core.errors import (
+    InputError,
+    check_choice,
+    check_count,
+    check_number,
+    counted,
+)
 from ..core.figures import GREY, PALETTE, panel
 from ..core.result import Result, software
 from .estimator import RiskModel, describe
@@ -32,11 +38,6 @@ __all__ = ['TOKEN_RIDGE', 'Penalised', 'Path', 'path']
 TOKEN_RIDGE = 0.001
 
 
-def _check_positive(argument: str, value: Any) -> None:
-    if not isinstance(value, Real) or not 0 < float(value) < np.inf:
-        raise InputError(f"{argument} must be a positive number, not {value!r}.")
-
-
 def _check_ratio(l1_ratio: Any) -> None:
     # Closer to ridge, a model of 50,000 features would not fit in memory.
     if not isinstance(l1_ratio, Real) or not (
@@ -50,7 +51,7 @@ def _check_ratio(l1_ratio: Any) -> None:
 def _check_factors(factors: Mapping[str, float], study: Study) -> None:
     for name, factor in factors.items():
         check_choice("layer_penalties: layer", name, study.layers.keys() - {CLINICAL})
-        _check_positive(f"The penalty of layer {name}", factor)
+        check_number(f"The penalty of layer {name}", factor, 0, ends="()")
 
 # %% ../../nbs/risk/penalised.ipynb #e0487815
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -77,7 +78,7 @@ class Penalised(RiskModel):
         _check_ratio(self.l1_ratio)
         for name in ("penalty", "clinical_penalty"):
             if getattr(self, name) is not None:
-                _check_positive(name, getattr(self, name))
+                check_number(name, getattr(self, name), 0, ends="()")
         if isinstance(self.layer_penalties, Mapping):
             _check_factors(self.layer_penalties, study)
         else:
@@ -170,7 +171,7 @@ def path(
     - `stop_early`: end the path where the held-out fit has clearly turned.
     """
     _check_ratio(l1_ratio)
-    _check_positive("min_ratio", min_ratio)
+    check_number("min_ratio", min_ratio, 0, ends="()")
     study = read_study(X, y, clinical, groups, check_leaks)
     _check_factors(stated := layer_penalties or {}, study)
     outcome, rng = study.outcome, np.random.default_rng(random_state)
@@ -182,7 +183,7 @@ def path(
     net = Net(training, factors, l1_ratio, tolerance=1e-11)
     if np.ndim(penalties):
         for each in np.ravel(penalties):
-            _check_positive("Each penalty", each)
+            check_number("Each penalty", each, 0, ends="()")
         grid = np.unique(np.asarray(penalties, dtype=float))[::-1]
     else:
         check_count("penalties", penalties, 1, 1000)

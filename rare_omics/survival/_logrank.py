@@ -151,7 +151,7 @@ def logrank(
     strata: Any = None,
     *,
     method: str = "permutation",
-    shuffles: int = 9999,
+    permutations: int = 9999,
     random_state: int = 0,
     n_jobs: int | None = None,
 ) -> LogRank:
@@ -160,10 +160,10 @@ def logrank(
     - `event`: 1 if the event was seen, 0 if follow-up ended first.
     - `strata`: compare patients only within these, such as centres or stages.
     - `method`: "permutation", or "chi_square" for the textbook p-value.
-    - `shuffles`: no p-value can be below 1 / (`shuffles` + 1).
+    - `permutations`: no p-value can be below 1 / (`permutations` + 1).
     """
     check_choice("method", method, ("permutation", "chi_square"))
-    check_count("shuffles", shuffles, 19, 10**7)
+    check_count("permutations", permutations, 19, 10**7)
     notes: list[str] = []
     data = grouped_survival(time, event, groups, notes, strata)
     events = data.groupby("group", observed=True)["event"]
@@ -186,7 +186,7 @@ def logrank(
     p_value = p_chi_square = float(chdtrc(df, statistic))
     how = "the chi-square approximation"
     if method == "permutation":
-        batch = next(blocks(shuffles, len(data) * k)).stop
+        batch = next(blocks(permutations, len(data) * k)).stop
 
         def null_batch(rng: np.random.Generator) -> Floats:
             return chi_square(
@@ -194,16 +194,19 @@ def logrank(
             )
 
         null = replicate(
-            null_batch, -(-shuffles // batch), random_state=random_state, n_jobs=n_jobs
+            null_batch,
+            -(-permutations // batch),
+            random_state=random_state,
+            n_jobs=n_jobs,
         )
-        p_value = float(monte_carlo_p(statistic, np.concatenate(null)[:shuffles]))
+        p_value = float(monte_carlo_p(statistic, np.concatenate(null)[:permutations]))
         how = (
-            f"{shuffles:,} permutations that keep each group's follow-up (Wang et al. "
-            "2010)"
+            f"{permutations:,} permutations that keep each group's follow-up "
+            "(Wang et al. 2010)"
         )
-        if p_value == 1 / (shuffles + 1):
+        if p_value == 1 / (permutations + 1):
             notes.append(
-                f"The p-value is the least that {shuffles:,} shuffles can give."
+                f"The p-value is the least that {permutations:,} permutations can give."
             )
     if len(quiet := table.index[table["events"] == 0]):
         notes.append(f"These groups have no events: {examples(quiet)}.")
