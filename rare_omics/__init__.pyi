@@ -1,6 +1,7 @@
 from . import batch as batch
 from . import datasets as datasets
 from . import mfa as mfa
+from . import mutations as mutations
 from . import pathways as pathways
 from . import differential as differential
 from . import meta as meta

@@ -1,0 +1,1 @@
+from .inputs import as_table as as_table
