@@ -6,7 +6,7 @@
 __all__ = ['Method', 'Partition', 'largest_first', 'toss_up', 'describe_partition', 'run_method']
 
 # %% ../../nbs/subtypes/method.ipynb #23083b5a
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -40,6 +40,8 @@ class Partition(NamedTuple):
     membership: Floats | None = None  # by group; else the discriminant's probabilities
     stability: Floats | None = None
     details: Result | None = None
+    # When k is to be chosen, the first of these whose groups are set apart is taken.
+    preferred: Sequence["Partition"] = ()
 
 
 # Given the layers and the numbers of groups that are allowed, all of them 2 or more.
@@ -161,10 +163,14 @@ def run_method(
         prepared = prepare_views(cohort, known, max_features)
         views, found = _partition(method, prepared, sizes)
         views.notes.append(f"The method followed {sex}, so it was made a covariate.")
+    for other in found.preferred if choose else ():
+        if factors and factors.sets_apart(pd.Series(other.labels, views.patients)):
+            found = other._replace(preferred=found.preferred)
+            break
     groups = found.labels.max() + 1
     if k and groups < k:
         views.notes.append(f"Only {groups} of the {k} groups have any patients.")
-    if at_limit := bool(choose and groups == max_k):
+    if at_limit := bool(choose and groups == max_k and not found.preferred):
         views.notes.append(limit_note(max_k))
     if factors and evidence.verdict == "supported":
         if k == 1 or not factors.sets_apart(pd.Series(found.labels, views.patients)):
