@@ -176,6 +176,19 @@ def test_batches_may_hold_subtypes_unequally(commonest):
     assert fit.predict(cohort).equals(fit.labels)
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_small_batch_may_hold_one_subtype_only(seed):
+    rng = np.random.default_rng(seed)
+    plate = np.arange(60) // 5
+    truth = np.where(plate < 2, plate, rng.integers(2, size=60))
+    cohort = ro.Cohort(
+        two_layers(truth, extra=rng.normal(size=(12, 200))[plate]),
+        clinical=pd.DataFrame({"plate": plate}),
+        batch="plate",
+    )
+    assert adjusted_rand_score(truth, icluster(cohort, draws=39).labels) == 1
+
+
 def test_a_few_very_strong_markers_are_not_pooled_away():
     truth = np.arange(60) % 2
     cohort = ro.Cohort(two_layers(truth, size=8, markers=20, features=2000))

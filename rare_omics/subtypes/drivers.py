@@ -26,7 +26,7 @@ def _likelihood_ratio(block: Block, members: Floats) -> Floats:
     if block.events is None or block.offset is None:
         between = ((members @ block.residuals) ** 2 / np.maximum(sizes, 1)).sum(axis=0)
         share = np.minimum(between / (block.sums_of_squares + 1e-9), 1 - 1e-9)
-        return np.asarray(-(block.counts - 1) * np.log1p(-share))
+        return np.asarray(-(block.free * block.counts - 1) * np.log1p(-share))
     found, expected = members @ block.events, members @ (expit(block.offset) * seen)
     cells = ((found, expected), (sizes - found, sizes - expected))
     deviance = sum(

@@ -106,14 +106,28 @@ class FactorModel:
     scores: Floats
     squares: Floats
     converged: bool = True
-    basis: Floats | None = (
-        None  # of a design that was removed without knowing the groups
-    )
+    # The batches and covariates that were removed without knowing the groups, and
+    # what each layer lost: the columns of `basis` by features.
+    basis: Floats | None = None
+    effects: Sequence[Floats] = ()
     profits: tuple[float, ...] = ()  # of each factor, as `fit_factors` left them
 
     def evidence(self) -> Evidence:
         """What the layers say of each patient's scores."""
         return total_evidence(self.blocks, self.loadings, self.scores)
+
+    def removed(self) -> Floats:
+        """What the removal of batches and covariates took from the scores."""
+        factors = self.scores.shape[1]
+        linear, precision = np.zeros((len(self.effects[0]), factors)), np.eye(factors)
+        for block, each, lost in zip(
+            self.blocks, self.loadings, self.effects, strict=True
+        ):
+            if block.events is None:
+                weighted = each.mean * each.precision * block.weights
+                linear += lost @ weighted.T
+                precision += weighted @ each.mean.T
+        return np.asarray(self.basis @ linear @ np.linalg.inv(precision))
 
     def step(self) -> tuple[Self, Posterior, Floats]:
         """Update the loadings, then the scores. Also gives each factor's evidence."""

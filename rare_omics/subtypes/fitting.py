@@ -62,4 +62,5 @@ def fit_cohort(
     model = fit_factors(views.blocks, views.n, most, fewest)
     if set(rules) != {penalties.spike_and_slab}:
         model = replace(model, rules=rules).run(20)
-    return views, replace(model, basis=views.basis)
+    basis, effects = views.adjustment()
+    return views, replace(model, basis=basis, effects=effects)

@@ -13,6 +13,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.linalg import eigh
+from scipy.sparse.linalg import svds
 from scipy.special import expit
 
 from ..core.arrays import Flags, Floats, Integers
@@ -25,6 +26,18 @@ MAX_COMPONENTS = 12
 LEAST_NOISE = 0.1
 
 # %% ../../nbs/subtypes/likelihoods.ipynb #bdb4f6b0
+def _leading_components(values: Floats) -> tuple[Floats, Floats]:
+    """Variances in rising order, and the components' scores at any scale."""
+    n, wide = len(values), values.shape[1] >= len(values)
+    if min(values.shape) > 1000:  # Lanczos iterations avoid the cubic cost
+        scores, lengths, _ = svds(values, MAX_COMPONENTS, tol=1e-2, random_state=0)
+        return lengths.astype(float) ** 2 / n, scores.astype(float)
+    gram = (values @ values.T if wide else values.T @ values).astype(float) / n
+    first = max(len(gram) - MAX_COMPONENTS, 0)
+    variances, vectors = eigh(gram, subset_by_index=(first, len(gram) - 1))
+    return variances, vectors if wide else values @ vectors
+
+
 @dataclass(frozen=True)
 class Block:
     """A layer, ready for modelling. Its arrays have a row per patient in `rows`."""
@@ -35,6 +48,9 @@ class Block:
     observed: Floats | None = None  # 0/1; None if nothing is missing
     events: Floats | None = None  # binary layers: the 0/1 values
     offset: Floats | None = None  # binary layers: their log odds without factors
+    free: float = (
+        1.0  # the share of degrees of freedom that batches and covariates left
+    )
 
     def take(self, patients: Flags) -> Self:
         """Keep some patients of the cohort, and number them afresh."""
@@ -60,11 +76,8 @@ class Block:
     def components(self) -> tuple[Floats, Floats]:
         """The layer's own principal components, and how far each stands above noise."""
         values = self.residuals * np.sqrt(self.weights, dtype=np.float32)
-        n, wide = len(values), values.shape[1] >= len(values)
-        gram = (values @ values.T if wide else values.T @ values).astype(float) / n
-        first = max(len(gram) - MAX_COMPONENTS, 0)
-        variances, vectors = eigh(gram, subset_by_index=(first, len(gram) - 1))
-        scores = vectors if wide else values @ vectors
+        n = len(values)
+        variances, scores = _leading_components(values)
         scores = scores * np.sqrt(n) / (np.linalg.norm(scores, axis=0) + 1e-12)
         # Pure noise reaches (1 + sqrt(ratio))^2; what lies above is signal.
         ratio = self.weights.sum() / n
@@ -169,7 +182,7 @@ def update_loadings(
     if block.events is None:
         explained = 2 * products - np.array([fitted(each) for each in range(factors)])
         left = block.sums_of_squares - (mean * explained - own * variance).sum(axis=0)
-        noise = np.maximum((left + 2) / (block.counts + 2), LEAST_NOISE)
+        noise = np.maximum((left + 2) / (block.free * block.counts + 2), LEAST_NOISE)
         loadings = loadings._replace(precision=1 / noise)
     return loadings, gains
 

@@ -241,7 +241,9 @@ def _centred(
 ) -> tuple[Encoder, Block]:
     draft = replace(encoder, centre=0 * encoder.scale).block(rows, coded, design)
     encoder = replace(encoder, centre=draft.residuals.sum(axis=0) / draft.counts)
-    return encoder, encoder.block(rows, coded, design)
+    spent = np.linalg.matrix_rank(design[:, : 1 + len(encoder.terms)]) - 1
+    block = encoder.block(rows, coded, design)
+    return encoder, replace(block, free=float(1 - spent / len(rows)))
 
 
 def _describe(encoder: Encoder, design: Floats) -> str:

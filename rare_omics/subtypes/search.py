@@ -21,7 +21,6 @@ from rare_omics.subtypes.gaps import (
     Cloud,
     gap_depths,
     partition,
-    realignment,
     whiten,
 )
 from rare_omics.subtypes.mixture import (
@@ -32,6 +31,7 @@ from rare_omics.subtypes.mixture import (
     fit_mixture,
     posterior,
 )
+from .pooling import pooled_shift
 
 # Each further subtype must be set off by a dip at least this deep.
 LEAST_DEPTH = 0.3
@@ -125,16 +125,17 @@ def best_candidate(
     start = posterior(evidence, model.mixture)
     even = whiten(start.scores[:, separating])[0]
     weighted = (start.scores * strength(model))[:, separating]
+    removed = 0 * start.scores if model.basis is None else model.removed()
     witnesses = score_cloud(model, separating, rng).witnesses()
 
     def assess(proposal: Integers, k: int) -> Candidate:
-        mixture, fit = fit_mixture(evidence, start, proposal, k, separating)
-        groups, shift = fit.probabilities.argmax(axis=1), 0 * start.scores
-        for _ in range(3 if model.basis is not None else 0):
-            shift = (
-                realignment(start.scores, groups, k, np.asarray(model.basis))
-                * separating
-            )
+        groups, shift, cost = proposal, 0 * start.scores, np.zeros(len(separating))
+        for _ in range(1 if model.basis is None else 4):
+            if model.basis is not None:
+                shift, cost = pooled_shift(
+                    start.scores, removed, groups, k, model.basis
+                )
+                shift *= separating
             mixture, fit = _shifted_fit(evidence, start, shift, groups, k, separating)
             groups = fit.probabilities.argmax(axis=1)
         aligned = whiten((start.scores + shift)[:, separating])[0]
@@ -144,7 +145,7 @@ def best_candidate(
         return Candidate(
             mixture,
             fit,
-            classification_likelihood(mixture, fit),
+            classification_likelihood(mixture, fit) - cost[separating].sum(),
             smallest=np.bincount(groups, minlength=k).min(),
             shallowest=depths[np.triu_indices(k, 1)].min(initial=np.inf),
         )
@@ -161,7 +162,11 @@ def best_candidate(
             # Batches are out of line until a first split aligns them, so build on one.
             so_far = max(found, key=lambda each: each.score).fit.scores[:, separating]
             signs = list(even.T > 0) if k == 2 else []
-            for proposal in (*signs, partition(whiten(so_far)[0], k, rng, 20)):
+            measured = (start.scores + removed)[:, separating]
+            cuts = [
+                partition(whiten(each)[0], k, rng, 20) for each in (so_far, measured)
+            ]
+            for proposal in (*signs, *cuts):
                 found.append(assess(proposal.astype(int), k))
     return max(
         (each for each in found if len(each.mixture.shares) in sizes),

@@ -36,9 +36,17 @@ def _columns(block: Block, n: int) -> tuple[Floats, Floats]:
 
 # %% ../../nbs/subtypes/sharing.ipynb #cca339f4
 def association_p(
-    scores: Floats, columns: Floats, chances: Floats, rng: np.random.Generator
+    scores: Floats,
+    columns: Floats,
+    chances: Floats,
+    rng: np.random.Generator,
+    free: float = 1.0,
 ) -> float:
-    """Test whether any of the `columns` goes with `scores`, by shuffling patients."""
+    """Test whether any of the `columns` goes with `scores`, by shuffling patients.
+
+    Removing the same batches from both makes chance correlations larger than shuffled
+    ones. `free` is the share of degrees of freedom that remains.
+    """
     # Normal scores of the ranks: a few extreme patients cannot carry the test.
     normal = ndtri(rankdata(scores) / (len(scores) + 1)).astype(np.float32)
     columns = columns - columns.mean(axis=0)
@@ -49,7 +57,7 @@ def association_p(
         return np.asarray(np.log1p(chances * (bayes_factors - 1)).sum(axis=-1))
 
     orders = permutations(len(scores), SHUFFLES, rng)
-    return float(monte_carlo_p(pooled(normal), pooled(normal[orders])))
+    return float(monte_carlo_p(pooled(normal * free**0.5), pooled(normal[orders])))
 
 
 def sharing_p(model: FactorModel, rng: np.random.Generator) -> Floats:
@@ -70,6 +78,6 @@ def sharing_p(model: FactorModel, rng: np.random.Generator) -> Floats:
         columns, chances = (np.hstack(parts) for parts in zip(*others, strict=True))
         for factor in np.flatnonzero(main == layer):
             p_values[factor] = association_p(
-                alone[:, factor], columns[block.rows], chances, rng
+                alone[:, factor], columns[block.rows], chances, rng, block.free
             )
     return p_values

@@ -52,14 +52,21 @@ class Views:
         everyone = np.arange(self.n)
         return np.column_stack([np.isin(everyone, each.rows) for each in self.blocks])
 
-    @property
-    def basis(self) -> Floats | None:
-        """Orthonormal columns that span the batches and covariates, if any."""
+    def adjustment(self) -> tuple[Floats | None, list[Floats]]:
+        """Orthonormal columns that span the batches and covariates, if there are any.
+
+        Also gives what each layer lost to them, as those columns by features.
+        """
         designs = []
         for each in self.encoders:
             known = layer_covariates(self.cohort, each.layer, self.covariates)
             designs.append(code_terms(each.terms, known.loc[self.patients]))
-        return design_basis(designs)
+        if (basis := design_basis(designs)) is None:
+            return None, []
+        return basis, [
+            basis.T @ design @ each.coefficients[1 : 1 + len(each.terms)] / each.scale
+            for each, design in zip(self.encoders, designs, strict=True)
+        ]
 
     @property
     def description(self) -> str:
