@@ -116,7 +116,7 @@ class FactorModel:
         """What the layers say of each patient's scores."""
         return total_evidence(self.blocks, self.loadings, self.scores)
 
-    def removed(self) -> Floats:
+    def removed(self, basis: Floats) -> Floats:
         """What the removal of batches and covariates took from the scores."""
         factors = self.scores.shape[1]
         linear, precision = np.zeros((len(self.effects[0]), factors)), np.eye(factors)
@@ -127,7 +127,7 @@ class FactorModel:
                 weighted = each.mean * each.precision * block.weights
                 linear += lost @ weighted.T
                 precision += weighted @ each.mean.T
-        return np.asarray(self.basis @ linear @ np.linalg.inv(precision))
+        return np.asarray(basis @ linear @ np.linalg.inv(precision))
 
     def step(self) -> tuple[Self, Posterior, Floats]:
         """Update the loadings, then the scores. Also gives each factor's evidence."""

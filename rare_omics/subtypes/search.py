@@ -125,11 +125,11 @@ def best_candidate(
     start = posterior(evidence, model.mixture)
     even = whiten(start.scores[:, separating])[0]
     weighted = (start.scores * strength(model))[:, separating]
-    removed = 0 * start.scores if model.basis is None else model.removed()
+    removed = 0 * start.scores if model.basis is None else model.removed(model.basis)
     witnesses = score_cloud(model, separating, rng).witnesses()
 
     def assess(proposal: Integers, k: int) -> Candidate:
-        groups, shift, cost = proposal, 0 * start.scores, np.zeros(len(separating))
+        groups, shift, cost = proposal, 0 * start.scores, 0 * start.scores[0]
         for _ in range(1 if model.basis is None else 4):
             if model.basis is not None:
                 shift, cost = pooled_shift(
