@@ -3,3 +3,13 @@ from ._icluster import icluster as icluster
 from .result import Subtypes as Subtypes
 from .model import load as load
 from .clinical import clinical_table as clinical_table
+from ._consensus import consensus as consensus
+from ._consensus_cluster import consensus_cluster as consensus_cluster
+from .consensus_result import Consensus as Consensus
+from ._coca import coca as coca
+from ._cluster_of_clusters import cluster_of_clusters as cluster_of_clusters
+from ._isubgen import isubgen as isubgen
+from .isubgen_similarity import integrative_similarity as integrative_similarity
+from .isubgen_similarity import consensus_similarity as consensus_similarity
+from .isubgen_features import reduced_features as reduced_features
+from .isubgen_features import combine_features as combine_features
