@@ -13,3 +13,12 @@ from .isubgen_similarity import integrative_similarity as integrative_similarity
 from .isubgen_similarity import consensus_similarity as consensus_similarity
 from .isubgen_features import reduced_features as reduced_features
 from .isubgen_features import combine_features as combine_features
+from ._transfer import Transfer as Transfer
+from ._transfer import transfer as transfer
+from .classifier import Assignment as Assignment
+from .classifier import Classifier as Classifier
+from .classifier import load_classifier as load_classifier
+from ._prognosis import Prognosis as Prognosis
+from ._prognosis import prognosis as prognosis
+from ._validate import Validation as Validation
+from ._validate import validate as validate

@@ -28,7 +28,7 @@ from ..core.result import Result, format_p, software
 from ..core.tables import align, design_matrix, numeric_table
 from ..data.endpoints import survival_table
 from ..power import detectable_note
-from .cox_fitting import FEW_CARRIERS, fit_features
+from .cox_fitting import FEW_CARRIERS, bartlett_factor, fit_features
 from .cox_solver import RiskSets
 
 if TYPE_CHECKING:
@@ -56,9 +56,7 @@ def _test(fit: dict[str, Any], test: str, covariates: int) -> tuple[Floats, Floa
         square = fit["score" if test == "score" else "deviance"]
     if test == "auto":
         events, patients = np.maximum([fit["events"], fit["n"]], 1)
-        square = square / (
-            1 + (1 + covariates / 2) / events + (1 + 1.5 * covariates) / patients
-        )
+        square = square / bartlett_factor(events, patients, covariates)
     z = np.sign(fit["estimate"]) * np.sqrt(np.maximum(square, 0))
     p = 2 * special.ndtr(-np.abs(z))
     if test == "auto":
