@@ -22,3 +22,6 @@ from ._prognosis import Prognosis as Prognosis
 from ._prognosis import prognosis as prognosis
 from ._validate import Validation as Validation
 from ._validate import validate as validate
+from ._intnmf import intnmf as intnmf
+from ._jnmf import inmf as inmf
+from ._jnmf import jnmf as jnmf

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from ..core.arrays import Integers
 from ..core.errors import InputError, check_choice, check_count
 from ..core.figures import DIVERGING, PALETTE, colours, literal, panel, style
 from ..data.cohort import Cohort
@@ -22,7 +23,28 @@ if TYPE_CHECKING:
 SURE = 0.9
 
 # %% auto #0
-__all__ = ['SURE', 'draw_latent', 'draw_drivers']
+__all__ = ['SURE', 'mark_groups', 'draw_criterion', 'draw_latent', 'draw_drivers']
+
+# %% ../../nbs/subtypes/plots.ipynb #a93506bd
+def mark_groups(ax: Axes, labels: Integers) -> None:
+    """Put a bar of colours above a heatmap whose columns are in the order of groups."""
+    sizes = np.bincount(labels)[1:]
+    bar = ax.inset_axes((0, 1.01, 1, 0.035), sharex=ax)
+    lefts = sizes.cumsum() - sizes - 0.5
+    bar.barh(0, sizes, left=lefts, color=colours(len(sizes)), linewidth=0)
+    bar.set_axis_off()
+
+
+def draw_criterion(table: pd.DataFrame, name: str, k: int, ax: Axes | None) -> Axes:
+    """Draw one column of a table by k, and ring the k that was taken."""
+    check_choice("name", name, table.columns)
+    with panel(ax, size=(4.2, 3)) as ax:
+        ax.plot(table[name], "o-", color=PALETTE[0], markersize=4)
+        ax.scatter(k, table[name][k], 130, "none", edgecolors=PALETTE[1], linewidths=2)
+        label = name.upper() if len(name) == 3 else name.capitalize()
+        ax.set(xticks=table.index, xlabel="Number of groups", ylabel=label)
+        ax.margins(0.08)
+    return ax
 
 # %% ../../nbs/subtypes/plots.ipynb #faf788f2
 def draw_latent(
