@@ -200,21 +200,18 @@ class NMF:
         return columns, consensus
 
     def _methods(self, rank: int, sizes: range) -> str:
-        text = (
-            f"{WEIGHTING_METHODS * self.focus} The layers were factorised by {self.name} "
-            f"with {rank} components, after {SCALINGS[self.scaling]}; the best of "
-            f"{self.starts} random starts was kept. "
-        )
-        if self.weights:
-            text += f"The layer weights were {dict(self.weights)}, and otherwise 1. "
-        text += f"Missing layers were not imputed. Patients were grouped {READINGS[self.assign]}"
-        if len(sizes) > 1:
-            text += (
-                f", with k chosen from 2 to {sizes[-1]} by {CRITERIA[self.choose_by]}"
-            )
-        if self.deals:
-            text += f". Five-fold cross-validation was run {self.deals} times"
-        return text.strip() + "."
+        sentences = {
+            WEIGHTING_METHODS: self.focus,
+            f"The layers were factorised by {self.name} with {rank} components, after "
+            f"{SCALINGS[self.scaling]}. The best of {self.starts} random starts was "
+            "kept. Missing layers were not imputed.": True,
+            f"Layers had weight 1, except {self.weights}.": self.weights,
+            f"Patients were grouped {READINGS[self.assign]}.": True,
+            f"The number of groups was chosen from 2 to {sizes[-1]} by "
+            f"{CRITERIA[self.choose_by]}.": len(sizes) > 1,
+            f"Five-fold cross-validation was run {self.deals} times.": self.deals,
+        }
+        return " ".join(text for text, applies in sentences.items() if applies)
 
     def __call__(self, views: Views, sizes: range) -> Partition:
         """Factorise at each size, choose one, and describe it."""
@@ -257,7 +254,7 @@ class NMF:
             consensus=consensus,
             **named_factors(views, fit, self.scaling == "split", self.threshold),
         )
-        # Shares add up to 1, so they span one dimension fewer than there are components.
+        # Shares add up to 1, so their last dimension is empty.
         centred = shares(fit.shared) - shares(fit.shared).mean(axis=0)
         latent = np.linalg.svd(centred, full_matrices=False).U[:, :-1]
         return Partition(labels, latent, details.methods, None, stability, details)
