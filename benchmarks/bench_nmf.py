@@ -180,5 +180,6 @@ PARTS = (accuracy, choice_of_k, honesty, nmf_speed, speed, scale)
 
 if __name__ == "__main__":
     for part in PARTS:
-        if part.__name__ in sys.argv[1:] or len(sys.argv) == 1:
+        wanted = part.__name__ in sys.argv[1:] or not sys.argv[1:]
+        if wanted and (SHARED.is_dir() or part not in (accuracy, nmf_speed, speed)):
             part()

@@ -44,15 +44,19 @@ def pca_kmeans(cohort: ro.Cohort, k: int) -> np.ndarray:
     )
 
 
-def snfpy(cohort: ro.Cohort, k: int) -> np.ndarray:
+def snfpy_step(layers: list[np.ndarray], k: int) -> np.ndarray:
     import snf
     import snf.compute
 
     # snfpy passes an argument that scikit-learn has since renamed.
     snf.compute.check_array = lambda array, **_: np.asarray(array, dtype=float)
-    affinities = snf.make_affinity(filled(cohort), K=20, mu=0.5, normalize=False)
+    affinities = snf.make_affinity(layers, K=20, mu=0.5, normalize=False)
     fused = snf.snf(affinities, K=20) if len(affinities) > 1 else affinities[0]
     return spectral_clustering(fused, n_clusters=k, random_state=0)
+
+
+def snfpy(cohort: ro.Cohort, k: int) -> np.ndarray:
+    return snfpy_step(filled(cohort), k)
 
 
 def mofapy2(cohort: ro.Cohort, k: int) -> np.ndarray:

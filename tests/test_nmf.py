@@ -116,8 +116,9 @@ def test_small_and_patchy_cohorts_label_everyone(method):
 @pytest.mark.parametrize("method", [intnmf, snf])
 def test_layers_with_no_patient_in_common_are_refused(planted, method):
     rna = planted.cohort.layers["rna"]
-    with pytest.raises(ro.InputError, match="No patient links a with b"):
-        method(ro.Cohort({"a": rna[:30], "b": rna[30:]}), 2)
+    layers = dict.fromkeys("ab", rna[:30]) | dict.fromkeys("cd", rna[30:])
+    with pytest.raises(ro.InputError, match="No patient links a, b with c, d"):
+        method(ro.Cohort(layers), 2)
 
 
 def test_a_layers_weight_multiplies_its_squared_error(planted):

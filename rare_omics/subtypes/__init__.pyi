@@ -25,3 +25,4 @@ from ._validate import validate as validate
 from ._intnmf import intnmf as intnmf
 from ._jnmf import inmf as inmf
 from ._jnmf import jnmf as jnmf
+from ._snf import snf as snf

@@ -59,7 +59,7 @@ def _bridge(fused: Floats, known: Floats) -> Floats:
 
 
 def fuse_networks(networks: Sequence[Network], rounds: int = 20) -> Floats:
-    """One symmetric network, in which a patient's similarity to themselves is over 1/2."""
+    """One symmetric network of all the patients."""
     n, dtype = (
         1 + max(each.rows.max() for each in networks),
         networks[0].affinities.dtype,
@@ -87,7 +87,7 @@ def fuse_networks(networks: Sequence[Network], rounds: int = 20) -> Floats:
             full[place] = sparse[place] @ (sparse[place] @ mean).T
             full[place].flat[:: n + 1] += sizes[place] * has[place]
     shared = pairs.T * weights @ pairs
-    fused = np.tensordot(weights, full, 1) / np.where(shared == 0, 1, shared)
+    fused: Floats = np.tensordot(weights, full, 1) / np.where(shared == 0, 1, shared)
     if not shared.all():
         fused = _bridge(fused, (shared > 0).astype(dtype))
     return _walk(fused) + np.eye(n, dtype=dtype) / 2
