@@ -57,12 +57,16 @@ def scores(cohort: ro.Cohort, truth: pd.Series) -> pd.Series:
 def accuracy(draws: int = 10) -> None:
     """ARI given k, on the planted cohorts, on fresh draws and on real cohorts."""
     tables = {
-        "Planted": {name: scores(*cohorts.planted(name)[:2]) for name in cohorts.PLANTED},
+        "Planted": {
+            name: scores(*cohorts.planted(name)[:2]) for name in cohorts.PLANTED
+        },
         f"Means of {draws} fresh draws": {
             name: sum(scores(*each[:2]) for each in drawn(settings, draws)) / draws
             for name, settings in SETTINGS.items()
         },
-        "Published subtypes": {name: scores(*cohorts.real(name)) for name in cohorts.REAL},
+        "Published subtypes": {
+            name: scores(*cohorts.real(name)) for name in cohorts.REAL
+        },
     }
     for title, columns in tables.items():
         table = pd.DataFrame(columns).assign(mean=lambda each: each.mean(axis=1))
@@ -79,7 +83,9 @@ def choice_of_k(draws: int = 10) -> None:
                 given = fit if fit.k == settings["k"] else method(cohort, settings["k"])
                 picks = {label: fit.k}
                 for column in fit.details.table.filter(["cpi", "eigengap"]):
-                    picks[column] = fit.details.table[column].idxmax() if fit.k > 1 else 1
+                    picks[column] = (
+                        fit.details.table[column].idxmax() if fit.k > 1 else 1
+                    )
                 good = agreement(truth, given.labels) > 0.7
                 for key, k in picks.items():
                     rows.append((name, key, k == settings["k"], good, good and k > 1))
@@ -120,7 +126,10 @@ def nmf_speed() -> None:
         double, k = help_page_layers(name), 4 if name == "mid150" else 3
         single = [Matrix(rows, values.astype(np.float32)) for rows, values in double]
         row: dict[str, object] = {"cohort": name}
-        for label, layers, tolerance in (("exact", double, 1e-9), ("default", single, 1e-6)):
+        for label, layers, tolerance in (
+            ("exact", double, 1e-9),
+            ("default", single, 1e-6),
+        ):
             fit = partial(factorise, layers, k, tolerance=tolerance)
             seconds = first_and_warm(lambda fit=fit: fit(np.random.default_rng(0)))[1]
             root = fit(np.random.default_rng(0)).objective ** 0.5
@@ -136,7 +145,9 @@ def nmf_speed() -> None:
 
 def fusion_step(layers: list[np.ndarray], k: int) -> np.ndarray:
     networks = [
-        Network(np.arange(len(x)), affinity(np.float32(distance_matrix(x) ** 2), 20), 20)
+        Network(
+            np.arange(len(x)), affinity(np.float32(distance_matrix(x) ** 2), 20), 20
+        )
         for x in layers
     ]
     vectors = spectrum(fuse_networks(networks), k + 1)[1]
@@ -152,7 +163,9 @@ def speed() -> None:
         for label, method in METHODS.items():
             first, warm = first_and_warm(partial(method, cohort, k))
             chosen = cpu_seconds(partial(method, cohort))
-            calls.append(dict(cohort=name, job=label, first=first, warm=warm, no_k=chosen))
+            calls.append(
+                dict(cohort=name, job=label, first=first, warm=warm, no_k=chosen)
+            )
         whole = first_and_warm(partial(peers.snfpy, cohort, k), 5)[1]
         theirs = first_and_warm(partial(peers.snfpy_step, layers, k), 5)[1]
         ours = first_and_warm(partial(fusion_step, layers, k), 5)[1]

@@ -114,10 +114,10 @@ def test_small_and_patchy_cohorts_label_everyone(method):
 
 
 @pytest.mark.parametrize("method", [intnmf, snf])
-def test_layers_with_no_patient_in_common_are_refused(planted, method):
+def test_layers_that_only_an_unusable_one_links_are_refused(planted, method):
     rna = planted.cohort.layers["rna"]
-    layers = dict.fromkeys("ab", rna[:30]) | dict.fromkeys("cd", rna[30:])
-    with pytest.raises(ro.InputError, match="No patient links a, b with c, d"):
+    layers = {"a": rna[:30], "b": rna[30:], "constant": rna.iloc[:, :3] * 0 + 0.5}
+    with pytest.raises(ro.InputError, match="No patient links a with b"):
         method(ro.Cohort(layers), 2)
 
 

@@ -80,12 +80,13 @@ class FusedNetwork(Result):
         order = np.argsort(self.labels.to_numpy(), kind="stable")
         matrix = self.network.to_numpy()[np.ix_(order, order)]
         pairs = matrix[np.triu_indices(len(matrix), 1)]
+        low, high = np.quantile(pairs, [0.01, 0.99]) / pairs.mean()
         with panel(ax, (4.8, 3.8)) as ax:
             image = ax.imshow(
                 matrix / pairs.mean(),
                 "Blues",
-                vmin=0,
-                vmax=np.quantile(pairs, 0.99) / pairs.mean(),
+                vmin=low,
+                vmax=high,
                 interpolation="nearest",
             )
             mark_groups(ax, self.labels.to_numpy())
@@ -133,7 +134,8 @@ class _Fusion:
         check_count("neighbours", neighbours, 2, views.n - 1)
         weights, networks = layer_weights(views, self.weights), []
         if self.focus:
-            weights *= [each.reliability.sum() for each in layers]
+            # From the unweighted features: weights would lend structure to noise.
+            weights *= [each.reliability.sum() for each in weigh(views, focus=False)]
         for block, layer, weight in zip(views.blocks, layers, weights, strict=True):
             size = len(block.rows)
             # A layer that few patients have offers each of them fewer neighbours.
