@@ -26,3 +26,4 @@ from ._intnmf import intnmf as intnmf
 from ._jnmf import inmf as inmf
 from ._jnmf import jnmf as jnmf
 from ._snf import snf as snf
+from . import maskmeans as maskmeans

@@ -36,6 +36,12 @@ class Space:
         """Each patient's squared length in each view."""
         return np.array([np.einsum("ij,ij->i", view, view) for view in self.views])
 
+    def take(self, patients: Flags) -> "Space":
+        """Keep some patients."""
+        if patients.all():
+            return self
+        return Space([view[patients] for view in self.views], self.present[:, patients])
+
     def products(self, shares: Floats) -> Floats:
         """The inner products of the clusters' totals: views by k by k."""
         totals = [shares.T @ view for view in self.views]
@@ -71,7 +77,7 @@ class Weighing(NamedTuple):
         logs = np.log(scatter, out=np.full(scatter.shape, np.inf), where=scatter > 0)
         logs[~scatter.any(axis=1)] = 0
         if self.gamma == 1:
-            return np.eye(scatter.shape[1])[logs.argmin(axis=1)]
+            return np.asarray(np.eye(scatter.shape[1])[logs.argmin(axis=1)])
         return np.asarray(softmax(logs / (1 - self.gamma), axis=1))
 
 # %% ../../../nbs/subtypes/maskmeans/criterion.ipynb #a186f3bc
@@ -108,4 +114,4 @@ def nearest_leaf(space: Space, tree: Tree, weighing: Weighing, others: Space) ->
         distances += powers[view] * others.present[view][:, None] * apart
     # A tie, as for a patient with no usable layer, goes to the largest leaf.
     order = np.argsort(-shares.sum(axis=0), kind="stable")
-    return np.eye(len(order))[order[distances[:, order].argmin(axis=1)]]
+    return np.asarray(np.eye(len(order))[order[distances[:, order].argmin(axis=1)]])

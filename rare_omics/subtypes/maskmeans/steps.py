@@ -6,10 +6,13 @@
 __all__ = ['ward', 'merge_down', 'hard_halves', 'fuzzy_halves', 'split_up']
 
 # %% ../../../nbs/subtypes/maskmeans/steps.ipynb #0ed2a198
+import warnings
+
 import numpy as np
 from scipy.special import expit
 
 from ...core.arrays import Flags, Floats
+from ...core.errors import ConvergenceWarning
 from .criterion import Level, Space, Tree, Weighing
 
 # %% ../../../nbs/subtypes/maskmeans/steps.ipynb #559378f1
@@ -67,7 +70,7 @@ def _first_sides(
         middle = along @ shares[..., None]
         return np.asarray(((along - middle) * present[:, None]).sum(axis=0))
 
-    principal = rng.normal(size=(1, len(mass)))
+    principal: Floats = rng.normal(size=(1, len(mass)))
     for _ in range(15):
         principal = project(principal * mass)
         principal /= np.abs(principal).max() + 1e-300
@@ -134,6 +137,10 @@ def fuzzy_halves(
         hopeful = value - 100 * gain <= values.min()
         if not len(active := active[hopeful & (gain > 1e-13 * value)]):
             break
+    else:
+        if gain.max() > 1e-7 * values.min():
+            message = "A fuzzy split had not converged when it stopped."
+            warnings.warn(message, ConvergenceWarning, stacklevel=4)
     return np.asarray(sides[values.argmin()])
 
 # %% ../../../nbs/subtypes/maskmeans/steps.ipynb #1f3bcaef
