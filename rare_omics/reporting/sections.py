@@ -92,7 +92,7 @@ def groups(fit: Subtypes) -> Section:
     section.figure(
         fit.plot(), "Each dot is a patient, on the two most telling factors."
     )
-    by_group = fit.table.groupby("subtype")
+    by_group = fit.patients.groupby("subtype")
     table = pd.DataFrame({"patients": by_group.size()})
     table["mean probability"] = by_group["probability"].mean().map(_percent)
     caption = (
@@ -160,7 +160,7 @@ def drivers(cohort: Cohort, fit: Subtypes) -> Section:
 def assignments(fit: Subtypes) -> Section:
     """Every patient's label."""
     section = Section("Each patient")
-    table = fit.table.rename(columns={"subtype": fit.noun.lower()})
+    table = fit.patients.rename(columns={"subtype": fit.noun.lower()})
     shares = {
         name: table[name].map(_percent)
         for name in ("probability", "stability")
