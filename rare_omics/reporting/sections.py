@@ -124,12 +124,13 @@ def groups(fit: Subtypes) -> Section:
     top = top.assign(
         **{str(name): top[name].map("{:.1%}".format) for name in fit.support}
     )
+    caption = "The share of each layer's variation that a factor explains"
+    if "shared" in top:
+        top["shared"] = top["shared"].map({True: "yes", False: "no"})
+        caption += ", and whether a second layer bears it out"
     section.table(
-        top.assign(shared=top["shared"].map({True: "yes", False: "no"})).reset_index(
-            allow_duplicates=True
-        ),
-        "The share of each layer's variation that a factor explains, and whether a "
-        "second layer bears it out. A factor is not by itself evidence of subtypes.",
+        top.reset_index(allow_duplicates=True),
+        f"{caption}. A factor is not by itself evidence of subtypes.",
     )
     return section
 
