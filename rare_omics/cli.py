@@ -9,19 +9,45 @@ __all__ = ['READING', 'main']
 import argparse
 import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import rare_omics as ro
+from .core.errors import import_extra
 
 READING = ("time", "event", "event_value", "time_unit", "batch", "sequenced", "ignore")
 
 # %% ../nbs/cli.ipynb #da51caec
+@contextmanager
+def _workers(options: argparse.Namespace) -> Iterator[None]:
+    """Send resampling to the threads or the cluster that the options name."""
+    from joblib import parallel_config
+
+    if not options.scheduler:
+        if options.jobs == 0:
+            raise ro.InputError("--jobs must be 1 or more, or -1 for every core.")
+        with parallel_config(backend="threading", n_jobs=options.jobs):
+            yield
+        return
+    try:
+        client = import_extra("distributed", "dask").Client(options.scheduler)
+    except (ImportError, ValueError) as error:
+        raise ro.InputError(f"--scheduler {options.scheduler}: {error}") from error
+    with client, parallel_config(backend="dask"):
+        print(f"Patient data go to the cluster at {options.scheduler}.", flush=True)
+        if not client.ncores():
+            print("Waiting for its first worker.", flush=True)
+            client.wait_for_workers(1)
+        yield
+
+
 def _write_report(cohort: "ro.Cohort", title: str, options: argparse.Namespace) -> None:
-    fit = ro.subtypes.discover(cohort, k=options.k, random_state=options.seed)
-    print(fit.summary)
-    print(f"Wrote {ro.report(cohort, fit, title).save(options.output)}")
+    with _workers(options):
+        fit = ro.subtypes.discover(cohort, k=options.k, random_state=options.seed)
+        print(fit.summary)
+        print(f"Wrote {ro.report(cohort, fit, title).save(options.output)}")
 
 
 def _demo(options: argparse.Namespace) -> None:
@@ -118,6 +144,13 @@ def _parser() -> argparse.ArgumentParser:
     )
     analysis.add_argument(
         "--seed", type=int, default=0, help="the random seed; default: 0"
+    )
+    where = analysis.add_mutually_exclusive_group().add_argument
+    where("--jobs", type=int, default=1, help="threads; -1 for every core; default: 1")
+    where(
+        "--scheduler",
+        metavar="ADDRESS",
+        help="a Dask cluster to resample on; it receives the patients' data",
     )
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     report = commands.add_parser(

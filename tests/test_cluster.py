@@ -6,11 +6,13 @@ import time
 from functools import partial
 
 import numpy as np
+import pandas as pd
 import pytest
 from joblib import parallel_config
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import rare_omics as ro
+from rare_omics.cli import main
 from rare_omics.core.resampling import replicate, spread
 
 distributed = pytest.importorskip("distributed")
@@ -79,6 +81,61 @@ def test_an_error_on_a_worker_reaches_the_caller(client):
 
     with parallel_config(backend="dask"), pytest.raises(ro.InputError, match="Too few"):
         replicate(refuse, 4)
+
+
+def analyses():
+    """One call of each kind of resampling, on small inputs."""
+    cohort = ro.simulate.cohort(40, 2).cohort
+    rng = np.random.default_rng(0)
+    x = pd.DataFrame(rng.normal(size=(40, 30)) + rng.normal(size=(40, 1)))
+    groups = pd.Series(np.arange(40) % 2)
+    outcome = pd.DataFrame({"time": rng.exponential(size=40), "event": 1})
+    sets = {"a": range(10), "b": range(5, 25)}
+    model = ro.genetics.TraitModel("dominant", 0.01, 0.8, 0.01)
+    families = ro.genetics.simulate_families(
+        model, 3, markers={"m": 0.1, "n": 0.5}, min_affected=3
+    )
+    calls = [
+        partial(ro.subtypes.discover, cohort),
+        partial(ro.survival.logrank, outcome.time, outcome.event, groups),
+        partial(ro.batch.diagnose, x, groups),
+        partial(ro.meta.combine_ranks, x[:3], permutations=30),
+        partial(ro.pathways.global_test, x.add(groups, axis=0), groups, sets),
+        partial(ro.pathways.gsea, x.iloc[0], sets),
+        partial(ro.networks.glasso, x, "stability", rounds=2),
+        partial(ro.networks.bayesian_network, x.iloc[:, :5], rounds=4),
+        partial(ro.risk.evaluate, x, outcome=outcome, repeats=2),
+        partial(ro.genetics.allele_sharing, families, n_simulations=19),
+        partial(ro.genetics.expected_lod, families, model, n_simulations=5),
+    ]
+    return {call.func.__name__: call() for call in calls}
+
+
+def test_analyses_give_the_serial_answer(client):
+    serial = analyses()
+    for backend in ("threading", "dask"):
+        with parallel_config(backend=backend, n_jobs=2):
+            for name, result in analyses().items():
+                pd.testing.assert_frame_equal(
+                    result.table, serial[name].table, rtol=1e-12, obj=name
+                )
+                assert result.notes == serial[name].notes
+
+
+def test_the_command_uses_the_cluster_and_says_so(client, tmp_path, capsys):
+    for name, layer in ro.simulate.cohort(30, 2).cohort.layers.items():
+        layer.rename_axis("sample").to_csv(tmp_path / f"{name}.csv")
+    command = ["report", str(tmp_path), "-o", str(tmp_path / "report.html")]
+    assert main([*command, "--jobs", "2"]) == 0
+    here = capsys.readouterr().out
+    (tmp_path / "report.html").unlink()
+    with distributed.get_task_stream(client) as stream:
+        assert main([*command, "--scheduler", client.scheduler.address]) == 0
+    notice = f"Patient data go to the cluster at {client.scheduler.address}.\n"
+    there = capsys.readouterr().out
+    assert stream.data
+    assert notice in there
+    assert there.replace(notice, "") == here
 
 
 def test_a_killed_worker_changes_nothing(client):

@@ -195,12 +195,13 @@ def diagnose(
         overall = np.sum(basis * (products @ basis)) / total
         return np.append(overall, np.sum((basis.T @ axes) ** 2, axis=0))
 
-    rng = np.random.default_rng(random_state)
-    orders = resampling.permutations(len(x), permutations, rng, strata)
-    observed, null = (
-        explained(beyond),
-        np.array([explained(beyond[each]) for each in orders]),
-    )
+    def shuffled(rng: np.random.Generator) -> Floats:
+        orders = resampling.permutations(len(x), min(permutations, 100), rng, strata)
+        return np.array([explained(beyond[each]) for each in orders])
+
+    hundreds = -(-permutations // 100)
+    draws = resampling.replicate(shuffled, hundreds, random_state=random_state)
+    observed, null = explained(beyond), np.concatenate(draws)[:permutations]
     p = resampling.monte_carlo_p(observed, null) if beyond.size else observed * np.nan
     index = [f"PC{number}" for number in range(1, count + 1)]
     columns = {"variance": sizes / total, "batch": explained(by_batch)[1:]}

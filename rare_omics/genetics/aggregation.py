@@ -16,7 +16,7 @@ from scipy.special import gammainc, gammaincinv
 from ..core.arrays import Floats, blocks
 from ..core.errors import InputError, check_count, counted
 from ..core.figures import GREY, panel
-from ..core.resampling import monte_carlo_p, permutations
+from ..core.resampling import monte_carlo_p, permutations, replicate
 from ..core.result import Result, format_p, software
 from .descent import kinship_matrix
 from .pedigree import Pedigree, check_pedigree, probands
@@ -210,12 +210,16 @@ def kinship_test(
         notes.append("No proband is marked, so statuses were shuffled within families.")
     strata = people.groupby(like).ngroup().to_numpy()
     free = (people.affected.notna() & ~people.proband).to_numpy()
-    rng, null = np.random.default_rng(random_state), np.empty(n_permutations)
-    for run in blocks(n_permutations, len(people), cells=2**21):
-        orders = permutations(free.sum(), run.stop - run.start, rng, strata[free])
+    runs = list(blocks(n_permutations, len(people), cells=2**19))
+
+    def shuffle(rng: np.random.Generator) -> Any:
+        orders = permutations(free.sum(), runs[0].stop, rng, strata[free])
         shuffled = np.repeat(ill[:, None], len(orders), axis=1)
         shuffled[free] = ill[free][orders.T]
-        null[run] = np.einsum("ij,ij->j", shuffled, kinship @ shuffled)
+        return np.einsum("ij,ij->j", shuffled, kinship @ shuffled)
+
+    batches = replicate(shuffle, len(runs), random_state=random_state)
+    null = np.concatenate(batches)[:n_permutations]
     observed = ill @ kinship @ ill
     p = float(monte_carlo_p(observed, null))
     row = {"affected": int(ill.sum()), "statistic": observed, "expected": null.mean()}

@@ -15,6 +15,7 @@ import pandas as pd
 from ..core.arrays import Floats, Integers
 from ..core.errors import InputError, check_count, examples
 from ..core.figures import GREY, panel
+from ..core.resampling import spread
 from ..core.result import Result, software
 from ._linkage import THETAS, trait_loci
 from .descent import Links
@@ -113,17 +114,24 @@ def expected_lod(
         )
     evidence, loci = trait_loci(pedigree, model, notes)
     typed, even = people.index.isin(named), np.full(alleles, 1 / alleles)
-    rng, grid = np.random.default_rng(random_state), (float(theta), *THETAS)
-    totals, rows = np.zeros((n_simulations, len(grid))), []
-    for members, each in zip(pedigree.families.values(), loci, strict=True):
+    grid, families = (float(theta), *THETAS), list(pedigree.families.values())
+
+    def simulate(item: tuple[int, np.random.Generator]) -> Floats:
+        family, rng = item
+        members, each = families[family], loci[family]
         origins = _draw_origins(
             each.links, model, evidence[members], n_simulations, rng
         )
         calls = linked_marker(each.links, origins, theta, even, model.x_linked, rng)
         calls[~typed[members]] = -1
-        lods = np.array(
+        return np.array(
             [each.lod(draw, even, grid) for draw in calls.transpose(2, 0, 1)]
         )
+
+    streams = np.random.default_rng(random_state).spawn(len(families))
+    drawn = spread(simulate, list(enumerate(streams)), label="Families")
+    totals, rows = np.zeros((n_simulations, len(grid))), []
+    for members, lods in zip(families, drawn, strict=True):
         totals += lods
         error = lods[:, 0].std(ddof=1) / n_simulations**0.5
         rows.append((typed[members].sum(), lods[:, 0].mean(), error, lods.max()))

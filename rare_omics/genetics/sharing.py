@@ -10,12 +10,11 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from tqdm import tqdm
 
 from ..core.arrays import Floats, Integers
 from ..core.errors import InputError, check_count, counted, examples
 from ..core.multiple_testing import fdr
-from ..core.resampling import monte_carlo_p
+from ..core.resampling import monte_carlo_p, spread
 from ..core.result import software
 from .descent import kinship_matrix
 from .pedigree import Pedigree, check_pedigree
@@ -68,8 +67,8 @@ def _test(
         )
         p = float(monte_carlo_p(observed - 1e-5, null))
         if p * count * rounds > 30 or count == most:
-            spread = float(np.sqrt(sum((pool**2).mean() for pool in pools)))
-            return observed / spread if spread > 1e-5 else 0.0, p
+            scale = float(np.sqrt(sum((pool**2).mean() for pool in pools)))
+            return observed / scale if scale > 1e-5 else 0.0, p
         count = min(most, 10 * count)
 
 
@@ -107,17 +106,19 @@ def allele_sharing(
     if few := [name for name in pedigree.families if name not in pairs]:
         left_out = counted(len(few), "family", "families")
         notes.append(f"Left out {left_out} without an affected pair: {examples(few)}.")
-    rng, found = np.random.default_rng(random_state), []
-    for marker, x in enumerate(tqdm(on_x, desc="Markers", delay=5, leave=False)):
-        shares = pedigree.markers.frequencies(marker, frequencies)
+    streams = np.random.default_rng(random_state).spawn(len(table))
+
+    def test(item: tuple[int, np.random.Generator]) -> tuple[Any, list[str]]:
+        marker, rng = item
+        x, shares = on_x.iloc[marker], pedigree.markers.frequencies(marker, frequencies)
         lods = {
             name: observed_lod(loci[name][x], pedigree, name, marker, shares, (0.0,))
             for name in pairs
         }
-        kept = consistent(lods, table.index[marker], notes)
+        remarks: list[str] = []
+        kept = consistent(lods, table.index[marker], remarks)
         if len(shares) < 2 or not kept:
-            found.append((np.nan,) * 3)
-            continue
+            return (np.nan,) * 3, remarks
         excess = np.array([lods[name][0] for name in kept]) * TO_KINSHIP
         weights = np.array([pairs[name] for name in kept]) ** -0.5
         families = [
@@ -125,7 +126,11 @@ def allele_sharing(
             for name, weight in zip(kept, weights, strict=True)
         ]
         result = _test(excess @ weights, families, shares, n_simulations, rng)
-        found.append((2 * excess.sum() / (weights**-2).sum(), *result))
+        return (2 * excess.sum() / (weights**-2).sum(), *result), remarks
+
+    tested = spread(test, list(enumerate(streams)), label="Markers")
+    found = [row for row, _ in tested]
+    notes += [remark for _, remarks in tested for remark in remarks]
     results = pd.DataFrame(found, table.index, ["estimate", "statistic", "p"])
     return Scan(
         table=table.iloc[:, :2].join(results).assign(q=fdr(results.p)),

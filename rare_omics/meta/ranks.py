@@ -6,6 +6,7 @@
 __all__ = ['combine_ranks']
 
 # %% ../../nbs/meta/ranks.ipynb #cea4fbdd
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ from scipy.stats import rankdata
 from ..core.arrays import Floats
 from ..core.errors import InputError, check_choice, check_count
 from ..core.resampling import permutations as shuffle
-from ..core.resampling import replicate
+from ..core.resampling import spread
 from .combined import Combined, combined
 from .inputs import count_studies, study_table
 
@@ -65,17 +66,25 @@ def _product_p(logs: Floats, k: int, n: int) -> Any:
     return np.where(products <= _COUNTED, exact, np.maximum(smooth, exact))
 
 # %% ../../nbs/meta/ranks.ipynb #bf96f4db
+def _tally(
+    ordered: Floats, k: int, values: Floats, streams: list[np.random.Generator]
+) -> Any:
+    """How many shuffled totals fall into each gap between the observed ones."""
+    hits = np.zeros(len(ordered) + 1, dtype=int)
+    for rng in streams:
+        null = np.sort(values[shuffle(len(values), k, rng)].sum(axis=0))
+        hits += np.bincount(np.searchsorted(ordered, null), minlength=len(hits))
+    return hits
+
+
 def _permuted_p(
     totals: Floats, k: int, values: Floats, rounds: int, random_state: int
 ) -> Any:
     ordered = np.sort(totals) + 1e-11  # a tie but for rounding counts
-    hits = np.zeros(len(totals) + 1, dtype=int)
-
-    def tally(rng: np.random.Generator) -> None:
-        null = values[shuffle(len(values), k, rng)].sum(axis=0)
-        np.add.at(hits, np.searchsorted(ordered, null), 1)
-
-    replicate(tally, rounds, random_state=random_state, n_jobs=1, label="Permuting")
+    streams = np.random.default_rng(random_state).spawn(rounds)
+    shares = [streams[start::20] for start in range(min(20, rounds))]
+    task = partial(_tally, ordered, k, values)
+    hits = np.sum(spread(task, shares, label="Permuting"), axis=0)
     below = hits.cumsum()[np.searchsorted(ordered, totals)]
     return (below + 1) / (rounds * len(values) + 1)
 

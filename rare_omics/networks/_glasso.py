@@ -8,11 +8,11 @@ __all__ = ['GraphicalLasso', 'glasso']
 # %% ../../nbs/networks/glasso.ipynb #c1b3fda5
 import warnings
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from joblib import Parallel, delayed
 from numba import njit
 
 from ..core.arrays import Flags, Floats
@@ -23,7 +23,7 @@ from rare_omics.core.errors import (
     check_count,
 )
 from ..core.memory import check_memory
-from ..core.resampling import permutations
+from ..core.resampling import permutations, spread
 from ..core.result import software
 from ..data.cohort import Cohort
 from .graph import Network, edge_table, node_table
@@ -140,6 +140,11 @@ def _by_ebic(scores: Floats, penalties: Floats, gamma: float) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["penalty", "edges", "ebic"])
 
 
+def _advance(rho: float, fit: _Fit) -> tuple[_Fit, Flags]:
+    """Move a fit to the next penalty. On a cluster it is a copy, so it is returned."""
+    return fit, fit.solve(rho, 1e-3) != 0
+
+
 def _by_stability(
     scores: Floats, penalties: Floats, rounds: int, random_state: int, n_jobs: Any
 ) -> tuple[pd.DataFrame, Floats]:
@@ -152,15 +157,15 @@ def _by_stability(
         subset = unit_length(residuals(scores[order[:size]], np.ones((size, 1))))
         fits.append(_Fit(subset.T @ subset))
     rows, chosen = [], np.zeros((count, count))
-    with Parallel(n_jobs=n_jobs, require="sharedmem", return_as="generator") as workers:
-        for rho in penalties:
-            solved = workers(delayed(fit.solve)(rho, 1e-3) for fit in fits)
-            frequency = np.asarray(sum(each != 0 for each in solved)) / rounds
-            disagreement = 2 * frequency * (1 - frequency)
-            rows.append((rho, disagreement.sum() / (count * (count - 1))))
-            if rows[-1][1] > _INSTABILITY:
-                break
-            chosen = frequency
+    for rho in penalties:
+        solved = spread(partial(_advance, rho), fits, n_jobs=n_jobs, label="Subsets")
+        fits = [fit for fit, _ in solved]
+        frequency = np.asarray(sum(edges for _, edges in solved)) / rounds
+        disagreement = 2 * frequency * (1 - frequency)
+        rows.append((rho, disagreement.sum() / (count * (count - 1))))
+        if rows[-1][1] > _INSTABILITY:
+            break
+        chosen = frequency
     return pd.DataFrame(rows, columns=["penalty", "instability"]), chosen
 
 # %% ../../nbs/networks/glasso.ipynb #c293481d

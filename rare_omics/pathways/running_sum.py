@@ -9,10 +9,10 @@ __all__ = ['ROUNDING', 'SMALLEST_P', 'Ranking', 'ranking', 'extremes', 'furthest
 from typing import NamedTuple
 
 import numpy as np
-from joblib import Parallel, delayed
 from numba import njit
 
 from ..core.arrays import Floats, Integers
+from ..core.resampling import spread
 
 # %% ../../nbs/pathways/running_sum.ipynb #1f12cf5d
 ROUNDING = 1e-10  # scores closer than this are equal
@@ -236,6 +236,6 @@ def random_set_p(
         return np.asarray(share * logs)
 
     steps = np.union1d(np.floor(rung), np.ceil(rung)).astype(int)
-    climbs = Parallel(n_jobs=n_jobs, prefer="threads")(map(delayed(climb), steps))
+    climbs = spread(climb, steps.tolist(), n_jobs=n_jobs, label="Set sizes")
     p, mean = np.exp(np.sum(climbs, axis=0))
     return np.clip(p, SMALLEST_P, 1), scores / mean
