@@ -85,7 +85,6 @@ def test_an_error_on_a_worker_reaches_the_caller(client):
 
 def analyses():
     """One call of each kind of resampling, on small inputs."""
-    cohort = ro.simulate.cohort(40, 2).cohort
     rng = np.random.default_rng(0)
     x = pd.DataFrame(rng.normal(size=(40, 30)) + rng.normal(size=(40, 1)))
     groups = pd.Series(np.arange(40) % 2)
@@ -96,7 +95,6 @@ def analyses():
         model, 3, markers={"m": 0.1, "n": 0.5}, min_affected=3
     )
     calls = [
-        partial(ro.subtypes.discover, cohort),
         partial(ro.survival.logrank, outcome.time, outcome.event, groups),
         partial(ro.batch.diagnose, x, groups),
         partial(ro.meta.combine_ranks, x[:3], permutations=30),

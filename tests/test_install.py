@@ -56,6 +56,28 @@ def test_an_installed_copy_runs_the_demo(source, tmp_path):
     assert "Adrenocortical" in (tmp_path / "report.html").read_text(encoding="utf-8")
 
 
+def test_a_read_only_copy_works_without_a_home(tmp_path):
+    """Files stand where each cache folder would go, which stops even root."""
+    clutter = shutil.ignore_patterns("__pycache__")
+    copy = shutil.copytree(ROOT / "rare_omics", tmp_path / "rare_omics", ignore=clutter)
+    for marker in copy.rglob("__init__.py"):
+        marker.with_name("__pycache__").touch()
+    (tmp_path / "home").touch()
+    kept = {k: v for k, v in os.environ.items() if not k.startswith(("XDG", "NUMBA"))}
+    script = """
+import importlib, pathlib, rare_omics as ro
+assert pathlib.Path(ro.__file__).is_relative_to(pathlib.Path.cwd())
+for file in pathlib.Path("rare_omics").rglob("*.py"):
+    if "numba" in (text := file.read_text("utf-8")) or "core.compiling" in text:
+        importlib.import_module(".".join(file.with_suffix("").parts))
+ro.power.curves([0.5]).plot()
+print(ro.genetics.hardy_weinberg([25, 50, 25]))
+"""
+    homeless = kept | {"HOME": str(tmp_path / "home"), "MPLBACKEND": "Agg"}
+    printed = run(sys.executable, "-c", script, cwd=tmp_path, env=homeless)
+    assert float(printed) == pytest.approx(1)
+
+
 def test_importing_the_package_loads_no_heavy_library():
     loaded = run(
         sys.executable, "-c", "import sys, rare_omics; print(*sys.modules)"

@@ -13,7 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import rare_omics as ro
-from rare_omics.io import matrices
+from rare_omics.io import matrices, sheets
 from rare_omics.io.cells import Notation
 from rare_omics.io.scanner import scan_lines
 
@@ -322,3 +322,35 @@ def test_segment_means_agree_with_counting_bases(pieces):
             if bases
             else gene not in found
         )
+
+
+@pytest.mark.parametrize("place", [0, 700, 2500, 3000])
+@pytest.mark.parametrize(
+    "odd",
+    [
+        "\ufeffA \t NA\t\u00a0x  y",
+        "",
+        "# a remark",
+        "Total\t1\t2",
+        "!series_matrix_table_end",
+        'a\t"two\nlines"\tc',
+        "a\tb",
+        "a\tb\tc\t",
+        "a\tb\tc\td",
+    ],
+)
+def test_long_tables_read_the_same_in_bulk(odd, place, tmp_path, monkeypatch):
+    rows = [f"g{i % 7}\t{i:03}\t s{i % 11}" for i in range(3000)]
+    rows.insert(place, odd)
+    path = tmp_path / "long.tsv"
+    path.write_text("\n".join(["#version 2", "gene\tn\tsample", *rows]), "utf-8")
+
+    def read(bulk):
+        monkeypatch.setattr(sheets, "BULK", bulk)
+        try:
+            sheet = sheets.open_sheet(path)
+            return sheet.text().to_csv(), sheet.text(["sample"]).to_csv(), sheet.notes
+        except ro.InputError as error:
+            return str(error)
+
+    assert read(3600) == read(3)

@@ -62,9 +62,12 @@ def _regress(calls: Integers, null: NullModel, wald: bool) -> Floats:
     def refit(rows: Any, firth: bool) -> None:
         first = estimate[rows, None].clip(-2, 2)
         starts = np.hstack([null.beta - slopes[rows] * first, first])
-        fits = fit_each(
-            calls[rows], null.x, null.y, starts, firth, 0.02 if firth else 1e-4
-        )
+        # In standard errors. A step of under 0.0005 in the log odds leaves an error
+        # of about its square in the estimate, and under half of it in the `se`.
+        tolerance = (5e-4 / se[rows]).clip(1e-4, 0.02)
+        if firth:
+            tolerance[:] = 0.02
+        fits = fit_each(calls[rows], null.x, null.y, starts, firth, tolerance)
         flag[rows] = np.where(fits[1] > 0, FLAGS.index("Firth") * firth, len(FLAGS) - 1)
         found = fits[1] < (np.inf if firth else 50)
         estimate[rows[found]], se[rows] = (

@@ -7,15 +7,15 @@ __all__ = ['genotype_counts', 'hardy_weinberg']
 
 # %% ../../nbs/genetics/counts.ipynb #aa97dc05
 import numpy as np
-from numba import njit
 from numpy.typing import ArrayLike
 
 from ..core.arrays import Flags, Floats, Integers
+from ..core.compiling import compiled
 from ..core.errors import InputError
 from .genotypes import Genotypes
 
 # %% ../../nbs/genetics/counts.ipynb #d0408c4c
-@njit(cache=True, nogil=True)
+@compiled
 def _count(calls: Integers, groups: Flags, out: Integers) -> None:
     for row in range(len(calls)):
         for group in range(len(groups)):
@@ -37,12 +37,10 @@ def genotype_counts(genotypes: Genotypes, *groups: ArrayLike) -> Integers:
     return counts.transpose(1, 2, 0)
 
 # %% ../../nbs/genetics/counts.ipynb #ef41cd7e
-@njit(cache=True, nogil=True)
-def _exact(counts: Integers) -> Floats:
-    p = np.full(len(counts), np.nan)
-    chance = np.empty(counts.max() * 2 + 2)
+@compiled
+def _exact(counts: Integers, chance: Floats, p: Floats) -> None:
     for row in range(len(counts)):
-        first, seen, second = counts[row]
+        first, seen, second = counts[row, 0], counts[row, 1], counts[row, 2]
         n, rare = first + seen + second, 2 * min(first, second) + seen
         if n == 0:
             continue
@@ -61,7 +59,6 @@ def _exact(counts: Integers) -> Floats:
             total += chance[k]
             tail += chance[k] * (chance[k] <= chance[seen // 2] * (1 + 1e-9))
         p[row] = tail / total
-    return p
 
 
 def hardy_weinberg(counts: ArrayLike) -> Floats:
@@ -73,4 +70,6 @@ def hardy_weinberg(counts: ArrayLike) -> Floats:
             "Give three whole counts, of 0 to 10 million, for each variant."
         )
     rows = np.ascontiguousarray(values.reshape(-1, 3), dtype=np.int64)
-    return _exact(rows).reshape(values.shape[:-1])
+    p = np.full(len(rows), np.nan)
+    _exact(rows, np.empty(rows.max() * 2 + 2), p)
+    return p.reshape(values.shape[:-1])

@@ -11,9 +11,9 @@ import math
 from collections import defaultdict
 
 import numpy as np
-from numba import njit
 
 from ..core.arrays import Flags, Floats, Integers, blocks
+from ..core.compiling import compiled
 from ..core.errors import InputError
 from .descent import Links
 
@@ -83,7 +83,7 @@ def _too_large() -> InputError:
     )
 
 # %% ../../nbs/genetics/peeling.ipynb #5cc121cd
-@njit(cache=True, nogil=True, error_model="numpy")
+@compiled
 def _eliminate(
     work: Floats,
     starts: Integers,

@@ -19,9 +19,11 @@ OPEN_QUOTE = re.compile(r'(?:^|[\t;,])"(?:[^"]|"")*$')
 COMMENT = ("#", "!", "^", '"#')
 
 # %% ../../nbs/io/layout.ipynb #193a7a63
-def records(lines: Iterable[str], name: str) -> Iterator[tuple[int, str]]:
+def records(
+    lines: Iterable[str], name: str, start: int = 1
+) -> Iterator[tuple[int, str]]:
     """Number the lines, and join those that a quoted line break divides."""
-    numbered = enumerate(lines, start=1)
+    numbered = enumerate(lines, start)
     for number, line in numbered:
         last = line.rfind('"')
         if last >= 0 and line.count('"', 0, last + 1) % 2 and OPEN_QUOTE.search(line):

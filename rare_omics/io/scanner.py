@@ -8,10 +8,10 @@ __all__ = ['POWERS', 'NEWLINE', 'SPACE', 'QUOTE', 'PLUS', 'MINUS', 'ZERO', 'NINE
 
 # %% ../../nbs/io/scanner.ipynb #4ecda794
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from ..core.arrays import Flags, Floats, Integers
+from ..core.compiling import compiled, inlined
 
 POWERS = np.array([float(f"1e{power}") for power in range(300)])
 NEWLINE, SPACE, QUOTE, PLUS, MINUS, ZERO, NINE, LETTER_E = b'\n "+-09e'
@@ -19,7 +19,7 @@ LOWER_CASE = 32
 NA, NAN, NULL = (int.from_bytes(word) for word in (b"na", b"nan", b"null"))
 
 # %% ../../nbs/io/scanner.ipynb #3c0e5112
-@njit(cache=True, nogil=True, inline="always")
+@inlined
 def _number(text: NDArray[np.uint8], at: int, point: int) -> tuple[float, int]:
     """Read a number. Return it and where it ends, or infinity if there is none."""
     sign = -1.0 if text[at] == MINUS else 1.0
@@ -55,7 +55,7 @@ def _number(text: NDArray[np.uint8], at: int, point: int) -> tuple[float, int]:
     return sign * size, at
 
 
-@njit(cache=True, nogil=True)
+@inlined
 def _counts(text: NDArray[np.uint8], at: int, separator: int, row: Floats) -> int:
     """Fill a row with the whole numbers that end a line. Return the end, or -1.
 
@@ -79,7 +79,7 @@ def _counts(text: NDArray[np.uint8], at: int, separator: int, row: Floats) -> in
     return at
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@compiled
 def _scan(
     text: NDArray[np.uint8],
     targets: Integers,

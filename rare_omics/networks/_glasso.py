@@ -13,9 +13,9 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numba import njit
 
 from ..core.arrays import Flags, Floats
+from ..core.compiling import compiled
 from rare_omics.core.errors import (
     ConvergenceWarning,
     InputError,
@@ -41,7 +41,7 @@ _SWEEPS = 1000
 _INSTABILITY = 0.05
 
 # %% ../../nbs/networks/glasso.ipynb #ed6c7e2b
-@njit(cache=True, nogil=True)
+@compiled
 def _lasso_row(
     r: Floats, penalty: Floats, w: Floats, beta: Floats, gene: int, tolerance: float
 ) -> Floats:
@@ -81,7 +81,7 @@ def _lasso_row(
     return fitted
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _sweep(
     r: Floats, penalty: Floats, w: Floats, beta: Floats, tolerance: float
 ) -> float:

@@ -9,9 +9,9 @@ __all__ = ['ROUNDING', 'SMALLEST_P', 'Ranking', 'ranking', 'extremes', 'furthest
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from ..core.arrays import Floats, Integers
+from ..core.compiling import compiled
 from ..core.resampling import spread
 
 # %% ../../nbs/pathways/running_sum.ipynb #1f12cf5d
@@ -42,7 +42,7 @@ def ranking(statistic: Floats, power: float, among: Floats | None = None) -> Ran
     return Ranking(weight, np.append(start, len(everyone)), end)
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def extremes(places: Integers, bounds: Integers, ranks: Ranking) -> Floats:
     """Find the top and bottom of each set's walk.
 
@@ -71,7 +71,7 @@ def furthest(top: Floats, bottom: Floats) -> Floats:
     return np.where(lead > ROUNDING, top, np.where(lead < -ROUNDING, bottom, 0.0))
 
 # %% ../../nbs/pathways/running_sum.ipynb #1c7948a5
-@njit(cache=True, nogil=True)
+@compiled
 def _witnesses(
     sets: Integers, ranks: Ranking, level: float, chance: Floats
 ) -> Integers:
@@ -98,7 +98,7 @@ def _witnesses(
     return found
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _swap(
     sets: Integers, weight: Floats, level: float, cuts: Integers, chance: Floats
 ) -> None:
@@ -134,7 +134,7 @@ def _swap(
             taken[place] = False
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _deal(genes: int, chance: Floats) -> Integers:
     """Draw sets of distinct places, by shuffling the top of one deck."""
     deck, sets = np.arange(genes), np.empty(chance.shape, np.int32)

@@ -10,14 +10,14 @@ import warnings
 from math import exp, log, log1p
 
 import numpy as np
-from numba import njit
 
 from ..core.arrays import Flags, Floats
+from ..core.compiling import compiled, vectorised
 from ..core.errors import ConvergenceWarning
 from .outcomes import Outcome
 
 # %% ../../nbs/risk/solver.ipynb #06269484
-@njit(cache=True, nogil=True, error_model="numpy")
+@compiled
 def _loglik(
     eta: Floats, use: Floats, time: Floats, event: Floats, binary: bool, work: Floats
 ) -> float:
@@ -52,7 +52,7 @@ def _loglik(
     return value
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@compiled
 def _information(z: Floats, binary: bool, work: Floats) -> Floats:
     """Minus the Hessian, for the patients-by-features array `z`."""
     n, m = z.shape
@@ -77,7 +77,7 @@ def _information(z: Floats, binary: bool, work: Floats) -> Floats:
     return information
 
 # %% ../../nbs/risk/solver.ipynb #948cce24
-@njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract"})
+@vectorised
 def _leap(information: Floats, slope: Floats, beta: Floats, terms: Floats) -> None:
     """Solve for the non-zero coefficients at once, as far as their signs hold."""
     support, m = np.empty(len(beta), np.int64), 0
@@ -113,7 +113,7 @@ def _leap(information: Floats, slope: Floats, beta: Floats, terms: Floats) -> No
             slope[k] -= change * information[j, k]
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@compiled
 def _descend(
     information: Floats, slope: Floats, beta: Floats, terms: Floats, tolerance: float
 ) -> None:
@@ -138,7 +138,7 @@ def _descend(
             return
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@compiled
 def _newton(
     z: Floats,
     beta: Floats,
@@ -178,7 +178,7 @@ def _newton(
     return False
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@compiled
 def _fit_folds(
     fixed: Floats,
     x: Floats,
