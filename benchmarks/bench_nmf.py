@@ -132,7 +132,9 @@ def nmf_speed() -> None:
         ):
             fit = partial(factorise, layers, k, tolerance=tolerance)
             seconds = first_and_warm(lambda fit=fit: fit(np.random.default_rng(0)))[1]
-            root = fit(np.random.default_rng(0)).objective ** 0.5
+            found = fit(np.random.default_rng(0))
+            fitted = found.shared @ np.hstack(found.loadings)
+            root = np.linalg.norm(np.hstack([x for _, x in double]) - fitted)
             row |= {label: seconds, f"{label} ratio": recorded / seconds}
             row[f"{label} root F"] = f"{root:.6f}"
         # One of the index's 30 deals, for k = 2 to 8: 70 fits of 2,100.

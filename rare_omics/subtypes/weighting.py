@@ -143,4 +143,4 @@ def mixture_bic(layers: Sequence[Weighted], tried: Mapping[int, Integers]) -> Fl
 def best_k(table: pd.DataFrame, criterion: str) -> int:
     """The k with the least BIC, or with the most of any other criterion."""
     merit = -table[criterion] if criterion == "bic" else table[criterion]
-    return int(table.index[merit.fillna(-np.inf).to_numpy().argmax()])
+    return int(table.index[int(merit.fillna(-np.inf).argmax())])
