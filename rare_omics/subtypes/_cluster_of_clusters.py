@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from numbers import Real
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -76,7 +77,7 @@ def vote_table(labels: pd.DataFrame, weights: Mapping[str, float] | None) -> Flo
     """Points whose squared distance is the weighted share of layers that disagree."""
     for name, weight in (weights or {}).items():
         check_choice("weights: layer", name, labels.columns)
-        if not (isinstance(weight, int | float) and 0 < weight < np.inf):
+        if not (isinstance(weight, Real) and 0 < float(weight) < np.inf):
             raise InputError(f"The weight of {name} must be a number above 0.")
     apart, shared = np.zeros((2, len(labels), len(labels)))
     for layer in labels:
@@ -171,7 +172,9 @@ def join_labels(
         f"layers that both have. {found.methods}"
     )
     if len(widths) > 1:
-        methods += f" k was chosen from 2 to {max(found.rounds)} by the silhouette."
+        methods += (
+            f" The k of 2 to {max(found.rounds)} with the best silhouette was taken."
+        )
     return replace(
         ClusterOfClusters(**vars(found), layer_labels=labels),
         table=found.table.assign(silhouette=widths),

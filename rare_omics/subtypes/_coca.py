@@ -32,11 +32,9 @@ from rare_omics.subtypes._cluster_of_clusters import (
     vote_table,
 )
 from ._consensus import consensus_partition
-from ._consensus_cluster import NULLS, run_consensus
-from .clusterers import Recipe
 from .covariates import Covariates
 from .distances import distance_matrix
-from .layer_scores import is_faint, joined_scores, own_factors
+from .layer_scores import is_faint, own_factors
 from .method import Partition, largest_first, run_method
 from .result import Subtypes
 from .views import MOST_GROUPS, Views, check_cohort
@@ -88,16 +86,6 @@ def _method(
         }
         counts = ", ".join(f"{name}: {k}" for name, k in labels.nunique().items())
         methods = f"Each layer's sparse factors were clustered by k-means ({counts})."
-        if len(sizes) > 1:
-            scores = joined_scores(factors)
-            k = run_consensus(
-                scores, views.patients, sizes, Recipe(), NULLS, random_state, n_jobs
-            ).k
-            methods += (
-                f" k was chosen from 2 to {sizes[-1]} by consensus clustering of the "
-                "joined factors against Gaussian null cohorts."
-            )
-            sizes = range(k, k + 1)
     if (blank := labels.isna().all(axis=1)).any():
         views.notes.append(
             f"No layer has a vote on {counted(blank.sum(), 'patient')}, whose group is "
@@ -105,12 +93,21 @@ def _method(
         )
     votes = vote_table(labels, weights)
     found = join_labels(labels, votes, sizes, rounds, random_state, n_jobs)
-    partition = consensus_partition(views, found, votes, methods)
+    if len(sizes) > 1:
+        rule = " It gave way to the largest k, if any, with gaps between all groups."
+        found = replace(found, methods=found.methods + rule)
     unknown = blank.to_numpy()
-    return partition._replace(
-        membership=np.where(unknown[:, None], 1, np.asarray(partition.membership)),
-        stability=np.where(unknown, 0, np.asarray(partition.stability)),
-    )
+
+    def partition(k: int) -> Partition:
+        plain = consensus_partition(replace(found, k=k), votes, methods)
+        return plain._replace(
+            membership=np.where(unknown[:, None], 1, np.asarray(plain.membership)),
+            stability=np.where(unknown, 0, np.asarray(plain.stability)),
+        )
+
+    views.notes.extend(found.notes)
+    preferred = [partition(k) for k in reversed(list(found.rounds)) if len(sizes) > 1]
+    return partition(found.k)._replace(preferred=preferred)
 
 
 def _matched(labels: object, cohort: Cohort, notes: list[str]) -> pd.DataFrame:

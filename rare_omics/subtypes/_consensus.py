@@ -34,11 +34,8 @@ SPACES = {
 }
 
 # %% ../../nbs/subtypes/consensus.ipynb #0662f7cf
-def consensus_partition(
-    views: Views, found: Consensus, values: Floats, methods: str
-) -> Partition:
+def consensus_partition(found: Consensus, values: Floats, methods: str) -> Partition:
     """The groups of a consensus of `values`, with item consensus as their stability."""
-    views.notes.extend(found.notes)
     labels = found.labels[found.k].to_numpy() - 1
     means = found.item_consensus().fillna(1).to_numpy()
     return Partition(
@@ -46,7 +43,7 @@ def consensus_partition(
         Recipe().space(values)[:, : max(found.k - 1, 2)],
         f"{methods} {found.methods}",
         membership=means + 1e-9,
-        stability=means[np.arange(views.n), labels],
+        stability=means[np.arange(len(labels)), labels],
         details=found,
     )
 
@@ -67,7 +64,8 @@ def _method(
     found = run_consensus(
         values, views.patients, sizes, recipe, nulls, random_state, n_jobs
     )
-    return consensus_partition(views, found, values, SPACES[space])
+    views.notes.extend(found.notes)
+    return consensus_partition(found, values, SPACES[space])
 
 # %% ../../nbs/subtypes/consensus.ipynb #02ed891e
 def consensus(

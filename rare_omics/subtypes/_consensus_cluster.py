@@ -201,8 +201,9 @@ def consensus_cluster(
     )
     check_count("nulls", nulls, 1, 1000)
     table, notes = numeric_table(table, "table"), []
-    table = table.loc[sort_ids(table.index), sort_ids(table.columns)]
+    table = table.loc[sort_ids(table.index)]
     sizes, values = sizes_to_try(k, max_k, len(table)), table.to_numpy(float)
+    values = values[:, table.columns.astype(str).argsort()]
     if (missing := np.isnan(values)).any():
         if (empty := missing.all(axis=1)).any():
             raise InputError(

@@ -119,7 +119,8 @@ class _Method:
             f"{f' with the weights {dict(self.weights)}' * bool(self.weights)}; "
             "missing ones were predicted from the rest."
         )
-        partition = consensus_partition(views, found, values, methods)
+        views.notes.extend(found.notes)
+        partition = consensus_partition(found, values, methods)
         return partition._replace(details=replace(features, consensus=found))
 
 # %% ../../nbs/subtypes/isubgen.ipynb #7b5f0579

@@ -27,6 +27,7 @@ from rare_omics.subtypes.coclustering import (
     item_consensus,
     pac,
 )
+from .method import largest_first
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -37,15 +38,9 @@ GRID = np.arange(101) / 100
 MOST_DRAWN = 1000
 
 # %% auto #0
-__all__ = ['GRID', 'MOST_DRAWN', 'by_size', 'Consensus']
+__all__ = ['GRID', 'MOST_DRAWN', 'Consensus']
 
 # %% ../../nbs/subtypes/consensus_result.ipynb #75524f4c
-def by_size(labels: Integers) -> Integers:
-    """Renumber clusters from 0, largest first; equal ones by their first patient."""
-    _, first, codes, sizes = np.unique(labels, True, True, True)
-    return np.lexsort((first, -sizes)).argsort()[codes]
-
-
 def _distribution(pairs: Floats) -> Floats:
     counts = sum(
         np.bincount(np.ceil(pairs[some] * 100 - 1e-4).astype(int), minlength=len(GRID))
@@ -60,7 +55,8 @@ class Consensus(Result):
 
     - `table`: by k, the `pac`, `cophenetic` correlation, `dispersion`, `area` under the
       distribution, its relative gain `delta_area`, and the `smallest` cluster's size.
-      If k was chosen against a null, also `null_pac` and the `score`.
+      If k was chosen against a null, also `null_pac` and the `score`, which is
+      about log(null PAC / PAC).
     - `k`: the k that the methods below use unless given another.
     - `labels`: patients by k, numbered from 1.
     - `cdf`: the share of pairs with at most each consensus, by k.
@@ -90,7 +86,7 @@ class Consensus(Result):
         for size in sorted(rounds):
             matrix = consensus_matrix(rounds[size])
             tree = consensus_tree(matrix, linkage)
-            labels[size] = by_size(cut_trees(tree[None], size)[0]) + 1
+            labels[size] = largest_first(cut_trees(tree[None], size)[0]) + 1
             leaves[size] = leaves_list(tree)
             rows[size] = {
                 "pac": pac(matrix),
@@ -171,10 +167,10 @@ class Consensus(Result):
         return ax
 
     def plot_pac(self, ax: Axes | None = None) -> Axes:
-        """Draw PAC by k, beside that of cohorts without subtypes if those were run."""
+        """Draw PAC by k, beside that of the null cohorts if those were run."""
         with panel(ax) as ax:
             if "null_pac" in self.table:
-                ax.plot(self.table["null_pac"], "o--", color=GREY, label="No subtypes")
+                ax.plot(self.table["null_pac"], "o--", color=GREY, label="Null cohorts")
             ax.plot(self.table["pac"], "o-", color=PALETTE[0], label="This cohort")
             ax.axvline(self.k, color=GREY, linewidth=0.8, zorder=0)
             ax.set(xlabel="k", ylabel="Ambiguous pairs (PAC)", xticks=self.table.index)

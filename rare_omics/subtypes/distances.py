@@ -27,7 +27,8 @@ def _euclidean(values: Floats, seen: Floats | None) -> Floats:
         lengths = values**2 @ seen.T
         squares = lengths + lengths.T - 2 * (values @ values.T)
         squares = squares * values.shape[1] / _shared(seen)
-    return np.sqrt(np.maximum(squares, 0))
+    # Between identical patients, only rounding is left.
+    return np.sqrt(np.where(squares <= 1e-13 * lengths.max(), 0, squares))
 
 
 def _uncorrelated(values: Floats, seen: Floats | None) -> Floats:

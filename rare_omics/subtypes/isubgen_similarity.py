@@ -31,7 +31,8 @@ class _Ranks:
         self.order = distances.argsort(axis=1) + width * np.arange(rows)[:, None]
         ordered = distances.take(self.order)
         starts = np.ones(distances.shape, bool)
-        starts[:, 1:] = ordered[:, 1:] != ordered[:, :-1]
+        # Distances that differ by rounding alone are tied.
+        starts[:, 1:] = ~(ordered[:, 1:] <= ordered[:, :-1] * (1 + 1e-12))
         edges = np.append(np.flatnonzero(starts), starts.size)
         tie = np.empty(distances.shape, int)
         tie.put(self.order, starts.cumsum() - 1)
@@ -156,7 +157,10 @@ def median_similarity(
         found = similarities(layers, draws, comparison)
     else:
         found = np.vstack([similarities(thinned(), d[None], comparison) for d in draws])
-    medians = np.ma.median(np.ma.masked_invalid(found), axis=0).filled(np.nan)
+    # Sorting puts the undefined values last.
+    counts, found = np.isfinite(found).sum(axis=0), np.sort(found, axis=0)
+    middle = np.stack([np.maximum(counts - 1, 0) // 2, counts // 2])
+    medians = np.take_along_axis(found, middle, axis=0).mean(axis=0)
     names = [f"{a}:{b}" for a, b in combinations(layers.values, 2)]
     return pd.DataFrame(medians, layers.patients, names)
 
@@ -186,10 +190,11 @@ def read_layers(
     flags, values = reference_flags(patients, reference), {}
     for name, table in tables.items():
         others = [each.index for other, each in tables.items() if other != name]
-        if others and not any(table.index.isin(each).any() for each in others):
+        if others and all(ids.get_indexer(table.index).max() < 0 for ids in others):
             raise no_overlap_error(f"Layer {name}", table, "another layer", others[0])
-        numbers = table.reindex(patients, columns=sort_ids(table)).to_numpy(float)
-        numbers = numbers[:, ~np.isnan(numbers[flags]).all(axis=0)]
+        numbers = table.reindex(patients).to_numpy(float)
+        order = table.columns.astype(str).argsort()
+        numbers = numbers[:, order[~np.isnan(numbers)[flags].all(axis=0)[order]]]
         if not numbers.size:
             raise InputError(f"Layer {name} has no values for the reference patients.")
         if scale:
