@@ -5,7 +5,9 @@
 # %% ../../nbs/core/result.ipynb #37a342d0
 from __future__ import annotations
 
+import re
 from abc import ABC, abstractmethod
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
 from html import escape
@@ -21,7 +23,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 # %% auto #0
-__all__ = ['Result', 'display_html', 'software', 'format_p']
+__all__ = ['Result', 'display_html', 'software', 'joined_methods', 'format_p']
 
 # %% ../../nbs/core/result.ipynb #29acc9ff
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -75,6 +77,17 @@ def software(*libraries: str) -> str:
         f"{name} {version(name)}" for name in ("numpy", "scipy", *libraries)
     )
     return f"The analysis used rare_omics {__version__} ({used})."
+
+
+def joined_methods(paragraphs: Iterable[str]) -> str:
+    """Join the methods of several results, with no repeats and the software last."""
+    ending = re.compile(r"\s*The analysis used rare_omics \S+ \(([^)]*)\)\.")
+    texts = list(dict.fromkeys(filter(None, paragraphs)))
+    used = ", ".join(ending.findall(" ".join(texts)))
+    others = {each.split()[0] for each in used.split(", ") if each} - {"numpy", "scipy"}
+    return " ".join(
+        [*(ending.sub("", text) for text in texts), software(*sorted(others))]
+    )
 
 
 def format_p(p: float) -> str:

@@ -6,12 +6,14 @@
 __all__ = ['discover']
 
 # %% ../../nbs/subtypes/discover.ipynb #87613954
+from ..core.calls import recorded
 from ..data.cohort import Cohort
 from ._icluster import icluster
 from .covariates import Covariates
 from .result import Subtypes
 
 # %% ../../nbs/subtypes/discover.ipynb #6507e2d0
+@recorded("subtypes.discover")
 def discover(
     cohort: Cohort,
     k: int | None = None,

@@ -9,6 +9,7 @@ __all__ = ['icluster']
 from collections.abc import Mapping
 from dataclasses import replace
 
+from ..core.calls import recorded
 from ..core.errors import check_count
 from ..core.result import software
 from ..data.cohort import Cohort
@@ -44,6 +45,7 @@ def _methods(
     return text + f"The random seed was {found.random_state}. {software()}"
 
 # %% ../../nbs/subtypes/icluster.ipynb #3e9910ed
+@recorded("subtypes.icluster")
 def icluster(
     cohort: Cohort,
     k: int | None = None,

@@ -8,12 +8,14 @@ __all__ = ['intnmf']
 # %% ../../nbs/subtypes/intnmf.ipynb #5cf8b617
 from collections.abc import Mapping
 
+from ..core.calls import recorded
 from ..data.cohort import Cohort
 from .covariates import Covariates
 from .nmf import NMF
 from .result import Subtypes
 
 # %% ../../nbs/subtypes/intnmf.ipynb #1f6ac61d
+@recorded("subtypes.intnmf")
 def intnmf(
     cohort: Cohort,
     k: int | None = None,

@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 
 from ..core.arrays import Floats
+from ..core.calls import recorded
 from ..core.errors import check_choice, check_count, check_number
 from ..core.figures import GREY, panel
 from ..core.memory import check_memory
@@ -201,6 +202,7 @@ class _Fusion:
         )
 
 # %% ../../nbs/subtypes/snf.ipynb #849f8fad
+@recorded("subtypes.snf")
 def snf(
     cohort: Cohort,
     k: int | None = None,

@@ -5,6 +5,7 @@
 # %% ../../nbs/subtypes/plots.ipynb #649aef80
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -23,7 +24,7 @@ if TYPE_CHECKING:
 SURE = 0.9
 
 # %% auto #0
-__all__ = ['SURE', 'mark_groups', 'draw_criterion', 'draw_latent', 'draw_drivers']
+__all__ = ['SURE', 'mark_groups', 'draw_criterion', 'draw_latent', 'draw_heatmap', 'draw_drivers']
 
 # %% ../../nbs/subtypes/plots.ipynb #a93506bd
 def mark_groups(ax: Axes, labels: Integers) -> None:
@@ -129,6 +130,54 @@ def _shading(
     return codes.astype(float), scale, names
 
 
+def draw_heatmap(
+    cohort: Cohort, layer: str, labels: pd.Series[Any], rows: Mapping[Any, str]
+) -> Figure:
+    """A panel per category of `labels`. `rows` gives text to follow each feature."""
+    import matplotlib.pyplot as plt
+
+    table, scale, levels = _shading(cohort, layer, list(rows))
+    scale["cmap"] = scale["cmap"].with_extremes(bad="#BBBBBB")
+    groups = dict(iter(table.groupby(labels, observed=True)))
+    shades = dict(
+        zip(labels.cat.categories, colours(len(labels.cat.categories)), strict=True)
+    )
+    with style():
+        figure, (axes,) = plt.subplots(
+            1,
+            len(groups),
+            figsize=(7.5, 1 + 0.18 * max(len(rows), 4)),
+            width_ratios=[max(len(each), len(table) / 8) for each in groups.values()],
+            sharey=True,
+            squeeze=False,
+        )
+        for ax, (group, values) in zip(axes, groups.items(), strict=True):
+            image = ax.imshow(values.T, aspect="auto", interpolation="nearest", **scale)
+            ax.set(xticks=[], xlabel=f"n = {len(values)}")
+            ax.set_title(
+                literal(group), pad=9, fontsize="small" if len(groups) > 4 else None
+            )
+            ax.tick_params(length=0)
+            ax.spines[["left", "bottom"]].set_visible(False)
+            ax.spines["top"].set(
+                visible=True,
+                color=shades[group],
+                linewidth=4,
+                position=("outward", 3),
+                capstyle="butt",
+            )
+        names = [literal(f"{str(name)[:30]}{after}") for name, after in rows.items()]
+        axes[0].set_yticks(range(len(rows)), names)
+        bar = figure.colorbar(
+            image, ax=axes, shrink=min(1, 8 / len(rows)), aspect=8, pad=0.02
+        )
+        if levels:
+            bar.set_ticks(range(len(levels)), labels=levels)
+        else:
+            bar.set_label("z-score")
+    return figure
+
+
 def draw_drivers(
     cohort: Cohort,
     layer: str,
@@ -138,8 +187,6 @@ def draw_drivers(
     top: int,
 ) -> Figure:
     """A heatmap with a panel per group. Each feature's probability follows its name."""
-    import matplotlib.pyplot as plt
-
     check_choice("layer", layer, cohort.layers)
     check_count("top", top, 1, 200)
     ranked = drivers[(drivers["layer"] == layer) & drivers["tested"]]
@@ -152,42 +199,8 @@ def draw_drivers(
     ranked = ranked.assign(up=ranked["estimate"] > 0).sort_values(
         ["subtype", "up"], kind="stable"
     )
-    table, scale, levels = _shading(cohort, layer, list(ranked["feature"]))
-    scale["cmap"] = scale["cmap"].with_extremes(bad="#BBBBBB")
-    groups = dict(iter(table.groupby(labels)))
-    with style():
-        figure, (axes,) = plt.subplots(
-            1,
-            len(groups),
-            figsize=(7.5, 1 + 0.18 * max(len(ranked), 4)),
-            width_ratios=[max(len(each), len(table) / 8) for each in groups.values()],
-            sharey=True,
-            squeeze=False,
-        )
-        for ax, (group, values) in zip(axes, groups.items(), strict=True):
-            image = ax.imshow(values.T, aspect="auto", interpolation="nearest", **scale)
-            ax.set(xticks=[], xlabel=f"n = {len(values)}")
-            ax.set_title(f"{noun} {group}", pad=9)
-            ax.tick_params(length=0)
-            ax.spines[["left", "bottom"]].set_visible(False)
-            colour = colours(labels.max())[int(str(group)) - 1]
-            ax.spines["top"].set(
-                visible=True,
-                color=colour,
-                linewidth=4,
-                position=("outward", 3),
-                capstyle="butt",
-            )
-        names = zip(ranked["feature"], ranked["probability"], strict=True)
-        axes[0].set_yticks(
-            range(len(ranked)),
-            [f"{literal(str(name)[:30])} ({p:.2f})" for name, p in names],
-        )
-        bar = figure.colorbar(
-            image, ax=axes, shrink=min(1, 8 / len(ranked)), aspect=8, pad=0.02
-        )
-        if levels:
-            bar.set_ticks(range(len(levels)), labels=levels)
-        else:
-            bar.set_label("z-score")
-    return figure
+    chances = ranked["probability"].map(" ({:.2f})".format)
+    names = pd.CategoricalDtype([f"{noun} {each + 1}" for each in range(labels.max())])
+    named = labels.map(f"{noun} {{}}".format).astype(names)
+    rows = dict(zip(ranked["feature"], chances, strict=True))
+    return draw_heatmap(cohort, layer, named, rows)

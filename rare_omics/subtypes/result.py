@@ -5,13 +5,14 @@
 # %% ../../nbs/subtypes/result.ipynb #a5f239cc
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, Protocol
 
 import numpy as np
 import pandas as pd
 
+from ..core.calls import Call
 from ..core.result import Result, format_p
 from ..data.cohort import Cohort
 from .covariates import Covariates
@@ -58,6 +59,7 @@ class Subtypes(Result):
     detectable: float | None = None
     best_split: Subtypes | None = None
     details: Result | None = None
+    call: Call | None = field(default=None, init=False)  # a changed copy has none
 
     @property
     def patients(self) -> pd.DataFrame:

@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ...core.calls import recorded
 from ...core.errors import check_count
 from ...core.result import software
 from ...data.cohort import Cohort
@@ -104,6 +105,7 @@ def _refine(
     return _with_tree(run_method(method, cohort, k, covariates, **settings))
 
 # %% ../../../nbs/subtypes/maskmeans/refine.ipynb #6883bc96
+@recorded("subtypes.maskmeans.aggregate")
 def aggregate(
     cohort: Cohort,
     labels: Labels,
@@ -145,6 +147,7 @@ def aggregate(
     )
 
 
+@recorded("subtypes.maskmeans.split")
 def split(
     cohort: Cohort,
     labels: Labels,
