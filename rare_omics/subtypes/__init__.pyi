@@ -27,3 +27,5 @@ from ._jnmf import inmf as inmf
 from ._jnmf import jnmf as jnmf
 from ._snf import snf as snf
 from . import maskmeans as maskmeans
+from ._compare import compare as compare
+from .comparison import Comparison as Comparison

@@ -1,0 +1,115 @@
+from functools import partial
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from sklearn.metrics import adjusted_rand_score
+
+import rare_omics as ro
+from rare_omics.subtypes import compare, icluster, snf
+from rare_omics.subtypes.method import Partition, largest_first, run_method, toss_up
+from rare_omics.subtypes.voting import matched, vote
+
+QUICK = {"methods": ["icluster", "snf", "intnmf"], "repeats": 1}
+
+
+@pytest.fixture(scope="module")
+def planted():
+    return ro.simulate.cohort(n=60, effect=1.5, missing=0.2)
+
+
+@pytest.fixture(scope="module")
+def found(planted):
+    words = planted.labels.map({1: "C1A", 2: "C1B", 3: "other"}).iloc[::-1][5:]
+    return compare(planted.cohort, others={"published": words}, **QUICK)
+
+
+def test_the_consensus_is_a_subtype_result(planted, found):
+    fit = found.consensus
+    assert found.k == 3 and fit.verdict == "supported"
+    assert adjusted_rand_score(planted.labels, fit.labels) > 0.9
+    assert (fit.predict(planted.cohort) == fit.labels).mean() > 0.9
+    assert fit.probabilities.idxmax(axis=1).eq(fit.labels).all()
+
+
+def test_agreement_is_over_the_patients_that_both_label(found):
+    both = found.labels[["snf", "rna alone"]].dropna()
+    assert len(both) < 60
+    expected = adjusted_rand_score(both["snf"], both["rna alone"])
+    assert found.agreement.loc["snf", "rna alone"] == pytest.approx(expected)
+    assert found.labels["published"].isna().sum() == 5
+    assert found.agreement.loc["published", "icluster"] > 0.9
+
+
+def test_disputed_patients_are_those_with_two_labels(found):
+    differ = found.labels[found.table.index].nunique(axis=1) > 1
+    assert set(found.disputed.index) == set(differ.index[differ])
+
+
+def test_the_outcome_plays_no_part(planted, found):
+    blind = ro.Cohort(planted.cohort.layers, planted.cohort.kinds)
+    pd.testing.assert_frame_equal(compare(blind, **QUICK, n_jobs=2).table, found.table)
+
+
+def test_a_stable_method_with_false_groups_ranks_last(planted):
+    def by_id(views, sizes):
+        labels = largest_first(np.array([int(id[1:]) % 3 for id in views.patients]))
+        return Partition(labels, np.eye(3)[labels], "")
+
+    methods = {"by ID": partial(run_method, by_id), "icluster": icluster, "snf": snf}
+    table = compare(planted.cohort, 3, methods=methods, repeats=1).table
+    assert table.index[-1] == "by ID"
+    assert table.loc["by ID", ["verdict", "stability"]].tolist() == ["partly", 1]
+
+
+def test_a_gradient_is_no_subtype_however_well_methods_agree():
+    found = compare(ro.simulate.cohort(n=50, k=1, gradient="skewed").cohort, **QUICK)
+    assert found.k == 1 and found.consensus.best_split.k == 2
+    assert set(found.table["verdict"]) == {"unsupported"}
+    assert found.summary.startswith("No evidence")
+
+
+def test_the_smallest_cohort_has_no_stability():
+    found = compare(ro.simulate.cohort(n=15, k=2, effect=3).cohort, 2, repeats=2)
+    assert found.table["stability"].isna().all()
+    assert "Stability was not measured" in " ".join(found.notes)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"methods": "snf"}, "two or more"),
+        ({"methods": ["snf", "mofa"]}, "mofa"),
+        ({"methods": {"a": 1, "b": 2}}, "functions"),
+        ({"k": 1}, "k of 2"),
+    ],
+)
+def test_bad_requests(planted, arguments, message):
+    with pytest.raises(ro.InputError, match=message):
+        compare(planted.cohort, **arguments)
+
+
+def test_a_patient_without_a_usable_layer_is_kept_and_named(planted):
+    layers = {**planted.cohort.layers, "rare": pd.DataFrame({"x": [0.5]}, ["stray"])}
+    found = compare(ro.Cohort(layers), 3, **QUICK)
+    assert "stray" in found.labels.index and "stray" in " ".join(found.notes)
+
+
+@settings(max_examples=30, derandomize=True, deadline=None)
+@given(st.integers(0, 10_000), st.integers(2, 5))
+def test_votes_ignore_how_each_method_numbers_its_groups(seed, k):
+    rng = np.random.default_rng(seed)
+    truth = largest_first(rng.permutation(np.arange(40) % k))
+    partitions = np.array([rng.permutation(k)[truth] for _ in range(4)])
+    partitions[0, 0] = (partitions[0, 0] + 1) % k
+    labels, votes = vote(partitions, k)
+    assert (labels == truth).all() and votes[0, truth[0]] == 0.75
+    assert (
+        matched(pd.Series(partitions[1] + 1), pd.Series(truth + 1)) == truth + 1
+    ).all()
+    chances = toss_up(rng.dirichlet(np.ones(k), 40), truth)
+    assert (chances.argmax(axis=1) == truth).all() and np.allclose(
+        chances.sum(axis=1), 1
+    )
