@@ -9,6 +9,7 @@ from sklearn.metrics import adjusted_rand_score
 
 import rare_omics as ro
 from rare_omics.subtypes import compare, icluster, snf
+from rare_omics.subtypes.catalogue import METHODS
 from rare_omics.subtypes.method import Partition, largest_first, run_method, toss_up
 from rare_omics.subtypes.voting import matched, vote
 
@@ -24,6 +25,12 @@ def planted():
 def found(planted):
     words = planted.labels.map({1: "C1A", 2: "C1B", 3: "other"}).iloc[::-1][5:]
     return compare(planted.cohort, others={"published": words}, **QUICK)
+
+
+@pytest.fixture(scope="module")
+def smooth():
+    cohort = ro.simulate.cohort(n=30, k=1, gradient="skewed").cohort
+    return cohort, ro.subtypes.discover(cohort).p_value
 
 
 def test_the_consensus_is_a_subtype_result(planted, found):
@@ -92,7 +99,10 @@ def test_bad_requests(planted, arguments, message):
 
 
 def test_a_patient_without_a_usable_layer_is_kept_and_named(planted):
-    layers = {**planted.cohort.layers, "rare": pd.DataFrame({"x": [0.5]}, ["stray"])}
+    layers = {
+        **planted.cohort.layers,
+        "rare": pd.DataFrame({"x": [0.5, 1.5]}, ["stray", "P01"]),
+    }
     found = compare(ro.Cohort(layers), 3, **QUICK)
     assert "stray" in found.labels.index and "stray" in " ".join(found.notes)
 
@@ -113,3 +123,11 @@ def test_votes_ignore_how_each_method_numbers_its_groups(seed, k):
     assert (chances.argmax(axis=1) == truth).all() and np.allclose(
         chances.sum(axis=1), 1
     )
+
+
+@pytest.mark.parametrize("name", METHODS)
+def test_every_method_has_the_p_value_of_discover(name, smooth):
+    cohort, p_value = smooth
+    fit = METHODS[name](cohort)
+    assert fit.k == 1 and fit.p_value == p_value
+    assert fit.best_split.verdict == "unsupported"
