@@ -118,6 +118,9 @@ def test_spelling_and_order_of_labels_do_not_matter():
         pd.get_dummies(TRUTH),
         pd.concat([TRUTH, pd.Series({"stranger": 4})]).to_frame(),
         "type",
+        TRUTH.map({1: "LumA", 2: "LumB", 3: "x"}).mask(
+            TRUTH.index < "P005", TRUTH.map({1: "luma", 2: "LUMB ", 3: "x"})
+        ),
     ]
     for labels in spellings:
         assert_allclose(merge_tree(clinical, labels).table["criterion"], expected)

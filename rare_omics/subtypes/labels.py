@@ -22,7 +22,8 @@ NO_LABEL = re.compile(r"\s*\[?(n/?a|nan|unknown|unassigned|not available)\]?\s*"
 EXPRESSION = re.compile(r"(?<![a-z])(m?rna|expr|gex|transcript|tpm|counts)", re.I)
 
 # %% auto #0
-__all__ = ['MOST_SUBTYPES', 'NO_LABEL', 'EXPRESSION', 'read_labels', 'two_or_more', 'expression_layer']
+__all__ = ['MOST_SUBTYPES', 'NO_LABEL', 'EXPRESSION', 'plain_label', 'by_patient', 'read_labels', 'two_or_more',
+           'expression_layer']
 
 # %% ../../nbs/subtypes/labels.ipynb #715a7024
 def _as_series(cohort: Cohort, labels: Any, notes: list[str]) -> pd.Series[Any]:
@@ -47,16 +48,15 @@ def _as_series(cohort: Cohort, labels: Any, notes: list[str]) -> pd.Series[Any]:
     )
 
 
-def _plain(label: Any) -> Any:
+def plain_label(label: Any) -> Any:
     """One form for 2, 2.0 and "2"; None for a word that means no label."""
     if re.fullmatch(r"\s*(0|-?[1-9]\d{0,8})(\.0)?\s*", str(label)):
         return int(float(label))
     return None if NO_LABEL.fullmatch(str(label)) else str(label)
 
 
-def _by_patient(
-    cohort: Cohort, labels: pd.Series[Any], notes: list[str]
-) -> pd.Series[Any]:
+def by_patient(cohort: Cohort, labels: Any, notes: list[str]) -> Any:
+    """The rows of a Series or table that belong to the cohort, under its IDs."""
     rows = choose_samples(labels.index, "labels", notes)
     places = {parse_id(each).patient: row for row, each in enumerate(cohort.patients)}
     given, known = unify_case({"labels": rows, "cohort": places}, notes).values()
@@ -82,11 +82,11 @@ def read_labels(cohort: Cohort, labels: Any, notes: list[str]) -> pd.Series[Any]
     given = _as_series(cohort, labels, notes).dropna()
     if given.empty:
         raise InputError("No patient has a label.")
-    given = _by_patient(cohort, given, notes)
+    given = by_patient(cohort, given, notes)
     levels = code_labels(given)[1]
     if len(levels) > 10 * MOST_SUBTYPES:  # before any work for each level
         levels = []
-    plain = pd.Series([_plain(each) for each in levels], levels, dtype=object)
+    plain = pd.Series([plain_label(each) for each in levels], levels, dtype=object)
     plain = tidy_labels(plain, "labels", notes)
     order = plain.dropna().drop_duplicates().tolist()
     if not 1 <= len(order) <= MOST_SUBTYPES:

@@ -13,9 +13,10 @@ import pandas as pd
 
 from ...core.arrays import Flags, Floats
 from ...core.errors import InputError, check_choice, counted, examples
-from ...core.tables import no_overlap_error, numeric_table, sort_ids
+from ...core.tables import numeric_table, sort_ids
 from ...data.cohort import Cohort
-from ...data.identifiers import choose_samples, unify_case
+from ...differential.design import tidy_labels
+from ..labels import by_patient, plain_label
 from .criterion import Space
 from ..preparation import layer_covariates, prepare
 from ..result import Subtypes
@@ -25,7 +26,7 @@ Labels: TypeAlias = "str | pd.Series[Any] | pd.DataFrame | Subtypes | None"
 MOST_CLUSTERS = 200
 
 # %% ../../../nbs/subtypes/maskmeans/start.ipynb #5cbad48c
-def _by_patient(cohort: Cohort, labels: Any, notes: list[str]) -> Any:
+def _matched(cohort: Cohort, labels: Any, notes: list[str]) -> Any:
     """The rows of `labels` that belong to the cohort, under its IDs."""
     if isinstance(labels, str):
         check_choice("labels", labels, list(cohort.clinical))
@@ -37,25 +38,12 @@ def _by_patient(cohort: Cohort, labels: Any, notes: list[str]) -> Any:
         )
     if isinstance(labels, pd.Series) and labels.name in cohort.outcome_columns:
         raise InputError(f"{labels.name} is an outcome. Start from other labels.")
-    ids = {str(each): row for row, each in enumerate(cohort.patients)}
-    given = choose_samples(labels.index, "labels", notes)
-    ids, given = unify_case({"cohort": ids, "labels": given}, notes).values()
-    if not (both := [each for each in ids if each in given]):
-        raise no_overlap_error("labels", labels, "the cohort", cohort.patients)
-    if strangers := [each for each in given if each not in ids]:
-        notes.append(
-            f"Ignored the labels of {counted(len(strangers), 'patient')} not in the "
-            f"cohort: {examples(strangers)}."
-        )
-    patients = cohort.patients[[ids[each] for each in both]]
-    return labels.iloc[[given[each] for each in both]].set_axis(patients)
+    return by_patient(cohort, labels, notes).sort_index()
 
 
-def _from_labels(labels: "pd.Series[Any]") -> pd.DataFrame:
-    tidy = [each.strip() or None if isinstance(each, str) else each for each in labels]
-    labels = pd.Series(tidy, labels.index).dropna().infer_objects()
-    if labels.dtype.kind == "f" and (labels % 1 == 0).all():
-        labels = labels.astype(int)  # a gap in a column turns 1 into 1.0
+def _from_labels(labels: "pd.Series[Any]", notes: list[str]) -> pd.DataFrame:
+    plain = pd.Series(list(map(plain_label, labels)), labels.index, dtype=object)
+    labels = tidy_labels(plain.where(labels.notna()), "labels", notes).dropna()
     names = sort_ids(labels.unique())
     if len(names) > min(MOST_CLUSTERS, max(len(labels) / 2, 1)):
         raise InputError(
@@ -94,13 +82,13 @@ def starting_memberships(
         labels = labels.probabilities if fuzzy else labels.labels
     elif isinstance(labels, pd.DataFrame) and labels.shape[1] == 1:
         labels = labels.iloc[:, 0]
-    given = _by_patient(cohort, labels, notes)
+    given = _matched(cohort, labels, notes)
     if isinstance(given, pd.DataFrame):
         table = _from_memberships(given, notes)
         fuzzy = bool(table.max(axis=1).min() < 1) if fuzzy is None else fuzzy
-        table = table if fuzzy else _from_labels(table.idxmax(axis=1))
+        table = table if fuzzy else _from_labels(table.idxmax(axis=1), notes)
     else:
-        table = _from_labels(given)
+        table = _from_labels(given, notes)
     if len(table) < FEWEST_IN_LAYER:
         raise InputError(
             f"Only {len(table)} of the cohort's patients have a starting label, and "
