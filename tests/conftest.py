@@ -8,6 +8,7 @@ from hypothesis import settings
 
 matplotlib.use("Agg")
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25)
+settings.register_profile("thorough", deadline=None, max_examples=500)
 settings.load_profile("seeded")
 
 ROOT = Path(__file__).parents[1]
