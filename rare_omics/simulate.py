@@ -15,7 +15,13 @@ import pandas as pd
 from scipy.special import expit, logit
 
 from .core.arrays import Floats, Integers
-from .core.errors import InputError, check_choice, check_count
+from rare_omics.core.errors import (
+    InputError,
+    check_choice,
+    check_count,
+    check_number,
+    check_seed,
+)
 from .data.cohort import Cohort
 from .data.layers import KINDS, MAX_PATIENTS
 
@@ -162,6 +168,13 @@ def cohort(
     - `missing`: the share of patients who lack one layer, chosen at random.
     - `hazard_ratio`: of the last subtype against the first.
     """
+    sizes = {"gradient_size": gradient_size, "nuisance": nuisance, "depth": depth}
+    for argument, size in (sizes | {"effect": effect, "burden": burden}).items():
+        check_number(argument, size, 0)
+    check_number("hazard_ratio", hazard_ratio, 0, ends="()")
+    check_number("missing", missing, 0, 1)
+    check_count("nuisance_factors", nuisance_factors, 0, 1000)
+    check_seed(random_state)
     check_count("n", n, 2, MAX_PATIENTS)
     check_count("k", k, 1, n)
     check_count("batches", batches, 1, n)
@@ -171,8 +184,8 @@ def cohort(
     weights = np.ones(k) if shares is None else np.asarray(shares, dtype=float)
     if len(weights) != k or (weights <= 0).any():
         raise InputError(f"shares must hold {k} positive numbers, one per subtype.")
-    if not 0 <= missing <= 1 or (missing and len(layers) < 2):
-        raise InputError("missing must be a share from 0 to 1, and needs two layers.")
+    if not isinstance(layers, Mapping) or len(layers) < (2 if missing else 1):
+        raise InputError("layers must be {name: Layer}, and missing= needs two.")
     rng = np.random.default_rng(random_state)
     ids = pd.Index([f"P{each + 1:0{len(str(n))}}" for each in range(n)], name="patient")
     ends = np.cumsum(weights) / weights.sum()

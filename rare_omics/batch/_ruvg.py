@@ -15,7 +15,13 @@ import pandas as pd
 from ._diagnose import label_basis
 from .samples import for_each_row, same_features
 from ..core.arrays import Floats
-from ..core.errors import InputError, check_count, counted, examples
+from rare_omics.core.errors import (
+    InputError,
+    check_count,
+    check_type,
+    counted,
+    examples,
+)
 from ..core.figures import literal, panel
 from ..core.result import Result, software
 from ..core.tables import numeric_table
@@ -73,6 +79,7 @@ def learn_factors(
 ) -> tuple[Factors, pd.DataFrame]:
     """Find the factors, and describe each in a table."""
     x = numeric_table(x, "x")
+    check_type("controls", controls, Iterable, "a list of genes")
     named = pd.Index(
         [controls] if isinstance(controls, str) else list(controls)
     ).unique()

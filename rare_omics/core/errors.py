@@ -12,6 +12,7 @@ from importlib import import_module
 from math import inf
 from numbers import Integral, Real
 from types import ModuleType
+from typing import Any
 
 # %% ../../nbs/core/errors.ipynb #3cbd4ac4
 class InputError(ValueError):
@@ -86,7 +87,7 @@ def check_seed(random_state: object) -> None:
     check_count("random_state", random_state, 0, 2**63)
 
 
-def check_type(argument: str, value: object, kind: type, wanted: str = "") -> None:
+def check_type(argument: str, value: object, kind: Any, wanted: str = "") -> None:
     """Refuse a value that is not a `kind`; `wanted` describes one that is."""
     if not isinstance(value, kind):
         raise InputError(

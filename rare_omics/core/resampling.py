@@ -22,7 +22,7 @@ from threadpoolctl import ThreadpoolController
 from tqdm import tqdm
 
 from .arrays import Floats, Integers
-from .errors import check_count
+from .errors import check_count, check_seed
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
@@ -115,6 +115,7 @@ def replicate(
 
     `task`, `n_jobs` and `label` are as in `spread`.
     """
+    check_seed(random_state)
     streams = np.random.default_rng(random_state).spawn(count)
     return spread(task, streams, n_jobs=n_jobs, label=label)
 

@@ -10,7 +10,13 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from ..core.errors import InputError, check_choice, counted, examples
+from rare_omics.core.errors import (
+    InputError,
+    check_choice,
+    check_type,
+    counted,
+    examples,
+)
 from ..core.figures import PALETTE, literal, panel
 from ..core.result import display_html
 from .endpoints import asks_the_opposite, survival_table
@@ -188,6 +194,7 @@ class Cohort:
         """Keep some `patients` (IDs, or a true/false Series) and some `layers`."""
         if isinstance(patients, pd.Series) and patients.dtype.kind == "b":
             patients = patients.index[patients.fillna(False)]
+        check_type("patients", patients, Iterable | None, "a list of IDs or a mask")
         ids = self.patients if patients is None else pd.Index(list(patients))
         if ids.dtype.kind == "b":
             raise InputError("A true/false mask must be a Series indexed by patient.")

@@ -133,7 +133,8 @@ class Client:
 
     def _download(self, address: str, path: Path, page: str | None) -> Path:
         path.parent.mkdir(parents=True, exist_ok=True)
-        with atomic_path(path) as scratch:
+        # Both files are written in full before either replaces an earlier one.
+        with atomic_path(_record_of(path)) as note, atomic_path(path) as scratch:
             record = self._transfer(address, scratch)
             try:
                 if page is None:

@@ -102,6 +102,8 @@ def ancestry(
         scaled = (calls - mean[run]) / np.sqrt(mean[run] * (1 - mean[run] / 2))
         scaled[calls < 0] = 0
         likeness += scaled.T @ scaled
+    if not likeness.any():
+        raise InputError("Everyone has the same genotypes, so ancestry cannot differ.")
     start = np.random.default_rng(0).normal(size=n)
     values, vectors = eigsh(likeness, components, which="LA", v0=start)
     values, vectors = values[::-1] / len(places), vectors[:, ::-1].astype(float)

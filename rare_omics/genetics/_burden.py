@@ -122,7 +122,10 @@ def burden(
         strict=True,
     )
     calls, ill = np.array(rows), (data.people.affected == 1).to_numpy()
-    table = data.variants.iloc[[each[0] for each in members.values()]]
+    positions = data.variants.position.to_numpy()
+    table = data.variants.iloc[
+        [each[positions[each].argmin()] for each in members.values()]
+    ]
     table = table[["chromosome", "position"]].set_axis(pd.Index(members, name="gene"))
     table = table.assign(
         variants=counts,

@@ -14,7 +14,7 @@ import pandas as pd
 from tqdm import tqdm
 
 from ..core.arrays import Floats
-from ..core.errors import InputError, check_choice, counted
+from ..core.errors import InputError, check_choice, check_number, counted
 from ..core.figures import GREY, literal, panel
 from ..core.result import Result, software
 from .pedigree import Pedigree, check_pedigree
@@ -127,9 +127,10 @@ def linkage(
 
     An X-linked model uses the markers on the X, and any other model the rest.
     """
-    notes, grid = check_pedigree(pedigree), tuple(sorted(map(float, set(thetas))))
-    if not grid or not all(0 <= theta <= 0.5 for theta in grid):
-        raise InputError("thetas must be recombination fractions from 0 to 0.5.")
+    notes, fractions = check_pedigree(pedigree), np.ravel(thetas).tolist()
+    for theta in fractions or [None]:
+        check_number("Each of thetas", theta, 0, 0.5)
+    grid = tuple(sorted(map(float, set(fractions))))
     check_markers(pedigree)
     loci, table = trait_loci(pedigree, model, notes)[1], pedigree.markers.table
     used = np.flatnonzero((table.chromosome == "X") == model.x_linked)

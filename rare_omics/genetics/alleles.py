@@ -16,7 +16,7 @@ import pandas as pd
 from ..core.arrays import Floats
 from ..core.errors import InputError, check_choice, counted, examples
 from ..core.result import Result
-from ..core.tables import check_unique
+from ..core.tables import check_columns, check_unique, numeric_table
 from .markers import chromosome_name
 from ..meta._pool import Pooled, pool
 
@@ -34,15 +34,14 @@ class Aligned(NamedTuple):
 
 
 def _study(name: object, study: Any, by: str, notes: list[str]) -> pd.DataFrame:
-    table = pd.DataFrame(study.table if isinstance(study, Result) else study)
+    table: pd.DataFrame = study.table if isinstance(study, Result) else study
     needed = [
         *ALLELES,
         "estimate",
         "se",
         *(["chromosome", "position"] * (by == "position")),
     ]
-    if lacking := [column for column in needed if column not in table]:
-        raise InputError(f"Study {name} has no column {examples(lacking)}.")
+    check_columns(table, f"Study {name}", needed)
     if by == "position":
         place = (
             table.chromosome.astype(str).map(chromosome_name)
@@ -57,6 +56,8 @@ def _study(name: object, study: Any, by: str, notes: list[str]) -> pd.DataFrame:
             table = table[~shared]
     check_unique(table.index, f"Study {name}", "variant")
     table = table.reindex(columns=[*ALLELES, "frequency", "estimate", "se"])
+    numbers = ["frequency", "estimate", "se"]
+    table[numbers] = numeric_table(table[numbers], f"Study {name}")
     table = table[table.estimate.notna() & (table.se > 0)]
     letters = {
         each: table[each].astype(str).str.strip().str.upper() for each in ALLELES

@@ -16,7 +16,12 @@ from bed_reader import open_bed
 
 from ..core.arrays import Integers, blocks
 from ..core.errors import InputError, counted, examples
-from ..core.tables import check_unique, no_overlap_error, numeric_table
+from rare_omics.core.tables import (
+    check_columns,
+    check_unique,
+    no_overlap_error,
+    numeric_table,
+)
 from rare_omics.genetics.columns import (
     PED_STATUS,
     SEX,
@@ -118,6 +123,8 @@ class Genotypes:
         who["sex"] = who.sex.astype(str).str.casefold().map(SEX).fillna("unknown")
         what = _described(dosages.columns, variants, VARIANT_BLANKS, "variant")
         what["chromosome"] = what.chromosome.map(chromosome_name)
+        places = numeric_table(what[["position"]], "The variant table")
+        what["position"] = places["position"].fillna(0).astype(int)
         return cls.in_memory(calls, who.assign(id=who.index), what)
 
     @classmethod
@@ -154,13 +161,13 @@ def _described(
     ids: pd.Index, given: pd.DataFrame | None, blanks: dict[str, Any], name: str
 ) -> pd.DataFrame:
     table = pd.DataFrame(index=ids) if given is None else given
+    check_columns(table, f"The {name} table")
     check_unique(table.index, f"The {name} table")
     if len(absent := ids.difference(table.index)):
         raise InputError(f"The {name} table has no row for {examples(absent)}.")
     table = table.loc[ids].set_axis(ids.astype(str).rename(name))
-    return table.assign(**{k: v for k, v in blanks.items() if k not in table})[
-        list(blanks)
-    ]
+    known = table.reindex(columns=list(blanks)).astype(object)
+    return known.where(known.notna(), pd.Series(blanks), axis=1).infer_objects()
 
 
 def _six_columns(path: Path, types: dict[str, Any]) -> pd.DataFrame:

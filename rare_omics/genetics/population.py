@@ -11,7 +11,7 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from ..core.errors import check_choice, check_count, check_number
+from ..core.errors import check_choice, check_count, check_number, check_seed
 from .genotypes import Genotypes
 
 # %% ../../nbs/genetics/population.ipynb #8d7cbc8a
@@ -31,6 +31,7 @@ def simulate_study(
     - `frequencies`: the range of the effect alleles' frequencies.
     - `fst`: how far two ancestries differ. The first has 70% of cases, 40% of controls.
     """
+    check_seed(random_state)
     check_count("cases", cases, 1, 10**6)
     check_count("controls", controls, 1, 10**6)
     check_count("variants", variants, 1, 10**9 // (cases + controls))

@@ -168,6 +168,8 @@ def quality_control(
         people.call_rate < min_person_call_rate, "call rate", ""
     )
     data = data.select(people=people.failed == "")
+    if not (data.people.affected == 1).any():
+        notes.append("Nobody is a case, so there is no call rate in cases.")
     table = _variant_measures(data)
     reasons = {
         "call rate": table.call_rate < min_call_rate,

@@ -13,7 +13,7 @@ import pandas as pd
 from scipy.special import betaincinv, chdtri
 
 from ..core.arrays import Floats
-from ..core.errors import counted
+from ..core.errors import InputError, counted
 from ..core.figures import GREY, PALETTE, literal, panel
 from ..core.result import Result, format_p
 
@@ -28,6 +28,9 @@ __all__ = ['MINUS_LOG_P', 'genomic_inflation', 'Scan']
 # %% ../../nbs/genetics/scan.ipynb #95325705
 def genomic_inflation(z: Floats) -> float:
     """The median squared z-score over its null value; NaN with fewer than 100."""
+    z = np.asarray(z)
+    if z.dtype.kind not in "iuf" or not z.ndim:
+        raise InputError("z must hold z-scores, such as a scan's column statistic.")
     z = z[np.isfinite(z)]
     return float(np.median(z**2) / chdtri(1, 0.5)) if len(z) >= 100 else np.nan
 
@@ -38,12 +41,12 @@ def _height(p: pd.Series) -> Floats:
 
 def _along_genome(table: pd.DataFrame) -> list[tuple[str, Floats, pd.DataFrame]]:
     """Each chromosome's name, x positions and rows. Unplaced rows go in order."""
-    groups = table.groupby(table.chromosome.astype(str))
+    chromosomes = table.chromosome.astype(str)
     runs, start = [], 0.0
     for name in sorted(
-        groups.groups, key=lambda c: (not str(c).isdigit(), str(c).zfill(9))
+        chromosomes.unique(), key=lambda c: (not c.isdigit(), c.zfill(9))
     ):
-        rows = groups.get_group(name)
+        rows = table[chromosomes == name]
         x = rows.position.to_numpy(dtype=float)
         x = x - x.min() if table.position.any() else np.arange(len(x), dtype=float)
         runs.append((str(name), start + x, rows))

@@ -12,7 +12,13 @@ import numpy as np
 import pandas as pd
 
 from ..core.arrays import Floats, Integers
-from ..core.errors import InputError, check_count, check_number
+from rare_omics.core.errors import (
+    InputError,
+    check_count,
+    check_number,
+    check_seed,
+    check_type,
+)
 from .descent import Links, drop_alleles
 from .pedigree import Pedigree
 from .trait import AT_RISK, TraitModel
@@ -109,6 +115,10 @@ def simulate_families(
       have `alleles` equally common alleles.
     - `min_affected`: keep only families with this many affected members.
     """
+    check_type("model", model, TraitModel)
+    check_number("tested", tested, 0, 1)
+    check_count("min_affected", min_affected, 0, 20)
+    check_seed(random_state)
     check_count("families", families, 1, 100_000)
     check_count("alleles", alleles, 2, 30)
     rng, tables, markers = np.random.default_rng(random_state), [], markers or {}

@@ -23,7 +23,7 @@ from rare_omics.core.errors import (
     counted,
     examples,
 )
-from .pedigree import Pedigree
+from .pedigree import Pedigree, check_pedigree
 from .peeling import Peeler
 
 # The genotypes at risk, by copies. A male's one X allele counts as two.
@@ -243,6 +243,7 @@ def trait_evidence(pedigree: Pedigree, model: TraitModel, notes: list[str]) -> F
 
 def log_likelihood(pedigree: Pedigree, model: TraitModel) -> pd.Series:
     """The log probability of each family's cancers and test results, uncorrected."""
+    check_pedigree(pedigree)
     evidence = trait_evidence(pedigree, model, [])
     evidence *= genotype_evidence(pedigree, model.x_linked)
     logs = family_likelihoods(pedigree, model, evidence)

@@ -15,7 +15,13 @@ from typing import Any
 
 import pandas as pd
 
-from ..core.errors import InputError, check_choice, counted, examples
+from rare_omics.core.errors import (
+    InputError,
+    check_choice,
+    check_type,
+    counted,
+    examples,
+)
 from ..core.tables import numeric_table
 
 # %% ../../nbs/io/genes.ipynb #5631fd40
@@ -52,6 +58,7 @@ def gene_symbols(ids: Iterable[Any], source: str | None = None) -> "pd.Series[An
     - `ids`: Ensembl gene IDs (with or without a version), symbols, or both.
     - `source`: "entrez" if they are Entrez IDs.
     """
+    check_type("ids", ids, Iterable, "a list of gene IDs")
     check_choice("source", source, (None, "ensembl", "entrez"))
     index = pd.Index(list(ids))
     names = [str(each).strip() for each in index]

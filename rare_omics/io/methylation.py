@@ -15,7 +15,7 @@ import pandas as pd
 from scipy.sparse import csr_array
 
 from ..core.errors import InputError, check_choice, counted, examples
-from ..core.tables import check_unique, numeric_table
+from ..core.tables import check_columns, check_unique, numeric_table
 from .annotation import Layer, chromosome_names
 from .sheets import Options, Sheet, open_sheet
 
@@ -58,13 +58,14 @@ def probes_to_genes(
     """Average samples by probes over each gene's "promoter", or the whole "gene"."""
     check_choice("region", region, ("promoter", "gene"))
     betas = numeric_table(betas, "The beta table")
-    known = probes.reindex(betas.columns).fillna({"genes": "", "regions": ""})
+    check_columns(probes, "probes", ["genes", "regions", "chromosome", "position"])
+    check_unique(probes.index, "probes", "probe")
+    known = probes.reindex(betas.columns)
+    lists = known[["genes", "regions"]].astype("string").fillna("").to_numpy()
     pairs = {
         (gene, column)
-        for column, lists in enumerate(
-            zip(known["genes"], known["regions"], strict=True)
-        )
-        for gene, part in zip_longest(*(each.split(";") for each in lists))
+        for column, row in enumerate(lists)
+        for gene, part in zip_longest(*(each.split(";") for each in row))
         if gene and (region == "gene" or part in PROMOTER)
     }
     if not pairs:

@@ -14,7 +14,8 @@ import numpy as np
 import pandas as pd
 
 from ..core.arrays import Flags
-from ..core.errors import InputError, counted, examples
+from ..core.errors import InputError, check_type, counted, examples
+from ..core.tables import check_columns
 from rare_omics.data.identifiers import (
     BARCODE,
     NORMAL_TISSUE,
@@ -162,6 +163,9 @@ def split_normals(
     table: pd.DataFrame, sheet: pd.DataFrame | None = None
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Split rows into tumours and normals, by barcode or by a sample `sheet`."""
+    check_type("table", table, pd.DataFrame)
+    if sheet is not None:
+        check_columns(sheet, "sheet")
     normal = Register([] if sheet is None else [sheet]).are_normal(table.index)
     return table[~normal], table[normal]
 

@@ -15,6 +15,7 @@ import pandas as pd
 
 from ..core.arrays import Floats
 from ..core.errors import InputError, check_choice, check_count, examples
+from ..core.tables import check_columns, numeric_table
 from .annotation import Layer, chromosome_names, with_notes
 from .cells import find_column, is_word, type_columns
 from .genes import gene_table
@@ -80,11 +81,19 @@ def _overlap_sums(
     return sums
 
 
+def _placed(table: pd.DataFrame, name: str, *others: str) -> pd.DataFrame:
+    """Check a table of chromosome, start and end, and keep the rows that have all."""
+    check_columns(table, name, ["chromosome", "start", "end", *others])
+    numeric = [each for each in ("start", "end", "value") if each in table]
+    numbers = numeric_table(table[numeric].reset_index(drop=True), name)
+    table = table.assign(**{each: numbers[each].to_numpy() for each in numeric})
+    return table.dropna(subset=["chromosome", "start", "end"])
+
+
 def region_means(segments: pd.DataFrame, regions: pd.DataFrame) -> Layer:
     """Average each sample's segments over regions; both include their end."""
-    if lacking := {"chromosome", "start", "end"} - set(regions):
-        raise InputError(f"The regions need the columns {examples(sorted(lacking))}.")
-    regions = regions.dropna(subset=["start", "end"])
+    segments = _placed(segments, "segments", "sample", "value").dropna(subset="sample")
+    regions = _placed(regions, "The table of regions")
     chromosomes = chromosome_names(regions["chromosome"])
     samples = pd.Index(sorted(segments["sample"].unique()), name="sample")
     means = np.full((len(samples), len(regions)), np.nan)
@@ -113,7 +122,7 @@ def region_means(segments: pd.DataFrame, regions: pd.DataFrame) -> Layer:
 def segments_to_regions(segments: pd.DataFrame, size: int = 1_000_000) -> Layer:
     """Average segments over windows of `size` bases. This needs no genome build."""
     check_count("size", size, 10_000, MAX_POSITION)
-    ends = segments.groupby("chromosome")["end"].max()
+    ends = _placed(segments, "segments").groupby("chromosome")["end"].max().astype(int)
     windows = {
         f"{name}:{start}-{start + size - 1}": (name, start, start + size - 1)
         for name in CHROMOSOMES

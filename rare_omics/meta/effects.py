@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from ..core.errors import InputError
+from ..core.errors import InputError, check_number
 from .inputs import like, study_table
 
 # %% ../../nbs/meta/effects.ipynb #d012acef
@@ -39,6 +39,8 @@ def _matched(**inputs: Any) -> list[Any]:
         if name in tables:
             shape = model if tables[name].shape[1] > 1 else model.iloc[:, :1]
             values = like(values, name, shape, widest).to_numpy(dtype=float)
+        else:
+            check_number(name, values)
         full = np.broadcast_to(np.asarray(values, dtype=float), model.shape)
         matched.append(pd.DataFrame(full, model.index, model.columns))
     return matched

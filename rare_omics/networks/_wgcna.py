@@ -13,7 +13,13 @@ import numpy as np
 import pandas as pd
 
 from ..core.arrays import Floats, Integers, blocks
-from ..core.errors import InputError, check_choice, check_count, check_number
+from rare_omics.core.errors import (
+    InputError,
+    check_choice,
+    check_count,
+    check_number,
+    check_seed,
+)
 from ..core.memory import check_memory
 from ..core.result import software
 from ..data.cohort import Cohort
@@ -128,6 +134,7 @@ def wgcna(
     - `precision`: of the overlaps. "double" takes nearly twice the time.
     - `covariates`: a table to adjust for or, with a Cohort, clinical columns.
     """
+    check_seed(random_state)
     if isinstance(power, float) and power.is_integer():
         power = int(power)
     check_count("power", 1 if power is None else power, 1, HIGHEST_POWER)

@@ -13,7 +13,13 @@ import pandas as pd
 from joblib import effective_n_jobs
 
 from ..core.arrays import Floats, Integers
-from ..core.errors import InputError, check_count, counted, examples
+from rare_omics.core.errors import (
+    InputError,
+    check_count,
+    check_seed,
+    counted,
+    examples,
+)
 from ..core.figures import GREY, panel
 from ..core.memory import check_memory
 from ..core.multiple_testing import fdr
@@ -171,6 +177,7 @@ def module_preservation(
 
     `x`, `layer` and `covariates` are as in `wgcna`; the platform may differ.
     """
+    check_seed(random_state)
     require_modules(fit)
     check_count("permutations", permutations, 20, 100_000)
     notes: list[str] = []

@@ -17,7 +17,13 @@ from scipy.special import ndtri
 from scipy.stats import rankdata
 
 from ..core.arrays import Flags, Floats
-from ..core.errors import InputError, check_choice, counted, examples
+from rare_omics.core.errors import (
+    InputError,
+    check_choice,
+    check_seed,
+    counted,
+    examples,
+)
 from ..core.memory import check_memory
 from ..core.tables import align, design_matrix, numeric_table, sort_ids
 from ..data.cohort import Cohort
@@ -125,6 +131,7 @@ class Profiles:
 
         Means would make genes with the same gaps look related; draws cannot.
         """
+        check_seed(random_state)
         scores, gaps = self.scores(correlation).copy(), np.isnan(self.values)
         rng = np.random.default_rng(random_state)
         for gene in np.flatnonzero(gaps.any(axis=0)):

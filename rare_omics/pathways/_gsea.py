@@ -18,6 +18,7 @@ from rare_omics.core.errors import (
     InputError,
     check_count,
     check_number,
+    check_seed,
     counted,
     examples,
 )
@@ -198,6 +199,7 @@ def gsea(
 
     The table has `es`, `nes`, `direction`, `p`, `q` and `leading_edge`.
     """
+    check_seed(random_state)
     check_number("power", power, 0, 3)
     check_count("population", population, 20, 5000)
     notes: list[str] = []

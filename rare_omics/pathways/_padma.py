@@ -18,6 +18,7 @@ from rare_omics.core.errors import (
     InputError,
     check_choice,
     check_count,
+    check_number,
     counted,
     examples,
 )
@@ -215,6 +216,7 @@ def padma(
     - `base` or `supplementary`: patient IDs. By default everyone is in the base.
     - `min_variance`: features that vary less in the base are left out.
     """
+    check_number("min_variance", min_variance, 0)
     notes: list[str] = []
     cohort = as_cohort(cohort, layers, notes)
     chosen = choose_base(cohort.patients, base, supplementary)

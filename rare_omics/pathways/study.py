@@ -16,7 +16,13 @@ import pandas as pd
 from scipy.sparse import csr_array
 
 from ..core.arrays import Flags, Floats, blocks
-from ..core.errors import InputError, check_count, counted, examples
+from rare_omics.core.errors import (
+    InputError,
+    check_count,
+    check_seed,
+    counted,
+    examples,
+)
 from ..core.resampling import permutations, replicate
 from ..core.result import software
 from ..core.tables import check_unique, numeric_table
@@ -199,7 +205,7 @@ def permutation_p(
     Returns the statistics, their p-values, and the mean size of the null draws.
     """
     check_count("permutations", 9999 if limit is None else limit, 19, 10**7)
-    check_count("random_state", random_state, 0, 2**63)
+    check_seed(random_state)
     residuals, basis = study.outcome.residuals, study.outcome.basis
     statistic = measure(sets)
     observed = statistic(residuals[None])[0]

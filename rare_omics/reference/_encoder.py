@@ -18,6 +18,7 @@ from rare_omics.core.errors import (
     InputError,
     check_choice,
     check_count,
+    check_seed,
     counted,
     examples,
 )
@@ -156,6 +157,7 @@ def learn_encoder(
     **training: Any,
 ) -> Encoder:
     """Learn from the levels of `genes`, which were scaled on `anchors`."""
+    check_seed(random_state)
     check_count("size", size, 2, 1024)
     if len(values) < 3:
         raise InputError(f"An encoder needs 3 samples or more, not {len(values)}.")
@@ -163,6 +165,8 @@ def learn_encoder(
     order = genes.astype(str).argsort()
     centre = values.mean(axis=0)[order]
     x = values.take(order, axis=1) - centre
+    if not np.ptp(values, axis=0).any():
+        raise InputError("Every sample is the same, so there is nothing to encode.")
     if method == "pca":
         if training:
             raise InputError(f"PCA takes no training settings: {examples(training)}.")

@@ -212,6 +212,8 @@ def select(
     table["wins"] = np.nan
     if count > 1:
         table["wins"] = win_shares(similarity, codes, resamples, random_state)
+    else:
+        notes.append("One tumour cannot be resampled, so no site has a share of wins.")
     table["adequacy"] = adequacy(
         typical[standard].to_numpy(), profiles[standard].to_numpy(), excess.mean()
     )

@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
-from ..core.errors import InputError, check_choice, check_count
+from ..core.errors import InputError, check_choice, check_count, check_seed
 from ..core.figures import GREY, PALETTE, literal, panel
 from ..core.resampling import monte_carlo_p, replicate
 from ..core.result import software
@@ -168,6 +168,7 @@ def evaluate(
     - `permutations`: how often to repeat it all with shuffled omics, for `p_value`.
     - `horizon`: the time up to which Uno's C, the Brier score and calibration run.
     """
+    check_seed(random_state)
     if not isinstance(model, RiskModel):
         check_choice("model", model, MODELS)
         model = clone(MODELS[model]).set_params(random_state=random_state)

@@ -20,7 +20,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from ..core.arrays import Floats
-from ..core.errors import InputError, check_count
+from ..core.errors import InputError, check_count, check_seed
 from ..core.storage import load_model, save_model
 from ..data.layers import MAX_FEATURES
 from .fitted import Fitted
@@ -62,6 +62,7 @@ class RiskModel(BaseEstimator, ABC):  # type: ignore[misc]
 
     def check(self, study: Study) -> None:
         """Refuse settings that are out of range, or that do not suit the `study`."""
+        check_seed(self.random_state)
         if self.max_features is not None:
             check_count("max_features", self.max_features, 1, MAX_FEATURES)
 

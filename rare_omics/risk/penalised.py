@@ -19,6 +19,7 @@ from rare_omics.core.errors import (
     check_choice,
     check_count,
     check_number,
+    check_seed,
     counted,
 )
 from ..core.figures import GREY, PALETTE, panel
@@ -170,6 +171,7 @@ def path(
     - `penalties`: the values, or how many to take, down to `min_ratio` of the largest.
     - `stop_early`: end the path where the held-out fit has clearly turned.
     """
+    check_seed(random_state)
     _check_ratio(l1_ratio)
     check_number("min_ratio", min_ratio, 0, ends="()")
     study = read_study(X, y, clinical, groups, check_leaks)

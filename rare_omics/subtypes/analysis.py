@@ -19,6 +19,7 @@ from ..core.arrays import Flags, Floats
 from rare_omics.core.errors import (
     ConvergenceWarning,
     check_choice,
+    check_seed,
 )
 from ..core.multiple_testing import fdr
 from ..data.cohort import Cohort
@@ -264,6 +265,7 @@ def explore(
     n_jobs: int | None,
 ) -> Exploration:
     """Prepare the layers, fit their factors, and find those that are shared."""
+    check_seed(random_state)
     chosen = (
         dict.fromkeys(cohort.layers, penalty)
         if isinstance(penalty, str)

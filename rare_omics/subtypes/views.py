@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 from ..core.arrays import Flags, Floats
-from ..core.errors import InputError, check_count, counted
+from ..core.errors import InputError, check_count, check_number, counted
 from ..data.cohort import Cohort
 from .covariates import code_terms, design_basis
 from .likelihoods import Block
@@ -137,6 +137,7 @@ def check_search(
     check_cohort(cohort, k)
     check_count("max_k", max_k, 2, MOST_GROUPS)
     check_count("draws", draws, 19, 100_000)
+    check_number("alpha", alpha, 0.01, 0.5)
     if not max(1 / (draws + 1), 0.01) <= alpha <= 0.5:
         raise InputError(
             "alpha must be from 0.01 to 0.5, and at least 1 / (draws + 1)."

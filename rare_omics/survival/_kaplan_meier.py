@@ -43,7 +43,7 @@ def grouped_survival(
 ) -> pd.DataFrame:
     """Match the inputs by ID: columns time, event, group and stratum, without gaps."""
     time, event = align(notes, gaps_in=("time", "event"), time=time, event=event)
-    if time.ndim > 1 or event.ndim > 1 or np.ndim(groups) > 1:
+    if np.ndim(time) != 1 or np.ndim(event) != 1 or np.ndim(groups) > 1:
         raise InputError("time, event and groups must each be one column: a Series.")
     survival = survival_table(time, event, notes)
     survival, groups, strata = align(
