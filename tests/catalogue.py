@@ -40,6 +40,9 @@ def data(s):
     sheet = s.groups.map({"a": "tumour", "b": "normal"}).to_frame("sample_type")
     return {
         "Cohort": s.cohort,
+        "Cohort.join": s.cohort.then(
+            "join", other=Call(ro.Cohort, layers={"new": s.few})
+        ),
         "Cohort.subset": s.cohort.then("subset", patients=s.groups == "a"),
         "Cohort.with_layer": s.cohort.then("with_layer", name="new", table=s.counts),
         "gene_symbols": Call(ro.io.gene_symbols, ids=symbols),
@@ -173,6 +176,7 @@ def gene_sets(s):
         "padma.pathway": padma.then("pathway", name="set 0"),
         "padma.patient": padma.then("patient", patient="P05"),
         "padma.scan": padma.then("scan", outcome=s.groups),
+        "padma.transform": padma.then("transform", cohort={"rna": s.x}),
         "mfa.fit": factors,
         "mfa.transform": factors.then("transform", data={"rna": s.x}),
         "mfa.impute": Call(mfa.impute, data=s.cohort, n_imputations=5),

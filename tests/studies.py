@@ -75,7 +75,9 @@ class Study:
 
     @cached_property
     def _population(self):
-        return ro.genetics.simulate_study(30, 50, 40, frequencies=(0.2, 0.5), random_state=self.seed)
+        return ro.genetics.simulate_study(
+            30, 50, 40, frequencies=(0.2, 0.5), random_state=self.seed
+        )
 
     @cached_property
     def genotypes(self):

@@ -183,3 +183,15 @@ def test_plain_sequences_are_refused_where_their_order_is_unclear():
     assert list(align([], age=age, sex=["f", "m"])[1].index) == ["a", "b"]
     with pytest.raises(ro.InputError, match="sex has no IDs"):
         align([], age=age, stage=age.iloc[::-1], sex=["f", "m"])
+
+
+def test_a_kept_normal_is_a_row_without_survival():
+    barcodes = ["TCGA-AA-0001-01A", "TCGA-AA-0001-11A", "TCGA-AA-0002-01A"]
+    rna = pd.DataFrame({"TP53": [1.5, 2.5, 3.5]}, barcodes)
+    sheet = pd.DataFrame({"days": [10, 10, 20], "dead": [1, 1, 0]}, barcodes)
+    cohort = ro.Cohort({"rna": rna}, None, sheet, "days", "dead", keep_normals=True)
+    for each in (cohort, cohort.subset(layers="rna")):
+        assert each.layers["rna"].TP53[each.normals].to_dict() == {
+            "TCGA-AA-0001 (normal)": 2.5
+        }
+        assert each.survival["event"].sum() == 1

@@ -42,7 +42,10 @@ def damaged_tables(table):
     yield "duplicate IDs", table.set_axis([ids[0], *ids[:-1]])
     yield "other IDs", table.rename(index="other {}".format)
     yield "an array", table.to_numpy()
-    yield "the other pandas type", table.iloc[:, 0] if table.ndim == 2 else table.to_frame()
+    yield (
+        "the other pandas type",
+        table.iloc[:, 0] if table.ndim == 2 else table.to_frame(),
+    )
     if table.ndim == 2:
         yield "one column", table.iloc[:, :1]
         yield "an empty column", with_cells(table, np.s_[:, -1], np.nan)
@@ -75,12 +78,24 @@ def options(call):
 
 def trials(call, seed):
     """Each way to damage one input of a call."""
-    built = [((name,), each) for name, each in call.inputs.items() if isinstance(each, Call) and name != "self"]
-    deep = [(path, each) for path, each in leaves(call) if len(path) == 1 or isinstance(each, PANDAS)]
+    built = [
+        ((name,), each)
+        for name, each in call.inputs.items()
+        if isinstance(each, Call) and name != "self"
+    ]
+    deep = [
+        (path, each)
+        for path, each in leaves(call)
+        if len(path) == 1 or isinstance(each, PANDAS)
+    ]
     rng = np.random.default_rng(seed)
     for path, value in [*built, *deep, *options(call)]:
         # Many calls share their built inputs, so each call tries some of the damage.
-        share = settings().max_examples / 125 if isinstance(call.inputs.get(path[0]), Call) and path[1:] else 1
+        share = (
+            settings().max_examples / 125
+            if isinstance(call.inputs.get(path[0]), Call) and path[1:]
+            else 1
+        )
         for damage, other in damaged(value):
             if rng.random() < share:
                 yield f"{'.'.join(path)}: {damage}", replaced(call, path, other)
@@ -94,9 +109,13 @@ def check_sensible(answer, clean):
         return
     assert not re.search(r"\bnan\b", answer.summary), answer.summary
     table = answer.table
-    gaps = table.isna().any() & ~clean.table.isna().any().reindex(table.columns, fill_value=False)
+    gaps = table.isna().any() & ~clean.table.isna().any().reindex(
+        table.columns, fill_value=False
+    )
     if gaps.any():
-        explained = set(answer.notes) - set(clean.notes) or {"flag", "status"} & set(table)
+        explained = set(answer.notes) - set(clean.notes) or {"flag", "status"} & set(
+            table
+        )
         assert explained, f"silent NaN in {list(table.columns[gaps])}"
 
 
@@ -113,7 +132,14 @@ def test_damaged_input_is_answered_or_refused(name):
                 pass
             except Exception as error:
                 import traceback
-                w = [f for f in traceback.extract_tb(error.__traceback__) if "/rare_omics/" in f.filename][-1:]
-                open("/tmp/rel/fail.log", "a").write(f"{w[0].filename.split('rare_omics/')[1]+':'+w[0].name if w else ''}\t{name}\t{label}\t{type(error).__name__} {str(error)[:70]!r}\n")
+
+                w = [
+                    f
+                    for f in traceback.extract_tb(error.__traceback__)
+                    if "/rare_omics/" in f.filename
+                ][-1:]
+                open("/tmp/rel/fail.log", "a").write(
+                    f"{w[0].filename.split('rare_omics/')[1] + ':' + w[0].name if w else ''}\t{name}\t{label}\t{type(error).__name__} {str(error)[:70]!r}\n"
+                )
                 failures.append(f"{label}: {error!r}")
     assert not failures, "\n".join(failures)

@@ -132,6 +132,9 @@ def test_samples_are_traced_to_patients_whatever_their_order(folder, order):
     normals = ro.read_cohort(folder(files), normals=True)
     assert normals.layers["rna"].TP53.to_dict() == {"P1": 2.5}
     assert normals.clinical["sample type"].item() == "Adjacent normal"
+    both = ro.read_cohort(folder(files), keep_normals=True)
+    assert both.layers["rna"].TP53[both.normals].to_dict() == {"P1 (normal)": 2.5}
+    assert both.layers["rna"].drop(both.normals).equals(cohort.layers["rna"])
 
 
 def test_tables_about_genes_are_not_taken_for_patients(folder):

@@ -141,8 +141,13 @@ def test_patients_may_be_named_by_sample_barcode():
     normals = rna.rename(lambda barcode: barcode.replace("-01A", "-11A"))
     both = {"rna": pd.concat([rna, normals])}
     for options in ({"base": normals.index}, {"supplementary": rna.index}):
-        with pytest.raises(ro.InputError, match="rename"):
+        with pytest.raises(ro.InputError, match="keep_normals"):
             padma(both, sets, **options)
+    kept = ro.Cohort(both, keep_normals=True)
+    for base in (kept.normals, normals.index):
+        assert list(kept.patients[padma(kept, sets, base=base).blocks.base]) == list(
+            kept.normals
+        )
     with pytest.raises(ro.InputError, match="share no IDs"):
         padma({"rna": rna}, sets, supplementary=chosen.reset_index(drop=True))
 
@@ -241,3 +246,20 @@ def test_a_patient_without_data_for_a_pathway_has_no_score():
 def test_bad_input_is_explained(options, message):
     with pytest.raises(ro.InputError, match=message):
         padma(simulate(0), {"s": ["G1"]}, **options)
+
+
+def test_a_saved_fit_scores_new_patients_as_supplementary_ones(tmp_path):
+    layers, sets = simulate(0), {"a": ["G0", "G1", "G2"], "b": ["G2", "G7"], "c": ["X"]}
+    layers["rna"].iloc[[2, 36], 1] = np.nan
+    layers["protein"] = layers["protein"].drop(["P03", "P38"])
+    layers["rna"] = layers["rna"].drop("P39")
+    cohort, new = ro.Cohort(layers), PATIENTS[35:]
+    padma(cohort.subset(PATIENTS[:35]), sets).save(tmp_path / "model")
+    assert b"P0" not in np.load(tmp_path / "model")["header"].item()
+    scored = ro.pathways.load(tmp_path / "model").transform(cohort.subset(new))
+    together = padma(cohort, sets, supplementary=new)
+    for name in ("full_scores", "z", "p", "q"):
+        assert_frame_equal(getattr(scored, name), getattr(together, name).loc[new])
+    assert_frame_equal(scored.patient("P38").features, together.patient("P38").features)
+    with pytest.raises(ro.InputError, match="supplementary"):
+        scored.pathway("a")

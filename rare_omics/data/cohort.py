@@ -8,6 +8,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import pandas as pd
 
 from rare_omics.core.errors import (
@@ -20,6 +21,7 @@ from rare_omics.core.errors import (
 from ..core.figures import PALETTE, literal, panel
 from ..core.result import display_html
 from .endpoints import asks_the_opposite, survival_table
+from .identifiers import NORMAL_ROW
 from .layers import check_layer
 from rare_omics.data.matching import (
     check_agreement,
@@ -49,6 +51,9 @@ class Cohort:
       gene, chromosome and position.
     - `endpoints`: further endpoints, as `{name: (time column, event column)}`.
     - `time_unit`: "days", "months" or "years", for the axes of figures.
+    - `keep_normals`: keep TCGA, TARGET and GTEx barcodes of normal tissue, which are
+      otherwise set aside. Each gets a row such as "TCGA-OR-A5J1 (normal)", without
+      survival; `.normals` lists them.
     - `notes`: what was done to the data before they came here.
     """
 
@@ -64,10 +69,11 @@ class Cohort:
         *,
         endpoints: Mapping[str, tuple[str, str]] | None = None,
         time_unit: str | None = None,
+        keep_normals: bool = False,
         notes: Iterable[str] = (),
     ) -> None:
         log = list(notes)
-        self.layers, self.clinical = match_patients(layers, clinical, log)
+        self.layers, self.clinical = match_patients(layers, clinical, log, keep_normals)
         self.patients: pd.Index = self.clinical.index
         if not isinstance(batch, str | Mapping | None):
             raise InputError("batch must be one clinical column, or {layer: column}.")
@@ -123,11 +129,17 @@ class Cohort:
         table = survival_table(
             self.clinical[self.time], self.clinical[self.event], notes
         )
+        table.loc[self.normals] = np.nan  # or the patient would count twice
         if not table["event"].sum():
             notes.append(
                 f"There are no events in {self.event}: survival cannot be compared."
             )
         return table
+
+    @property
+    def normals(self) -> pd.Index:
+        """The rows that `keep_normals` gave to samples of normal tissue."""
+        return self.patients[[str(each).endswith(NORMAL_ROW) for each in self.patients]]
 
     @property
     def outcome_columns(self) -> list[str]:
@@ -250,6 +262,7 @@ class Cohort:
         A layer that both have keeps the features that both measured. A study is a
         batch: record it in a clinical column of each cohort, and name it as `batch`.
         """
+        check_type("other", other, Cohort)
         notes = [*self.notes, *other.notes]
         layers = self.layers | other.layers
         for name in (name for name in self.layers if name in other.layers):

@@ -78,7 +78,10 @@ def _check_overlap(
 
 # %% ../../nbs/data/matching.ipynb #34f2137d
 def match_patients(
-    layers: Mapping[str, pd.DataFrame], clinical: pd.DataFrame | None, notes: list[str]
+    layers: Mapping[str, pd.DataFrame],
+    clinical: pd.DataFrame | None,
+    notes: list[str],
+    keep_normals: bool = False,
 ) -> tuple[dict[str, pd.DataFrame], pd.DataFrame]:
     """Copy each table with one sorted row per patient.
 
@@ -106,7 +109,8 @@ def match_patients(
             "Put the patient IDs in the index with .set_index()."
         )
     rows = {
-        name: choose_samples(each.index, name, notes) for name, each in tables.items()
+        name: choose_samples(each.index, name, notes, keep_normals)
+        for name, each in tables.items()
     }
     rows = unify_case(rows, notes)
     _check_overlap(tables, rows, notes)

@@ -167,7 +167,10 @@ def _described(
         raise InputError(f"The {name} table has no row for {examples(absent)}.")
     table = table.loc[ids].set_axis(ids.astype(str).rename(name))
     known = table.reindex(columns=list(blanks)).astype(object)
-    return known.where(known.notna(), pd.Series(blanks), axis=1).infer_objects()
+    filled = {
+        name: known[name].where(known[name].notna(), blanks[name]) for name in blanks
+    }
+    return pd.DataFrame(filled).infer_objects()
 
 
 def _six_columns(path: Path, types: dict[str, Any]) -> pd.DataFrame:

@@ -154,7 +154,9 @@ def _check_overlap(layers: dict[str, pd.DataFrame]) -> None:
 def build_cohort(study: Study, settings: dict[str, Any]) -> Cohort:
     """Match a study's files by patient, and find survival."""
     notes, first = study.notes, next(iter(study.layers.values()))
-    register = Register(study.sheets.values(), first.values.index)
+    register = Register(
+        study.sheets.values(), first.values.index, settings.get("keep_normals", False)
+    )
     if normals := settings.get("normals", False):
         _keep_normals(study, register)
     layers = {
@@ -220,6 +222,7 @@ def read_cohort(
     - `sequenced`: the samples that were sequenced, or a clinical yes/no column.
     - `kinds`, `batch`, `notes`: as in `Cohort`. `survival=False` reads none.
     - `normals`: read the normal samples in place of the tumours.
+    - `keep_normals`: read them beside the tumours, as in `Cohort`.
     - `quiet`: do not print what was concluded.
     """
     if isinstance(path, str | Path) and Path(path).suffix.lower() in (".h5mu", ".h5ad"):

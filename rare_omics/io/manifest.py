@@ -58,6 +58,7 @@ class Settings(SurvivalOptions, total=False):
     - `sequenced`: the samples that were sequenced, or a clinical yes/no column.
     - `survival`: False to read none.
     - `normals`: True for a cohort of the normal samples in place of the tumours.
+    - `keep_normals`: True to keep them beside the tumours, as in `Cohort`.
     """
 
     files: Mapping[str, FileSettings]
@@ -67,6 +68,7 @@ class Settings(SurvivalOptions, total=False):
     sequenced: Iterable[str] | str | None
     survival: bool
     normals: bool
+    keep_normals: bool
 
 
 def read_manifest(path: Path) -> dict[str, Any]:

@@ -60,11 +60,16 @@ class Register:
     """Whose each sample is.
 
     - `sheets`: clinical tables; `fallback`: the IDs to match against without any.
+    - `keep_normals`: as in `Cohort`.
     """
 
     def __init__(
-        self, sheets: Iterable[pd.DataFrame], fallback: Iterable[str] = ()
+        self,
+        sheets: Iterable[pd.DataFrame],
+        fallback: Iterable[str] = (),
+        keep_normals: bool = False,
     ) -> None:
+        self.keep_normals = keep_normals
         self.samples: dict[str, Sample] = {}
         for sheet in sorted(
             sheets, key=lambda each: find_column(each, PATIENT_ID) is None
@@ -120,7 +125,7 @@ class Register:
         """Keep one sample of each patient, a tumour unless `normals` is set."""
         ids = list(table.index)
         if all(map(BARCODE.fullmatch, ids)) and not normals:
-            rows = choose_samples(table.index, name, notes)
+            rows = choose_samples(table.index, name, notes, self.keep_normals)
         else:
             rows = self._choose(ids, name, notes, normals)
         chosen = table.take(list(rows.values()))
@@ -136,9 +141,10 @@ class Register:
         for row in sorted(
             range(len(ids)), key=lambda r: (samples[r].sample_type or 1, ids[r])
         ):
-            if samples[row].is_normal and not normals:
+            who = samples[row].row if self.keep_normals else samples[row].patient
+            if samples[row].is_normal and not (normals or self.keep_normals):
                 aside["normal sample"].append(ids[row])
-            elif rows.setdefault(samples[row].patient, row) != row:
+            elif rows.setdefault(who, row) != row:
                 aside["second sample"].append(ids[row])
         if not rows:
             raise InputError(
@@ -151,10 +157,10 @@ class Register:
                 f"{name}: traced {counted(len(traced), 'ID')} to their patients, as "
                 f"{examples(traced, 2)}."
             )
-        for what, who in aside.items():
+        for what, left in aside.items():
             notes.append(
-                f"{name}: set aside {counted(len(who), what)}: "
-                f"{examples(who, len(who))}."
+                f"{name}: set aside {counted(len(left), what)}: "
+                f"{examples(left, len(left))}."
             )
         return rows
 

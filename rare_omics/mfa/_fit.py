@@ -25,13 +25,11 @@ from .axes import moments, smaller_gram, zero_gaps
 from .factors import Factors, axis_names, decompose
 
 # %% auto #0
-__all__ = ['RENAME', 'as_cohort', 'as_patients', 'choose_base', 'Weighting', 'Projector', 'load', 'MFA', 'fit']
+__all__ = ['KEEP_NORMALS', 'as_cohort', 'as_patients', 'choose_base', 'Weighting', 'Projector', 'check_like', 'load', 'MFA',
+           'fit']
 
 # %% ../../nbs/mfa/fit.ipynb #9ea62a2e
-RENAME = (
-    "A cohort sets aside barcodes of normal tissue. To use them as the base, rename "
-    "their rows first, as with .rename('normal {}'.format)."
-)
+KEEP_NORMALS = "To use normal tissue, make the cohort with keep_normals=True."
 
 
 def as_cohort(
@@ -63,12 +61,16 @@ def as_cohort(
 def as_patients(labels: Iterable[Any], patients: pd.Index) -> pd.Index:
     """Spell IDs as the cohort does, which shortens barcodes to the patient."""
     samples = {label: parse_id(label) for label in labels}
-    # A normal sample's patient would stand for their tumour.
-    if normals := [label for label, each in samples.items() if each.is_normal]:
-        raise InputError(f"These are normal samples: {examples(normals)}. {RENAME}")
     spelling = {str(patient): patient for patient in patients}
+    lost = [
+        label
+        for label, each in samples.items()
+        if each.is_normal and each.row not in spelling
+    ]
+    if lost:
+        raise InputError(f"These are normal samples: {examples(lost)}. {KEEP_NORMALS}")
     ids: pd.Index = pd.Index(
-        [spelling.get(each.patient, label) for label, each in samples.items()]
+        [spelling.get(each.row, label) for label, each in samples.items()]
     )
     return ids
 
@@ -167,7 +169,8 @@ class Projector:
         cuts = np.cumsum([(each.factor > 0).sum() for each in self.weightings.values()])
         for block, (name, weighting) in enumerate(self.weightings.items()):
             if (table := cohort.layers.get(name)) is not None:
-                _check_like(table, cohort.kinds[name], weighting, name)
+                used = weighting.features[weighting.factor > 0]
+                check_like(cohort, name, weighting.normaliser.kind, used)
                 points = weighting(table).T @ np.split(self.loadings, cuts)[block]
                 partial[cohort.patients.get_indexer(table.index), block] = (
                     count * points
@@ -192,17 +195,14 @@ class Projector:
         save_model(path, "mfa", 1, {"layers": layers}, arrays)
 
 # %% ../../nbs/mfa/fit.ipynb #df58ef45
-def _check_like(
-    table: pd.DataFrame, kind: str, weighting: Weighting, name: str
-) -> None:
-    """Refuse a new layer that is not like the one that was fitted."""
-    fitted = weighting.normaliser.kind
+def check_like(cohort: Cohort, name: str, fitted: str, used: pd.Index) -> None:
+    """Refuse a new layer of another kind than `fitted`, or without `used` features."""
+    table, kind = cohort.layers[name], cohort.kinds[name]
     if kind != fitted and {kind, fitted} - {"continuous", "categorical", "binary"}:
         raise InputError(
             f"Layer {name} was fitted as {fitted!r}, but is now {kind!r}. Give it on "
             "the same scale, and state its kind in the Cohort."
         )
-    used = weighting.features[weighting.factor > 0]
     if len(absent := used[~used.isin(table.columns.astype(str))]):
         raise InputError(
             f"Layer {name} lacks {counted(len(absent), 'fitted feature')}: "

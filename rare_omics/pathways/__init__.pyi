@@ -11,3 +11,5 @@ from ._ssgsea import SetScores as SetScores
 from ._ssgsea import ssgsea as ssgsea
 from .combine import combine_p as combine_p
 from .results import SetTest as SetTest
+from .padma_model import PadmaModel as PadmaModel
+from .padma_model import load as load

@@ -7,6 +7,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -26,11 +28,11 @@ from ..core.figures import DIVERGING, literal, panel
 from ..core.multiple_testing import fdr
 from ..core.result import Result, software
 from ..data.cohort import Cohort
-from ..mfa._fit import RENAME, as_cohort, as_patients, choose_base
+from ..mfa._fit import KEEP_NORMALS, as_cohort, as_patients, choose_base
 from ..mfa.axes import leading, zero_gaps
 from .gene_blocks import GeneBlocks, gene_blocks
 from .outcomes import look_up_covariates, look_up_outcome
-from .outliers import FEWEST, outliers
+from .outliers import FEWEST, layer_sums, outliers, shapes
 from .padma_scan import rank_scan, survival_scan
 from rare_omics.pathways.padma_views import (
     PathwayView,
@@ -44,8 +46,10 @@ from .sets import GeneSets, Membership, match_sets
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+    from rare_omics.pathways.padma_model import PadmaModel
+
 # %% auto #0
-__all__ = ['projected_share', 'Padma', 'padma']
+__all__ = ['projected_share', 'Padma', 'tabulate', 'padma']
 
 # %% ../../nbs/pathways/padma.ipynb #794c261e
 def projected_share(built: GeneBlocks, weights: csr_array) -> Floats:
@@ -103,13 +107,37 @@ class Padma(Result):
         patients, pathways = self.scores.shape
         return (
             f"Deviation scores of {counted(patients, 'patient')} "
-            f"({self.blocks.base.sum():,} in the base) for "
+            f"({self.blocks.base.sum() or 'none'} in the base) for "
             f"{counted(pathways, 'pathway')}, from {examples(self.blocks.layers, 10)}."
         )
+
+    def _check_base(self, job: str) -> None:
+        if not self.blocks.base.any():
+            raise InputError(
+                f"{job} needs the base patients' data. Join the cohorts, and run "
+                "padma with the new patients as supplementary=."
+            )
+
+    @cached_property
+    def model(self) -> PadmaModel:
+        """What scores new patients against this base."""
+        from rare_omics.pathways.padma_model import learn
+
+        self._check_base("A model")
+        return learn(self)
+
+    def transform(self, cohort: Cohort | Mapping[str, pd.DataFrame]) -> Padma:
+        """Score and test new patients against this base."""
+        return self.model.transform(cohort)
+
+    def save(self, path: str | Path) -> None:
+        """Write what `transform` needs to a file, which `ro.pathways.load` reads."""
+        self.model.save(path)
 
     def pathway(self, name: Any, n_axes: int = 10) -> PathwayView:
         """Look at one pathway: its patients, gene scores and factor analysis."""
         check_count("n_axes", n_axes, 1, 1000)
+        self._check_base("A pathway's factor analysis")
         row = self.membership.row(name)
         columns = {
             "score": self.scores,
@@ -196,6 +224,36 @@ def _coverage_notes(
     ]
 
 # %% ../../nbs/pathways/padma.ipynb #5a6de8df
+def tabulate(
+    cohort: Cohort,
+    built: GeneBlocks,
+    found: Membership,
+    values: list[Floats],
+    notes: list[str],
+    methods: str,
+) -> Padma:
+    """Label the scores, full scores, z, p and q, which are sets by patients."""
+    scores, full_scores, z, p, q = (
+        pd.DataFrame(each.T, built.patients, found.names) for each in values
+    )
+    top = _most_unusual(z.T, "patient")
+    return Padma(
+        table=found.table(
+            patient=top["patient"], z=top["z"], aberrant=(q < 0.05).sum()
+        ),
+        scores=scores,
+        full_scores=full_scores,
+        z=z,
+        p=p,
+        q=q,
+        cohort=cohort,
+        blocks=built,
+        membership=found,
+        notes=(*notes, *_coverage_notes(built, scores, z)),
+        methods=methods,
+    )
+
+
 def padma(
     cohort: Cohort | Mapping[str, pd.DataFrame],
     sets: GeneSets,
@@ -221,43 +279,28 @@ def padma(
     cohort = as_cohort(cohort, layers, notes)
     chosen = choose_base(cohort.patients, base, supplementary)
     if chosen.sum() < 3:
-        hint = f" {RENAME}" * any("normal sample" in note for note in cohort.notes)
+        hint = f" {KEEP_NORMALS}" * any(
+            "normal sample" in note for note in cohort.notes
+        )
         raise InputError(f"padma needs 3 base patients, and has {chosen.sum()}.{hint}")
     built = gene_blocks(cohort, sets, targets, chosen, min_variance, notes)
     found = match_sets(sets, built.genes, notes, min_size, max_size)
     weights = found.matrix @ built.weights
-    squared = built.total(weights)
-    scores, full_scores, z, p, q = (
-        pd.DataFrame(values.T, built.patients, found.names)
-        for values in (
-            np.sqrt(squared * projected_share(built, weights)),
-            np.sqrt(squared),
-            *outliers(built, weights, notes),
-        )
-    )
-    if (scores < 0.999 * full_scores).any(axis=None):
+    full, sums = np.sqrt(built.total(weights)), layer_sums(built, weights)
+    scores = full * np.sqrt(projected_share(built, weights))
+    shape = partial(shapes, built, weights, sums)
+    tests = outliers(sums, built.has, built.base, shape, notes)
+    if (scores < 0.999 * full).any():
         notes.append(
             "Some pathways have more columns than the base has patients. There, "
             ".scores understates supplementary patients: use .full_scores or .z."
         )
-    top = _most_unusual(z.T, "patient")
-    return Padma(
-        table=found.table(
-            patient=top["patient"], z=top["z"], aberrant=(q < 0.05).sum()
-        ),
-        scores=scores,
-        full_scores=full_scores,
-        z=z,
-        p=p,
-        q=q,
-        cohort=cohort,
-        blocks=built,
-        membership=found,
-        notes=(*notes, *_coverage_notes(built, scores, z)),
-        methods=f"Deviation scores for {counted(len(found.names), 'pathway')} were "
+    methods = (
+        f"Deviation scores for {counted(len(found.names), 'pathway')} were "
         "computed by padma (Rau et al. 2020) from layers "
         f"{examples(built.layers, 20)}, with {built.base.sum():,} patients as the "
         "base. Outlier p-values are conformal: each score was ranked among the base "
         "patients'. They were adjusted for all pathways by the base patients' largest "
-        "leave-one-out z-scores (Westfall and Young 1993). " + software(),
+        "leave-one-out z-scores (Westfall and Young 1993). " + software()
     )
+    return tabulate(cohort, built, found, [scores, full, *tests], notes, methods)

@@ -69,7 +69,7 @@ class GeneBlocks:
     """Standardised features, and the weighted blocks that they form."""
 
     z: Floats  # features by patients, NaN where not measured
-    features: pd.DataFrame  # layer (a number), feature, mean, sd
+    features: pd.DataFrame  # layer (a number), feature, mean, sd, seen, average
     weights: csr_array  # genes by features: 1 / lambda for the gene's own
     genes: pd.Index
     layers: pd.Index
@@ -84,10 +84,8 @@ class GeneBlocks:
 
     def squares(self, rows: Integers, patients: Integers | slice) -> Floats:
         """What features add to patients' squared scores, before weighting."""
-        layer = self.layer_of[rows]
+        layer, average = self.layer_of[rows], self.features["average"].to_numpy()[rows]
         squares = zero_gaps(self.z[rows][:, patients]) ** 2
-        seen = self.features["seen"].to_numpy()[rows]
-        average = (seen - 1) / self.has[:, self.base].sum(axis=1)[layer]
         return np.where(self.has[:, patients][layer], squares, average[:, None])
 
     def total(self, weights: csr_array) -> Floats:
@@ -197,6 +195,8 @@ def gene_blocks(
     measured = np.array(list(has.values()))
     base = base & measured.any(axis=0)
     filled = measured[:, base].mean(axis=1)[features["layer"]]
+    # The mean square among the base patients who have the layer.
+    features["average"] = (features["seen"] - 1) / (filled * base.sum())
     weights, genes = _weigh(z, links, filled, base)
     return GeneBlocks(
         z,

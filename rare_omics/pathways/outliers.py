@@ -4,9 +4,10 @@
 
 # %% auto #0
 __all__ = ['FEWEST', 'spectrum_moments', 'straighten', 'fair_squares', 'against_others', 'as_high', 'standardise', 'calibrate',
-           'outliers']
+           'layer_sums', 'shapes', 'outliers']
 
 # %% ../../nbs/pathways/outliers.ipynb #0c4373b5
+from collections.abc import Callable
 from itertools import pairwise
 
 import numpy as np
@@ -14,7 +15,6 @@ from scipy.sparse import csr_array
 from scipy.special import ndtri
 
 from ..core.arrays import Flags, Floats, Integers, blocks
-from ..core.errors import examples
 from ..mfa.axes import smaller_gram, zero_gaps
 from ._camera import z_scores
 from .gene_blocks import GeneBlocks
@@ -34,8 +34,9 @@ def spectrum_moments(z: Floats, weights: csr_array) -> tuple[Floats, Floats]:
         gram = smaller_gram(y)
         gram /= max(gram.trace(), 1e-300)
         traces[:, row] = np.vdot(gram, gram), np.vdot(gram @ gram, gram)
+    sizes = np.maximum(np.diff(weights.indptr), 1)
     (two, three), n = traces, z.shape[1] - 1
-    squares = np.clip((two - 1 / n) * n / (n - 1), 1 / np.diff(weights.indptr), 1)
+    squares = np.clip((two - 1 / n) * n / (n - 1), 1 / sizes, 1)
     cubes = (three - 3 * two / n + 2 / n**2) * n**2 / ((n - 1) * (n - 2))
     return np.minimum(squares, 1 - 1e-6)[:, None], cubes[:, None]
 
@@ -111,43 +112,57 @@ def calibrate(values: Floats, z: Floats, reference: Flags) -> tuple[Floats, Floa
     return p, np.maximum(p, (count - below) / count)
 
 
-def outliers(built: GeneBlocks, weights: csr_array, notes: list[str]) -> Floats:
-    """Give z, p and q, each sets by patients; `weights` is sets by features."""
-    by_feature, layer_of = weights.tocsc(), built.layer_of
+def layer_sums(built: GeneBlocks, weights: csr_array) -> Floats:
+    """Squared scores as layers by sets by patients; `weights` is sets by features."""
+    by_feature = weights.tocsc()
     sums = np.zeros((len(built.layers), weights.shape[0], len(built.patients)))
     for layer in range(len(sums)):
-        rows = np.flatnonzero(layer_of == layer)
+        rows = np.flatnonzero(built.layer_of == layer)
         for run in blocks(len(rows), len(built.patients), cells=2**21):
             sums[layer] += by_feature[:, rows[run]] @ fair_squares(built, rows[run])
-    found, overall = np.full((3, *sums.shape[1:]), np.nan), sums.sum(axis=(0, 1))
-    coarse = np.zeros(len(built.patients), bool)
-    for pattern in np.unique(built.has.T, axis=0):
-        alike = (built.has.T == pattern).all(axis=1)
-        reference = built.base & built.has[pattern].all(axis=0)
+    return sums
+
+
+def shapes(
+    built: GeneBlocks, weights: csr_array, sums: Floats, pattern: Flags
+) -> Floats:
+    """The `spectrum_moments` of each set in the layers that `pattern` marks."""
+    reference = np.flatnonzero(built.base & built.has[pattern].all(axis=0))
+    # A hundred patients, from the most typical to the least, show the shape.
+    ranked = reference[np.argsort(sums.sum(axis=(0, 1))[reference])]
+    sample = ranked[np.linspace(0, len(ranked) - 1, min(len(ranked), 100)).astype(int)]
+    rows = np.flatnonzero(pattern[built.layer_of])
+    z = zero_gaps(built.z[np.ix_(rows, sample)])
+    return np.array(spectrum_moments(z, weights[:, rows]))
+
+
+def outliers(
+    sums: Floats,
+    has: Flags,
+    base: Flags,
+    shape: Callable[[Flags], Floats],
+    notes: list[str],
+) -> Floats:
+    """Give z, p and q, each sets by patients, from `layer_sums` and `shapes`."""
+    found, coarse = np.full((3, *sums.shape[1:]), np.nan), np.zeros(len(base), bool)
+    for pattern in np.unique(has.T, axis=0):
+        alike = (has.T == pattern).all(axis=1)
+        reference = base & has[pattern].all(axis=0)
         values = sums[pattern].sum(axis=0)
         sets = np.flatnonzero(values[:, reference].any(axis=1))
         if not len(sets) or reference.sum() <= FEWEST:
             continue
-        # A hundred patients, from the most typical to the least, show the shape.
-        ranked = np.flatnonzero(reference)[np.argsort(overall[reference])]
-        sample = ranked[
-            np.linspace(0, len(ranked) - 1, min(len(ranked), 100)).astype(int)
-        ]
-        rows = np.flatnonzero(pattern[layer_of])
-        shape = spectrum_moments(
-            zero_gaps(built.z[np.ix_(rows, sample)]), weights[sets][:, rows]
-        )
         coarse |= alike & (reference.sum() + ~reference <= 20)
         compared = alike | reference
         values, within = values[np.ix_(sets, compared)], reference[compared]
         values /= values[:, within].mean(axis=1, keepdims=True)
-        z = standardise(values, within, shape)
+        squares, cubes = shape(pattern)[:, sets]
+        z = standardise(values, within, (squares, cubes))
         for whole, part in zip(found, (z, *calibrate(values, z, within)), strict=True):
             whole[np.ix_(sets, alike)] = part[:, alike[compared]]
     if coarse.any():
         notes.append(
             f"{coarse.sum():,} of the patients have under 20 others to compare with, "
-            "so their p-values cannot fall below 0.05. Rank them by z: "
-            f"{examples(built.patients[coarse])}."
+            "so their p-values cannot fall below 0.05. Rank them by z."
         )
     return found

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from ..core.arrays import Floats, Integers, blocks
-from ..core.errors import InputError, counted, examples
+from ..core.errors import InputError, check_seed, check_type, counted, examples
 from ..core.figures import GREY, PALETTE, literal, panel
 from ..core.multiple_testing import fdr
 from ..core.resampling import monte_carlo_p, permutations
@@ -106,10 +106,16 @@ def clinical_table(
     cohort: Cohort, labels: pd.Series[Any], random_state: int = 0
 ) -> ClinicalTable:
     """Compare every clinical variable, survival aside, between the `labels`."""
+    check_type("cohort", cohort, Cohort)
+    check_seed(random_state)
+    if np.ndim(labels) != 1:
+        raise InputError("labels must hold one label per patient: a Series.")
     notes: list[str] = []
     clinical, labels = align(
         notes, gaps_in=["clinical"], clinical=cohort.clinical, labels=labels
     )
+    if labels.dtype == object:  # numbers and words cannot be sorted together
+        labels = labels.astype(str)
     tests, described, skipped = {}, {}, []
     for name in (each for each in clinical if each not in cohort.outcome_columns):
         values = clinical[name].replace([np.inf, -np.inf], np.nan).dropna()

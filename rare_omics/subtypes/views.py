@@ -138,8 +138,6 @@ def check_search(
     check_count("max_k", max_k, 2, MOST_GROUPS)
     check_count("draws", draws, 19, 100_000)
     check_number("alpha", alpha, 0.01, 0.5)
-    if not max(1 / (draws + 1), 0.01) <= alpha <= 0.5:
-        raise InputError(
-            "alpha must be from 0.01 to 0.5, and at least 1 / (draws + 1)."
-        )
+    if alpha < 1 / (draws + 1):
+        raise InputError("alpha must be at least 1 / (draws + 1). Raise draws.")
     return min(max(max_k, k or 2), len(cohort.patients) // 5)

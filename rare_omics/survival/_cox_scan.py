@@ -170,7 +170,7 @@ def _prepare(
         covariates=covariates,
         strata=strata,
     )
-    if time.ndim != 1 or event.ndim != 1:
+    if np.ndim(time) != 1 or np.ndim(event) != 1:
         raise InputError("time and event must each be one column: pass two Series.")
     survival = survival_table(time, event, notes).dropna()
     if not survival["event"].sum():

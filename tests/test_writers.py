@@ -1,0 +1,113 @@
+"""An interrupt or a full disk leaves no half-written file, and spares the earlier one."""
+
+import multiprocessing
+import os
+import re
+import signal
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from catalogue import catalogue
+from studies import Study
+
+import rare_omics as ro
+from rare_omics.reporting._report import Report
+
+resource = pytest.importorskip("resource")
+STUDY = Study(0)
+CALLS = catalogue(STUDY)
+
+
+def fitted(name):
+    """The result of a call, or the fit behind its prediction."""
+    return CALLS[name].inputs.get("self", CALLS[name]).value
+
+
+def save_cohort(path):
+    ro.io.save_cohort(STUDY.cohort.value, path)
+
+
+def report():
+    return Report("<p>A long report.</p>" * 100)
+
+
+# The name of a file, and how to get the function that writes it.
+WRITERS = {
+    "cohort.h5mu": lambda: save_cohort,
+    "report.html": lambda: report().save,
+    "network.graphml": lambda: fitted("relevance").to_cytoscape,
+    "network.cyjs": lambda: fitted("wgcna").to_cytoscape,
+    **{
+        f"{name}.npz": lambda name=name: fitted(name).save
+        for name in (
+            "ComBat",
+            "RUVg",
+            "mfa.fit",
+            "padma",
+            "wgcna",
+            "encoder",
+            "Fusion.predict",
+            "icluster",
+        )
+    },
+}
+
+
+def interrupt(*_):
+    raise KeyboardInterrupt
+
+
+def write_within(limit, on_reaching_it, write, path):
+    """Run in a child, whose files cannot grow past `limit` bytes."""
+    signal.signal(signal.SIGXFSZ, on_reaching_it)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit))
+    try:
+        write(path)
+    except OSError:
+        os._exit(10)
+    except KeyboardInterrupt:
+        os._exit(11)
+    os._exit(0)
+
+
+@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+@pytest.mark.parametrize("name", WRITERS)
+def test_a_failed_write_leaves_the_folder_as_it_was(name, tmp_path):
+    write, path = WRITERS[name](), tmp_path / name
+    write(path)
+    earlier = path.read_bytes()
+    for target, handler, status in (
+        (path, signal.SIG_IGN, 10),  # the disk fills up half way
+        (path, interrupt, 11),  # the user presses Ctrl-C half way
+        (tmp_path / f"new {name}", signal.SIG_IGN, 10),
+    ):
+        job = len(earlier) // 2, handler, write, target
+        child = multiprocessing.get_context("fork").Process(
+            target=write_within, args=job
+        )
+        child.start()
+        child.join(60)
+        assert child.exitcode == status
+        assert path.read_bytes() == earlier
+        assert list(tmp_path.iterdir()) == [path]
+
+
+def test_every_module_that_writes_does_so_atomically():
+    writes = re.compile(
+        r'\.(write_\w+|to_csv|to_excel|savefig|savez\w*)\(|open\(.*"wb?"'
+    )
+    for module in Path(ro.__file__).parent.rglob("*.py"):
+        source = module.read_text(encoding="utf-8")
+        assert not writes.search(source) or "atomic_path(" in source, module
+
+
+@pytest.mark.parametrize("package", ["mfa", "networks", "pathways"])
+def test_a_frozen_model_opens_and_scores_as_it_did(package, reference):
+    # Two of the patients that the models were fitted to, and their scores then.
+    patients = pd.read_csv(reference / "models/patients.csv", index_col=0)
+    expected = pd.read_csv(reference / f"models/{package}_format_1.csv", index_col=0)
+    model = getattr(ro, package).load(reference / f"models/{package}_format_1.npz")
+    scored = model.transform(patients if package == "networks" else {"rna": patients})
+    np.testing.assert_allclose(getattr(scored, "z", scored), expected, atol=1e-5)
