@@ -249,7 +249,7 @@ def families(s):
         "standardised_incidence": Call(
             genetics.standardised_incidence, **alone, rates=rates
         ),
-        "kinship_test": Call(genetics.kinship_test, **alone, n_permutations=19),
+        "kinship_test": Call(genetics.kinship_test, **alone, permutations=19),
         "segregation": Call(
             genetics.segregation,
             **alone,

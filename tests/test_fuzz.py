@@ -73,6 +73,7 @@ MANIFEST = (
     'version = 1\ntime_unit = "months"\nkinds = { rna = "continuous" }\n'
     'ignore = []\n[files."rna.csv"]\nsamples = "columns"\ndecimal = "."\n'
 )
+SETTINGS = 'time = "os_months"\nevent = "vital_status"\nbatch = "sex"\nsequenced = []\n'
 STUDY = {"rna.csv": MATRIX, "clinical.csv": CLINICAL}
 PLINK = {
     "a.bed": b"l\x1b\x01\x0b\x02",
@@ -127,6 +128,7 @@ READERS = {
     "plink": (lambda path: ro.genetics.read_plink(path).dosages(), PLINK),
     "folder": (read_folder, STUDY | {"calls.maf": MAF, "copies.seg": SEG}),
     "manifest": (read_folder, {"cohort.toml": MANIFEST} | STUDY),
+    "settings": (read_folder, {"cohort.toml": SETTINGS} | STUDY),
     "cbioportal": (read_folder, {"meta_rna.txt": META, "data_rna.txt": MATRIX}),
     "zip": (partial(ro.read_cohort, quiet=True), {"a.zip": zipped(STUDY)}),
     "model": (ro.batch.load, saved("batch/combat_format_1.npz")),

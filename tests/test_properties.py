@@ -51,9 +51,9 @@ def test_the_answer_repeats_in_any_order_and_the_inputs_stay(name, seed):
     call = catalogue(Study(seed))[name]
     arguments = call.arguments()
     before = contents(arguments, depth=4)
-    state = np.random.get_state()  # noqa: NPY002
+    state = np.random.get_state()
     first = contents(call.function(**arguments))
-    np.testing.assert_equal(np.random.get_state(), state)  # noqa: NPY002
+    np.testing.assert_equal(np.random.get_state(), state)
     after = contents(arguments, depth=4)
     for part in before:
         assert_same(before[part], after[part], f"input {part}")

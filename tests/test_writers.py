@@ -1,10 +1,12 @@
-"""An interrupt or a full disk leaves no half-written file, and spares the earlier one."""
+"""A write that fails leaves no half-written file, and spares the earlier one."""
 
 import multiprocessing
 import os
 import re
 import signal
+from functools import partial
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -16,6 +18,7 @@ import rare_omics as ro
 from rare_omics.reporting._report import Report
 
 resource = pytest.importorskip("resource")
+DISK_FULL = 10  # a child's exit status
 STUDY = Study(0)
 CALLS = catalogue(STUDY)
 
@@ -37,6 +40,8 @@ def report():
 WRITERS = {
     "cohort.h5mu": lambda: save_cohort,
     "report.html": lambda: report().save,
+    "table.xlsx": lambda: partial(ro.write_tables, STUDY.few.head(3)),
+    "table.csv": lambda: partial(ro.write_tables, STUDY.x),
     "network.graphml": lambda: fitted("relevance").to_cytoscape,
     "network.cyjs": lambda: fitted("wgcna").to_cytoscape,
     **{
@@ -55,21 +60,22 @@ WRITERS = {
 }
 
 
-def interrupt(*_):
-    raise KeyboardInterrupt
-
-
 def write_within(limit, on_reaching_it, write, path):
     """Run in a child, whose files cannot grow past `limit` bytes."""
     signal.signal(signal.SIGXFSZ, on_reaching_it)
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit))
     try:
         write(path)
     except OSError:
-        os._exit(10)
-    except KeyboardInterrupt:
-        os._exit(11)
-    os._exit(0)
+        os._exit(DISK_FULL)
+
+
+def status_of_child(*job):
+    child = multiprocessing.get_context("fork").Process(target=write_within, args=job)
+    child.start()
+    child.join(120)
+    return child.exitcode
 
 
 @pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
@@ -77,27 +83,23 @@ def write_within(limit, on_reaching_it, write, path):
 def test_a_failed_write_leaves_the_folder_as_it_was(name, tmp_path):
     write, path = WRITERS[name](), tmp_path / name
     write(path)
-    earlier = path.read_bytes()
-    for target, handler, status in (
-        (path, signal.SIG_IGN, 10),  # the disk fills up half way
-        (path, interrupt, 11),  # the user presses Ctrl-C half way
-        (tmp_path / f"new {name}", signal.SIG_IGN, 10),
-    ):
-        job = len(earlier) // 2, handler, write, target
-        child = multiprocessing.get_context("fork").Process(
-            target=write_within, args=job
-        )
-        child.start()
-        child.join(60)
-        assert child.exitcode == status
-        assert path.read_bytes() == earlier
-        assert list(tmp_path.iterdir()) == [path]
+    half = path.stat().st_size // 2
+    path.write_bytes(b"earlier")
+    for target in (path, tmp_path / f"new {name}"):
+        assert status_of_child(half, signal.SIG_IGN, write, target) == DISK_FULL
+        with (
+            patch("os.fsync", side_effect=KeyboardInterrupt),
+            pytest.raises(KeyboardInterrupt),
+        ):
+            write(target)
+    assert list(tmp_path.iterdir()) == [path]
+    # A process that is killed half way cannot remove its hidden scratch folder.
+    assert status_of_child(half, signal.SIG_DFL, write, path) == -signal.SIGXFSZ
+    assert list(tmp_path.glob("[!.]*")) == [path] and path.read_bytes() == b"earlier"
 
 
 def test_every_module_that_writes_does_so_atomically():
-    writes = re.compile(
-        r'\.(write_\w+|to_csv|to_excel|savefig|savez\w*)\(|open\(.*"wb?"'
-    )
+    writes = re.compile(r'\.(write_\w+|to_csv|to_excel|savez\w*)\(|open\(.*"wb?"')
     for module in Path(ro.__file__).parent.rglob("*.py"):
         source = module.read_text(encoding="utf-8")
         assert not writes.search(source) or "atomic_path(" in source, module

@@ -15,7 +15,7 @@ from scipy.linalg import eigh
 
 from ..core import resampling
 from ..core.arrays import Floats, Integers, blocks
-from ..core.errors import InputError, check_count, counted
+from ..core.errors import InputError, check_count, check_seed, counted
 from ..core.figures import GREY, colours, literal, panel, style
 from ..core.result import Result, format_p, software
 from ..core.tables import align, numeric_table
@@ -158,6 +158,7 @@ def diagnose(
 
     - `groups`: the biological labels, which the batches should not get credit for.
     """
+    check_seed(random_state)
     check_count("components", components, 2, 100)
     check_count("permutations", permutations, 19, 100_000)
     notes: list[str] = []

@@ -143,7 +143,7 @@ class Client:
                 raise DownloadError(f"{address} was refused: {error}") from error
             if page is not None and not re.search(page.encode(), scratch.read_bytes()):
                 raise NotFound(address)
-        note.write_text(json.dumps(record, indent=1), encoding="utf-8")
+            note.write_text(json.dumps(record, indent=1), encoding="utf-8")
         return path
 
     def _transfer(self, address: str, scratch: Path) -> dict[str, object]:

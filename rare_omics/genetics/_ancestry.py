@@ -15,7 +15,7 @@ from scipy import sparse
 from scipy.sparse.linalg import eigsh
 
 from ..core.arrays import Floats, Integers, blocks
-from ..core.errors import InputError, check_count, counted
+from ..core.errors import InputError, check_count, check_number, counted
 from ..core.figures import GREY, PALETTE, panel
 from ..core.result import Result, software
 from .counts import genotype_counts
@@ -34,6 +34,7 @@ def common_variants(
     genotypes: Genotypes, min_frequency: float, max_variants: int
 ) -> tuple[Integers, Floats]:
     """The positions and frequencies of evenly spread, common autosomal variants."""
+    check_number("min_frequency", min_frequency, 0, 0.5)
     check_count("max_variants", max_variants, 1, 10**8)
     if len(genotypes.people) > MAX_PEOPLE:
         raise InputError(

@@ -13,10 +13,16 @@ import pandas as pd
 from scipy import sparse
 from scipy.special import gammainc, gammaincinv
 
+from ..core import resampling
 from ..core.arrays import Floats, blocks
-from ..core.errors import InputError, check_count, counted
+from rare_omics.core.errors import (
+    InputError,
+    check_count,
+    check_number,
+    check_seed,
+    counted,
+)
 from ..core.figures import GREY, panel
-from ..core.resampling import monte_carlo_p, permutations, replicate
 from ..core.result import Result, format_p, software
 from .descent import kinship_matrix
 from .pedigree import Pedigree, check_pedigree, probands
@@ -133,8 +139,7 @@ def _by_degree(
 def recurrence_risk(pedigree: Pedigree, prevalence: float) -> RelativeRisks:
     """The share of probands' relatives who are affected, over the `prevalence`."""
     notes = check_pedigree(pedigree)
-    if not 0 < prevalence < 1:
-        raise InputError(f"prevalence must lie between 0 and 1, not {prevalence}.")
+    check_number("prevalence", prevalence, 0, 1, "()")
     expected = np.full(len(pedigree), prevalence)
     return _by_degree(pedigree, expected, "Recurrence risk ratio", notes)
 
@@ -151,6 +156,7 @@ def standardised_incidence(pedigree: Pedigree, rates: Any) -> RelativeRisks:
     for rate in by_sex(rates, "rates"):
         if (
             not isinstance(rate, pd.Series)
+            or not {rate.dtype.kind, rate.index.dtype.kind} <= set("iuf")
             or rate.index.min() != 0
             or not (rate >= 0).all()
         ):
@@ -191,11 +197,12 @@ class KinshipTest(Result):
 
 # %% ../../nbs/genetics/aggregation.ipynb #688486b4
 def kinship_test(
-    pedigree: Pedigree, n_permutations: int = 9999, random_state: int = 0
+    pedigree: Pedigree, permutations: int = 9999, random_state: int = 0
 ) -> KinshipTest:
     """Test whether the affected are more closely related than others like them."""
+    check_seed(random_state)
     notes, people = check_pedigree(pedigree), pedigree.table
-    check_count("n_permutations", n_permutations, 19, 10**7)
+    check_count("permutations", permutations, 19, 10**7)
     ill = (people.affected == 1).to_numpy(dtype=float)
     if ill.sum() < 2 or not (people.affected == 0).any():
         raise InputError("The test needs two affected people, and someone unaffected.")
@@ -210,18 +217,18 @@ def kinship_test(
         notes.append("No proband is marked, so statuses were shuffled within families.")
     strata = people.groupby(like).ngroup().to_numpy()
     free = (people.affected.notna() & ~people.proband).to_numpy()
-    runs = list(blocks(n_permutations, len(people), cells=2**19))
+    runs = list(blocks(permutations, len(people), cells=2**19))
 
     def shuffle(rng: np.random.Generator) -> Any:
-        orders = permutations(free.sum(), runs[0].stop, rng, strata[free])
+        orders = resampling.permutations(free.sum(), runs[0].stop, rng, strata[free])
         shuffled = np.repeat(ill[:, None], len(orders), axis=1)
         shuffled[free] = ill[free][orders.T]
         return np.einsum("ij,ij->j", shuffled, kinship @ shuffled)
 
-    batches = replicate(shuffle, len(runs), random_state=random_state)
-    null = np.concatenate(batches)[:n_permutations]
+    batches = resampling.replicate(shuffle, len(runs), random_state=random_state)
+    null = np.concatenate(batches)[:permutations]
     observed = ill @ kinship @ ill
-    p = float(monte_carlo_p(observed, null))
+    p = float(resampling.monte_carlo_p(observed, null))
     row = {"affected": int(ill.sum()), "statistic": observed, "expected": null.mean()}
     return KinshipTest(
         table=pd.DataFrame([row | {"p": p}], index=["kinship"]),
@@ -229,6 +236,6 @@ def kinship_test(
         null=null,
         notes=tuple(notes),
         methods="The summed kinship of affected pairs was compared with "
-        f"{n_permutations:,} permutations within sex and 20-year age bands, probands "
+        f"{permutations:,} permutations within sex and 20-year age bands, probands "
         f"held fixed. {software()}",
     )

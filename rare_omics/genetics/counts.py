@@ -63,7 +63,8 @@ def _exact(counts: Integers, chance: Floats, p: Floats) -> None:
 
 def hardy_weinberg(counts: ArrayLike) -> Floats:
     """Exact p-values for counts of people with 0, 1 and 2 copies, on the last axis."""
-    values = np.asarray(counts, dtype=float)
+    values = np.asarray(counts)
+    values = values.astype(float) if values.dtype.kind in "iuf" else np.empty(0)
     whole = (values % 1 == 0) & (values >= 0) & (values <= 1e7)
     if values.shape[-1:] != (3,) or not values.size or not whole.all():
         raise InputError(

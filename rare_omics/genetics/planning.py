@@ -13,7 +13,13 @@ import numpy as np
 import pandas as pd
 
 from ..core.arrays import Floats, Integers
-from ..core.errors import InputError, check_count, examples
+from rare_omics.core.errors import (
+    InputError,
+    check_count,
+    check_number,
+    check_seed,
+    examples,
+)
 from ..core.figures import GREY, panel
 from ..core.resampling import spread
 from ..core.result import Result, software
@@ -100,6 +106,9 @@ def expected_lod(
 
     - `available`: the people who could give DNA; by default, all who are alive.
     """
+    check_number("theta", theta, 0, 0.5)
+    check_number("threshold", threshold)
+    check_seed(random_state)
     notes, people = check_pedigree(pedigree), pedigree.table
     check_count("alleles", alleles, 2, 30)
     check_count("n_simulations", n_simulations, 2, 100_000)

@@ -100,7 +100,7 @@ class Scan(Result):
             ax.set(xlabel=label, ylabel=MINUS_LOG_P, ylim=(0, None))
         return ax
 
-    def qq_plot(self, ax: Axes | None = None) -> Axes:
+    def plot_qq(self, ax: Axes | None = None) -> Axes:
         """Draw the p-values against uniform ones, with a pointwise 95% band."""
         observed = _height(self.table.p.dropna().sort_values())
         n = len(observed)

@@ -12,7 +12,13 @@ import numpy as np
 import pandas as pd
 
 from ..core.arrays import Floats, Integers
-from ..core.errors import InputError, check_count, counted, examples
+from rare_omics.core.errors import (
+    InputError,
+    check_count,
+    check_seed,
+    counted,
+    examples,
+)
 from ..core.multiple_testing import fdr
 from ..core.resampling import monte_carlo_p, spread
 from ..core.result import software
@@ -87,6 +93,7 @@ def allele_sharing(
     `estimate` is the mean excess, over affected pairs, in the share of alleles that are
     identical by descent. `statistic` is a z-score, and `p` is one-sided.
     """
+    check_seed(random_state)
     notes, (table, calls) = check_pedigree(pedigree), pedigree.markers
     check_markers(pedigree)
     check_count("n_simulations", n_simulations, 19, 10**6)

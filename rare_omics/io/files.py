@@ -8,6 +8,7 @@ __all__ = ['COMPRESSED', 'ARCHIVES', 'DAMAGE', 'existing', 'plain_name', 'is_hid
 
 # %% ../../nbs/io/files.ipynb #0e6ad16b
 import bz2
+import errno
 import gzip
 import lzma
 import re
@@ -28,7 +29,6 @@ ARCHIVES = (".zip", ".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz")
 DAMAGE = (
     EOFError,
     zlib.error,
-    gzip.BadGzipFile,
     lzma.LZMAError,
     zipfile.BadZipFile,
     tarfile.TarError,
@@ -53,8 +53,34 @@ def is_hidden(name: str | Path) -> bool:
     return any(part.startswith((".", "~$", "__MACOSX")) for part in Path(name).parts)
 
 
+@contextmanager
+def _explained(path: Path) -> Iterator[None]:
+    """Turn the errors of a damaged file into one that says so."""
+    try:
+        yield
+    except (*DAMAGE, OSError) as error:
+        # A full disk, say, is not the file's fault. Damage shows as a bad seek.
+        if getattr(error, "errno", None) not in (None, errno.EINVAL):
+            raise
+        raise InputError(
+            f"{path.name} is damaged or cut short. Download or save it again."
+        ) from error
+
+
+@contextmanager
+def _open_zip(path: Path) -> Iterator[zipfile.ZipFile]:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            yield archive
+    except (RuntimeError, UnicodeError) as error:
+        raise InputError(
+            f"{path.name} has a password, an unusual compression or damage. "
+            "Unpack it with another program first."
+        ) from error
+
+
 def _only_member(path: Path) -> IO[bytes]:
-    with zipfile.ZipFile(path) as archive:
+    with _open_zip(path) as archive:
         names = [
             each.filename
             for each in archive.infolist()
@@ -83,13 +109,8 @@ def open_bytes(path: Path) -> Iterator[Any]:
         b"": lambda plain: plain.open("rb"),
     }
     opener = next(each for magic, each in openers.items() if start.startswith(magic))
-    try:
-        with opener(path) as stream:
-            yield stream
-    except DAMAGE as error:
-        raise InputError(
-            f"{path.name} is damaged or cut short. Download or save it again."
-        ) from error
+    with _explained(path), opener(path) as stream:
+        yield stream
 
 # %% ../../nbs/io/files.ipynb #20a99d6a
 def check_is_data(start: bytes, name: str) -> None:
@@ -131,9 +152,9 @@ def _check_members(path: Path, sizes: dict[str, int], folder: Path) -> None:
 
 def unpack(path: Path, folder: Path) -> None:
     """Unpack a zip or tar archive into `folder`."""
-    try:
+    with _explained(path):
         if path.suffix.lower() == ".zip":
-            with zipfile.ZipFile(path) as zipped:
+            with _open_zip(path) as zipped:
                 sizes = {each.filename: each.file_size for each in zipped.infolist()}
                 _check_members(path, sizes, folder)
                 zipped.extractall(folder)
@@ -144,7 +165,3 @@ def unpack(path: Path, folder: Path) -> None:
                     raise InputError(f"{path.name} holds a link: {member.name}.")
             _check_members(path, {each.name: each.size for each in archive}, folder)
             archive.extractall(folder, filter="data")
-    except DAMAGE as error:
-        raise InputError(
-            f"{path.name} is damaged or cut short. Download it again."
-        ) from error

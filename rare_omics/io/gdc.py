@@ -12,6 +12,7 @@ from typing import Unpack
 import pandas as pd
 
 from ..core.errors import InputError, counted, examples
+from ..core.tables import check_unique
 from ..data.identifiers import parse_id
 from .annotation import Layer, name_features
 from .cells import find_column, key
@@ -34,6 +35,8 @@ def read_sample_sheet(path: str | Path, **options: Unpack[Options]) -> pd.DataFr
     """Read a GDC sample sheet, and add each file's `sample`, `patient` and `normal`."""
     sheet = open_sheet(path, **options)
     table = sheet.text().reset_index(drop=True)
+    check_unique(table.columns, sheet.name, "column name")
+    sheet.column("filename", "the file's name")
     columns = [
         sheet.column("sampleid", "the sample"),
         sheet.column("caseid", "the case"),
@@ -85,6 +88,7 @@ def files_of_samples(
 ) -> dict[str, Path]:
     """Find each sample's file among `paths`, of those whose names have `ending`."""
     present = {plain_name(path).name: path for path in paths}
+    listing = listing.dropna(subset=find_column(listing, "filename"))
     names = listing[find_column(listing, "filename")].map(Path).map(plain_name).map(str)
     wanted = listing.assign(name=names)[names.str.contains(ending)].sort_values("name")
     wanted = wanted.dropna(subset="sample")

@@ -11,7 +11,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, TypedDict
 
-from ..core.errors import InputError, check_choice
+from ..core.errors import InputError, check_choice, check_type
 from .files import text_lines
 from .follow_up import SurvivalOptions
 
@@ -82,25 +82,45 @@ def read_manifest(path: Path) -> dict[str, Any]:
     return stated
 
 
+# The settings that are not text. An event's value can be anything.
+_TYPES: dict[str, tuple[Any, str]] = {
+    **dict.fromkeys(
+        ["survival", "normals", "keep_normals", "day_first", "failed"],
+        (bool, "true or false"),
+    ),
+    **dict.fromkeys(
+        ["time", "ignore", "sequenced", "effects"],
+        (Iterable, "a name or a list of names"),
+    ),
+    **dict.fromkeys(["files", "kinds"], (Mapping, "a table of names and values")),
+    "batch": (str | Mapping | bool, "a column, or a table of layers and columns"),
+    "event_value": (object, ""),
+}
+
+
+def _check_setting(
+    name: str, value: object, known: Iterable[str], where: str = ""
+) -> None:
+    check_choice(f"{where}setting", name, sorted(known))
+    if value is not None:
+        check_type(f"{where}{name}", value, *_TYPES.get(name, (str, "text")))
+
+
 def merge_settings(*sources: Mapping[str, Any]) -> dict[str, Any]:
     """Check and combine settings; later ones win."""
     merged: dict[str, Any] = {}
     files: dict[str, dict[str, Any]] = {}
     for source in sources:
         for name, value in source.items():
-            check_choice("setting", name, sorted(Settings.__optional_keys__))
+            _check_setting(name, value, Settings.__optional_keys__)
             merged |= {} if value is None else {name: value}
         ignored = merged.pop("ignore", [])
         by_file = merged.pop("files", {})
-        if not isinstance(by_file, Mapping) or not all(
-            isinstance(each, Mapping) for each in by_file.values()
-        ):
+        if not all(isinstance(each, Mapping) for each in by_file.values()):
             raise InputError('files must look like {"rna.csv": {"samples": "rows"}}.')
         for file, settings in by_file.items():
-            for name in settings:
-                check_choice(
-                    f"{file}: setting", name, sorted(FileSettings.__optional_keys__)
-                )
+            for name, value in settings.items():
+                _check_setting(name, value, FileSettings.__optional_keys__, f"{file}: ")
             check_choice(f"{file}: role", settings.get("role", "matrix"), ROLES)
             files[file] = files.get(file, {}) | dict(settings)
         for file in [ignored] if isinstance(ignored, str) else ignored:

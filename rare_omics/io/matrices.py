@@ -256,6 +256,8 @@ def gct_layer(path: Path, size_line: str, **options: Unpack[Options]) -> Layer:
     rows, columns, row_labels, column_labels = [*sizes, 1, 0][:4]
     sheet = open_sheet(path, skip=2, **options)
     name, notes, first = sheet.name, sheet.notes, 1 + row_labels
+    if first >= len(sheet.header):
+        raise InputError(f"Line 2 of {name} leaves no column for samples. Correct it.")
     index = _sample_names(sheet.header[first:], name, notes)
     about, body = {}, sheet.body()
     for _, (number, line) in zip(range(column_labels), body, strict=False):

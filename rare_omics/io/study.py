@@ -41,7 +41,7 @@ def _cart_settings(files: dict[str, Path]) -> dict[Path, dict[str, Any]]:
     for path in files.values():
         if path.name.startswith("gdc_sample_sheet"):
             listing = read_sample_sheet(path)
-            for name in listing[find_column(listing, "filename")]:
+            for name in listing[find_column(listing, "filename")].dropna():
                 role = "star" if "star_gene_counts" in name else "ignore"
                 roles[name] = "cart maf" if ".maf" in name else role
     why = "of GDC's per-sample files, STAR counts and MAFs are read"

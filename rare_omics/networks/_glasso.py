@@ -21,6 +21,7 @@ from rare_omics.core.errors import (
     InputError,
     check_choice,
     check_count,
+    check_number,
 )
 from ..core.memory import check_memory
 from ..core.resampling import permutations, spread
@@ -30,7 +31,6 @@ from .graph import Network, edge_table, node_table
 from rare_omics.networks.profiles import (
     CORRELATIONS,
     DRAWN,
-    check_fraction,
     profiles,
     residuals,
     unit_length,
@@ -202,14 +202,14 @@ def glasso(
     - `rounds`: the subsets for "stability", which adds a `confidence` column.
     - `penalise_diagonal`: for a given penalty, as the R package does by default.
     """
-    check_fraction("gamma", gamma)
+    check_number("gamma", gamma, 0, 1)
     check_count("rounds", rounds, 2, 1000)
     if isinstance(penalty, str):
         check_choice("penalty", penalty, ("ebic", "stability"))
         if penalise_diagonal:
             raise InputError("penalise_diagonal needs a number as the penalty.")
     else:
-        check_fraction("penalty", penalty, low=0.01)
+        check_number("penalty", penalty, 0.01, 1)
     notes: list[str] = []
     data = profiles(x, layer, covariates, notes, gaps=DRAWN)
     count = len(data.genes)

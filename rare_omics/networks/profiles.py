@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['CORRELATIONS', 'FEWEST_PATIENTS', 'DRAWN', 'FEWER_GENES', 'biweight', 'residuals', 'normal_scores', 'unit_length',
            'scores_of', 'Profiles', 'named_covariates', 'with_batch', 'with_design', 'check_patients', 'is_flat',
-           'profiles', 'all_profiles', 'check_fraction', 'gram_table', 'correlations']
+           'profiles', 'all_profiles', 'gram_table', 'correlations']
 
 # %% ../../nbs/networks/profiles.ipynb #938d6bd6
 from dataclasses import dataclass, field
@@ -259,12 +259,6 @@ def all_profiles(x: pd.DataFrame) -> Profiles:
     if flat.any():
         raise InputError(f"{examples(x.columns[flat])} of x never varies. Remove it.")
     return Profiles(values, design, x.index, x.columns, x.columns)
-
-
-def check_fraction(argument: str, value: object, low: float = 0) -> None:
-    """Refuse anything but a number from `low` to 1."""
-    if not isinstance(value, int | float | np.number) or not low <= float(value) <= 1:
-        raise InputError(f"{argument} must be a number from {low} to 1, not {value!r}.")
 
 # %% ../../nbs/networks/profiles.ipynb #d9dd8b32
 def gram_table(scores: Floats, genes: pd.Index) -> pd.DataFrame:
