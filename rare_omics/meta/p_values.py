@@ -163,7 +163,8 @@ def combine_p(
             for run in blocks(len(count), len(table), cells=2**14)
         ]
         columns = {
-            key: np.concatenate([part[key] for part in parts]) for key in parts[0]
+            key: np.concatenate([part.pop(key) for part in parts])
+            for key in list(parts[0])
         }
     else:
         if r is not None:

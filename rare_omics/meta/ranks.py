@@ -44,16 +44,16 @@ def _counted_products(k: int, n: int) -> Floats:
             if small <= n:
                 moved[small::small] += mass[1 : most + 1]
             moved[small * (root + 1) : small * min(n, most) + 1 : small] += mass[small]
-        mass = moved / n
-    return np.cumsum(mass)
+        mass = np.divide(moved, n, out=moved)
+    return np.cumsum(mass, out=mass)
 
 
 def _product_p(logs: Floats, k: int, n: int) -> Any:
-    products = np.rint(np.exp(np.minimum(logs, 40))).astype(int)
     if k == 1:
-        return products / n
+        return np.rint(np.exp(logs)) / n
     if n ** (k - 1) <= _COUNTED and n <= 2000:  # small enough to count the last step
         others = _counted_products(k - 1, n)
+        products = np.rint(np.exp(logs)).astype(int)
         ranks = range(1, n + 1)
         return sum(others[np.minimum(products // rank, _COUNTED)] for rank in ranks) / n
     share, cell = np.modf(np.log(np.arange(1, n + 1)) / _STEP)
@@ -61,9 +61,11 @@ def _product_p(logs: Floats, k: int, n: int) -> Any:
     mass = one = np.bincount(cells, np.r_[1 - share, share]) / n
     for _ in range(k - 1):
         mass = np.convolve(mass, one)  # not by FFT, which would lose the far tail
-    smooth = np.interp(logs / _STEP - 0.5, np.arange(len(mass)), np.cumsum(mass))
-    exact = _counted_products(k, n)[np.minimum(products, _COUNTED)]
-    return np.where(products <= _COUNTED, exact, np.maximum(smooth, exact))
+    exact, small = _counted_products(k, n), logs < np.log(_COUNTED + 0.5)
+    p = np.interp(logs, (np.arange(len(mass)) + 0.5) * _STEP, np.cumsum(mass))
+    np.maximum(p, exact[-1], out=p)
+    p[small] = exact[np.rint(np.exp(logs[small])).astype(int)]
+    return p
 
 # %% ../../nbs/meta/ranks.ipynb #bf96f4db
 def _tally(
@@ -132,12 +134,15 @@ def combine_ranks(
         else:
             tail = (_product_p if method == "product" else _sum_p)(some, k, n)
         p[:, count == k] = tail.reshape(len(sides), -1)
+        del some, tail
     statistic = totals.min(axis=0) / (1 if method == "sum" else np.maximum(count, 1))
     columns = {
         "statistic": np.exp(statistic) if method == "product" else statistic,
         "p": len(sides) * p.min(axis=0),
         "studies": count,
-        "direction": np.where(count, np.take(sides, totals.argmin(axis=0)), ""),
+        "direction": np.array([*sides, ""], object)[
+            np.where(count, totals.argmin(axis=0), -1)
+        ],
     }
     null = f"{permutations:,} permutations" if permutations else "its null distribution"
     text = (
