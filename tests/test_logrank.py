@@ -94,3 +94,18 @@ def test_workers_do_not_change_the_answer(acc):
 def test_bad_input_names_its_cause(time, event, groups, message):
     with pytest.raises(ro.InputError, match=message):
         ro.survival.logrank(time, event, groups)
+
+
+@given(st.lists(st.tuples(st.integers(0, 8), st.booleans()), min_size=2, max_size=12))
+def test_curves_agree_with_lifelines(patients):
+    from lifelines import KaplanMeierFitter
+
+    time, event = (pd.Series(each) for each in zip(*patients, strict=True))
+    ours = ro.survival.kaplan_meier(time, event)
+    peer = KaplanMeierFitter().fit(time, event)
+    expected = peer.survival_function_.join(peer.confidence_interval_).reset_index()
+    assert np.allclose(ours.table[["time", "estimate", "ci_low", "ci_high"]], expected)
+    counts = peer.event_table[["at_risk", "observed", "censored"]]
+    assert np.array_equal(ours.table[["at_risk", "events", "censored"]], counts)
+    if not np.isclose(peer.survival_function_, 0.5).any():  # rounding decides theirs
+        assert ours.medians["median"].item() == peer.median_survival_time_

@@ -10,7 +10,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import ndtri
 
+from ..core.arrays import Floats
 from ..core.errors import InputError, counted, examples
 from ..core.figures import colours, literal, panel
 from ..core.result import Result, software
@@ -130,37 +132,50 @@ class KaplanMeier(Result):
         return draw_curves(self.table, time_label, ax)
 
 
+def _curve(time: Floats, event: Floats) -> dict[str, Any]:
+    """One group's steps from time 0, with Greenwood's variance on the log-log scale."""
+    times = np.unique(np.append(time, 0))
+    step = np.searchsorted(times, time)
+    leaving = np.bincount(step, minlength=len(times))
+    events = np.bincount(step[event == 1], minlength=len(times))
+    at_risk = leaving[::-1].cumsum()[::-1]
+    estimate = np.cumprod(1 - events / at_risk)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        variance = np.cumsum(events / (at_risk * (at_risk - events)))
+        power = np.exp(ndtri(0.975) * np.sqrt(variance) / -np.log(estimate))
+    power[np.isnan(power)] = 1  # at 0 and 1 the interval has no width
+    return {
+        "time": times,
+        "at_risk": at_risk,
+        "events": events,
+        "censored": leaving - events,
+        "estimate": estimate,
+        "ci_low": estimate**power,
+        "ci_high": estimate ** (1 / power),
+    }
+
+
 def kaplan_meier(time: Any, event: Any, groups: Any = None) -> KaplanMeier:
     """Estimate survival in each group. The inputs are Series, matched by ID."""
-    from lifelines import KaplanMeierFitter
-    from lifelines.utils import median_survival_times
-
     notes: list[str] = []
     curves, medians = [], {}
     for group, rows in grouped_survival(time, event, groups, notes).groupby(
         "group", observed=True
     ):
-        fitted = KaplanMeierFitter().fit(rows["time"], rows["event"])
-        curve = fitted.event_table[["at_risk", "observed", "censored"]]
-        curve = curve.rename(columns={"observed": "events"}).rename_axis("time")
-        curve["estimate"] = fitted.survival_function_.to_numpy()
-        curve[["ci_low", "ci_high"]] = fitted.confidence_interval_.to_numpy()
-        curves.append(curve.reset_index().assign(group=group))
-        limits = median_survival_times(fitted.confidence_interval_).iloc[0]
-        medians[group] = (
-            len(rows),
-            int(rows["event"].sum()),
-            fitted.median_survival_time_,
-            *limits,
+        curve = _curve(rows["time"].to_numpy(), rows["event"].to_numpy())
+        curves.append(pd.DataFrame({"group": group} | curve))
+        halves = (
+            curve["time"][curve[name] <= 0.5 + 1e-12].min(initial=np.inf)
+            for name in ("estimate", "ci_low", "ci_high")
         )
-    table = pd.concat(curves, ignore_index=True)
+        medians[group] = (len(rows), curve["events"].sum(), *halves)
     columns = ["patients", "events", "median", "ci_low", "ci_high"]
     return KaplanMeier(
-        table=table[["group", *table.columns[:-1]]],
+        table=pd.concat(curves, ignore_index=True),
         medians=pd.DataFrame(
             list(medians.values()), index=list(medians), columns=columns
         ),
         notes=tuple(notes),
         methods="Survival was estimated by the method of Kaplan and Meier (1958), with "
-        f"95% intervals on the log-log scale. {software('lifelines')}",
+        f"95% intervals on the log-log scale. {software()}",
     )
