@@ -7,7 +7,7 @@ ONE_THREAD := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1
 TORCH := $(shell grep -o 'torch==.*' settings.ini)
 TORCH_INDEX ?= https://download.pytorch.org/whl/cpu
 
-.PHONY: demo test lint bench
+.PHONY: demo test lint bench studies
 
 demo: .venv/runtime.stamp
 	$(BIN)/rare-omics demo -o report.html
@@ -23,7 +23,12 @@ lint: .venv/dev.stamp
 	$(BIN)/lint-imports
 	tools/check_export
 
+# The figures of docs/scoreboard.md. ROWS=cox_scan redoes the rows that match.
 bench: .venv/bench.stamp
+	cd benchmarks && $(ONE_THREAD) ../$(BIN)/python -m scoreboard $(if $(ROWS),'$(ROWS)')
+
+# The accuracy studies and harder nulls behind the other pages of docs/.
+studies: .venv/bench.stamp
 	set -e; for script in benchmarks/bench_*.py; do $(ONE_THREAD) $(BIN)/python $$script; done
 
 .venv/pyvenv.cfg:

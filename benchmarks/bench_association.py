@@ -1,98 +1,16 @@
-"""Association scans: speed against PLINK 2, memory, and false-positive rates.
+"""False-positive rates of association scans."""
 
-PLINK 2 is timed if `plink2` is on the PATH. Name sections to run only those.
-"""
-
-import resource
-import shutil
-import subprocess
-import sys
 from functools import partial
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
-from measure import cpu_seconds, peak_bytes, show
+from measure import run_parts, show
 from scipy.stats import binomtest, hypergeom
 
 from rare_omics import genetics
 
 
-def write_study(stem, cases, controls, variants, frequencies, missing=0.0):
-    """Write PLINK files and three covariates, none with any effect."""
-    rng, n = np.random.default_rng(0), cases + controls
-    with open(f"{stem}.bed", "wb") as bed:
-        bed.write(b"l\x1b\x01")
-        for _ in range(variants // 1000):
-            share = frequencies(rng, (1000, 1)).astype(np.float32)
-            draw = rng.random((1000, n + -n % 4), dtype=np.float32)
-            codes = 3 - (draw < 1 - (1 - share) ** 2) - np.uint8(2) * (draw < share**2)
-            if missing:
-                codes[rng.random(draw.shape, dtype=np.float32) < missing] = 1
-            codes[:, n:] = 0
-            packed = sum(codes[:, k::4].astype(np.uint8) << 2 * k for k in range(4))
-            bed.write(packed.tobytes())
-    lines = (f"1\trs{v}\t0\t{v + 1}\tA\tG\n" for v in range(variants))
-    Path(f"{stem}.bim").write_text("".join(lines))
-    lines = (f"p{i} p{i} 0 0 1 {1 + (i < cases)}\n" for i in range(n))
-    Path(f"{stem}.fam").write_text("".join(lines))
-    ids = pd.Index([f"p{i}" for i in range(n)], name="IID")
-    covariates = pd.DataFrame(rng.normal(size=(n, 3)), ids, list("abc"))
-    covariates.set_index([ids.rename("FID"), ids]).to_csv(f"{stem}.cov", sep="\t")
-
-
-def scan(stem, test="saddlepoint"):
-    covariates = pd.read_csv(f"{stem}.cov", sep="\t", index_col="IID")
-    return genetics.association(stem, covariates=covariates[list("abc")], test=test)
-
-
-def plink_seconds(stem):
-    if not shutil.which("plink2"):
-        return np.nan
-    files = ["--bfile", stem, "--covar", f"{stem}.cov", "--out", stem]
-    before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-    command = ["plink2", *files, "--glm", "hide-covar", "--threads", "1"]
-    subprocess.run(command, check=True, capture_output=True)
-    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
-
-
-def common(rng, size):
-    return rng.uniform(0.05, 0.5, size)
-
-
-def mostly_rare(rng, size):
-    return 0.5 * 10 ** rng.uniform(-2.5, 0, size)
-
-
-def speed(folder):
-    stem, rows = f"{folder}/study", []
-    for label, *design in [
-        ("1,000 + 1,000 x 100,000, common", 1000, 1000, 100_000, common),
-        ("100 + 1,900 x 30,000, rare, 1% gaps", 100, 1900, 30_000, mostly_rare, 0.01),
-        ("50 + 5,000 x 20,000, common", 50, 5000, 20_000, common),
-    ]:
-        write_study(stem, *design)
-        first = cpu_seconds(partial(scan, stem))
-        pairs = [(cpu_seconds(partial(scan, stem)), plink_seconds(stem)) for _ in "123"]
-        ours, plink = np.median(pairs, axis=0)
-        wald = cpu_seconds(partial(scan, stem, "logistic"))
-        times = {"first": first, "warm": ours, "PLINK 2": plink, "ratio": plink / ours}
-        rows.append({"study": label, **times, "logistic": wald, "its": plink / wald})
-    show("CPU seconds with three covariates, file reading included", rows)
-
-
-def memory(folder):
-    stem, rows = f"{folder}/study", []
-    for variants in (10_000, 100_000):
-        write_study(stem, 1000, 1000, variants, common)
-        table = scan(stem).table.memory_usage(deep=True).sum() / 1e6
-        peak = peak_bytes(partial(scan, stem)) / 1e6
-        rows.append({"variants": variants, "peak MB": peak, "table MB": table})
-    show("Memory, 2,000 people", rows)
-
-
-def exact_level(_):
+def exact_level():
     """Without covariates, sum the exact null chance of every rejected outcome."""
     status, rows = pd.Series(np.arange(5050) < 50), []
     for carriers in (2, 5, 10, 20, 50, 100, 200, 500, 2000):
@@ -110,7 +28,7 @@ def exact_level(_):
     show("Exact level at 1e-4, in multiples of it: 50 cases, 5,000 controls", rows)
 
 
-def simulated_level(_, rounds=100):
+def simulated_level(rounds=100):
     """Each round draws new cases, whose risk depends on two covariates."""
     rng, rows = np.random.default_rng(0), []
     for bounds in [(0.001, 0.01), (0.01, 0.05), (0.05, 0.5)]:
@@ -131,7 +49,7 @@ def simulated_level(_, rounds=100):
     show("False positives of the default test: 50 cases, 5,000 controls", rows)
 
 
-def other_levels(_):
+def other_levels():
     genes = {gene: [f"v{10 * gene + v + 1}" for v in range(10)] for gene in range(2000)}
     study = genetics.simulate_study(50, 2000, 20_000, frequencies=(2e-4, 3e-3))
     tests = {"burden, 50 + 2,000": genetics.burden(study, genes).table.p}
@@ -153,7 +71,4 @@ def other_levels(_):
 
 
 if __name__ == "__main__":
-    for section in (speed, memory, exact_level, simulated_level, other_levels):
-        if section.__name__ in sys.argv or len(sys.argv) == 1:
-            with TemporaryDirectory() as scratch:
-                section(scratch)
+    run_parts(exact_level, simulated_level, other_levels)

@@ -1,64 +1,10 @@
-"""Speed and memory of batch correction, and the error rates of testing after it."""
-
-from functools import partial
+"""Error rates of testing after batch correction."""
 
 import numpy as np
 import pandas as pd
-from measure import cpu_seconds, first_and_warm, machine_factor, peak_bytes, rate, show
+from measure import rate, run_parts, show
 
 import rare_omics as ro
-
-RECORDED_SVA = 4.0
-
-
-def simulate(samples, genes, rng):
-    """Five equal batches, each with its own shift of every gene."""
-    batch = np.arange(samples) % 5
-    x = rng.normal(7, 1, (samples, genes)) + rng.normal(0, 0.5, (5, genes))[batch]
-    return pd.DataFrame(x), batch, np.arange(samples) % 2
-
-
-def speed():
-    rng = np.random.default_rng(1)
-    x, batch, groups = simulate(300, 20_000, rng)
-    jobs = {
-        "combat": partial(ro.batch.combat, x, batch, groups),
-        "remove": partial(ro.batch.remove, x, batch, groups),
-        "ruvg": partial(ro.batch.ruvg, x, range(2000), 2, groups, logged=True),
-        "diagnose": partial(ro.batch.diagnose, x, batch, groups),
-    }
-    rows = []
-    for name, job in jobs.items():
-        first, warm = first_and_warm(job)
-        memory = peak_bytes(job) / x.to_numpy().nbytes
-        rows.append(
-            {"job": name, "first s": first, "warm s": warm, "memory / input": memory}
-        )
-    slow = cpu_seconds(partial(jobs["combat"], parametric=False))
-    show(
-        "20,000 genes, 300 samples", [*rows, {"job": "non-parametric", "first s": slow}]
-    )
-
-    from inmoose.pycombat import pycombat_norm
-
-    peer = partial(
-        pycombat_norm, x.to_numpy().T.copy(), batch, pd.DataFrame({"group": groups})
-    )
-    peers = {
-        "inmoose": first_and_warm(peer)[1],
-        "sva, recorded": RECORDED_SVA * machine_factor(),
-    }
-    ours = rows[0]["warm s"]
-    show(
-        "ComBat peers",
-        [{"peer": name, "s": time, "x": time / ours} for name, time in peers.items()],
-    )
-
-    rows = []
-    for shape in ((30, 20_000), (30, 200_000)):
-        warm = first_and_warm(partial(ro.batch.combat, *simulate(*shape, rng)), 1)[1]
-        rows.append({"samples": shape[0], "genes": shape[1], "warm s": warm})
-    show("ComBat at other shapes", rows)
 
 
 def levels():
@@ -93,5 +39,4 @@ def levels():
 
 
 if __name__ == "__main__":
-    speed()
-    levels()
+    run_parts(levels)

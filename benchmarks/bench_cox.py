@@ -1,15 +1,11 @@
-"""Speed, memory and false-positive rates of the Cox scan."""
-
-from functools import partial
+"""False-positive rates of the Cox scan."""
 
 import numpy as np
 import pandas as pd
-from lifelines import CoxPHFitter
-from measure import cpu_seconds, first_and_warm, machine_factor, peak_bytes, show
+from measure import run_parts, show
 
 from rare_omics.survival import cox_scan
 
-RECORDED_COXPH_FIT = 1.5  # seconds for a loop over 20,000 genes x 250 patients
 rng = np.random.default_rng(2)
 
 
@@ -17,45 +13,6 @@ def survival(hazard, censoring):
     death = rng.exponential(1 / hazard)
     censor = rng.exponential(1 / censoring, len(hazard))
     return np.ceil(1000 * np.minimum(death, censor)), death < censor
-
-
-def speed():
-    rows = []
-    for name, n, features, terms in [
-        ("complete", 250, 20_000, 0),
-        ("3 covariates", 250, 20_000, 3),
-        ("5% gaps", 250, 20_000, 0),
-        ("mutations", 250, 20_000, 0),
-        ("mutations, 3 covariates", 250, 5000, 3),
-        ("small", 40, 200, 0),
-        ("10x features", 250, 200_000, 0),
-        ("10x patients", 2500, 20_000, 0),
-    ]:
-        x = rng.normal(size=(n, features))
-        if "mutations" in name:
-            x = (x > 2.25).astype(float)  # three carriers on average
-        if "gaps" in name:
-            x[rng.random(x.shape) < 0.05] = np.nan
-        covariates = rng.normal(size=(n, terms)) if terms else None
-        job = partial(cox_scan, pd.DataFrame(x), *survival(np.ones(n), 1.5), covariates)
-        first, warm = first_and_warm(job, 1 if rows else 5)
-        memory = peak_bytes(job) / x.nbytes
-        sizes = {"input": name, "patients": n, "features": features}
-        rows.append(sizes | {"first": first, "warm": warm, "memory / input": memory})
-    show("CPU seconds", rows)
-    time, event = survival(np.ones(250), 1.5)
-    tables = [
-        pd.DataFrame({"x": x, "time": time, "event": event})
-        for x in rng.normal(size=(20, 250))
-    ]
-    peers = {
-        "coxph.fit (recorded, scaled)": RECORDED_COXPH_FIT * machine_factor(),
-        "coxph.fit (recorded, unscaled)": RECORDED_COXPH_FIT,
-        "lifelines (from 20 genes)": 1000
-        * cpu_seconds(lambda: [CoxPHFitter().fit(t, "time", "event") for t in tables]),
-    }
-    ours = rows[0]["warm"]
-    show("Peers", [{"peer": k, "s": v, "ratio": v / ours} for k, v in peers.items()])
 
 
 def null_scan(n, terms, draw, strata):
@@ -102,5 +59,4 @@ def levels():
 
 
 if __name__ == "__main__":
-    speed()
-    levels()
+    run_parts(levels)

@@ -1,20 +1,19 @@
-"""Family analyses: agreement with MLINK, coverage, false-positive rates and speed.
+"""Family analyses: agreement with MLINK, coverage and false-positive rates.
 
-MLINK (from FASTLINK) is compared if it is on the PATH. Name sections to run only those.
+MLINK (from FASTLINK) is compared if it is on the PATH.
 """
 
 import re
 import resource
 import shutil
 import subprocess
-import sys
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
-from measure import ROOT, cpu_seconds, first_and_warm, rate, show
+from measure import ROOT, rate, run_parts, show
 
 from rare_omics import genetics
 from rare_omics.genetics import TraitModel, simulate_families
@@ -102,14 +101,10 @@ def against_mlink():
     )
     rows = []
     for label, pedigree, model, breaker in cases:
-        job = partial(genetics.linkage, pedigree, model, thetas=THETAS)
-        first, warm = first_and_warm(job)
-        theirs, seconds = mlink(pedigree, model, breaker)
-        gap = np.abs(job().curves.iloc[0] - theirs).max()
-        times = {"first s": first, "warm s": warm, "MLINK s": seconds}
-        rows.append(
-            {"families": label, "LOD": theirs.max(), "largest gap": gap, **times}
-        )
+        ours = genetics.linkage(pedigree, model, thetas=THETAS).curves.iloc[0]
+        theirs, _ = mlink(pedigree, model, breaker)
+        gap = np.abs(ours - theirs).max()
+        rows.append({"families": label, "LOD": theirs.max(), "largest gap": gap})
     print("MLINK on the cousin marriage:", theirs)
     show("LOD curves against MLINK", rows)
 
@@ -176,25 +171,5 @@ def false_positives(studies=100):
     show("False positives", rows)
 
 
-def speed():
-    model, rows = TraitModel("dominant", 0.01, 0.8, 0.002, 2), []
-    markers = {f"m{number}": 0.5 for number in range(10)}
-    for count in (30, 300):
-        families = simulate_families(model, count, tested=0.5, markers=markers)
-        jobs = {
-            "Pedigree": partial(genetics.Pedigree, families.table),
-            "segregation": partial(genetics.segregation, families),
-            "carriers": partial(genetics.carrier_probabilities, families, model),
-            "linkage, 10 markers": partial(genetics.linkage, families, model),
-            "kinship test": partial(genetics.kinship_test, families),
-        }
-        rows.append(
-            {"people": len(families)} | {k: cpu_seconds(v) for k, v in jobs.items()}
-        )
-    show("CPU seconds", rows)
-
-
 if __name__ == "__main__":
-    for section in (against_mlink, coverage, false_positives, speed):
-        if section.__name__ in sys.argv or len(sys.argv) == 1:
-            section()
+    run_parts(against_mlink, coverage, false_positives)

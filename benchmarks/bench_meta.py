@@ -1,18 +1,14 @@
-"""Speed, memory, error rates and discoveries of meta-analysis."""
-
-from functools import partial
+"""Error rates and discoveries of meta-analysis."""
 
 import numpy as np
 import pandas as pd
-from measure import first_and_warm, machine_factor, peak_bytes, show
-from pymare.estimators import VarianceBasedLikelihoodEstimator
+from measure import run_parts, show
 from scipy.special import ndtr
 
 import rare_omics as ro
 from rare_omics.core.multiple_testing import fdr
-from rare_omics.meta import combine_p, combine_ranks, pool, scan
+from rare_omics.meta import pool, scan
 
-RECORDED_METAFOR = 86  # seconds for a loop over 20,000 genes x 4 studies
 rng = np.random.default_rng(2)
 
 
@@ -28,49 +24,6 @@ def cohort(n, features, binary=False):
     return ro.Cohort(
         layers, clinical=pd.DataFrame(clinical), time="time", event="event"
     )
-
-
-def speed():
-    def studies(k, features):
-        v = pd.DataFrame(rng.uniform(0.02, 0.2, (k, features)))
-        return rng.normal(size=v.shape) * np.sqrt(v + 0.05), v
-
-    y, v = studies(4, 20_000)
-    peer = VarianceBasedLikelihoodEstimator(method="REML")
-    cohorts = [cohort(60, 20_000) for _ in range(4)]
-    mutated = [cohort(60, 20_000, binary=True) for _ in range(4)]
-    jobs = {
-        "pymare REML": (
-            partial(peer.fit, y.to_numpy(), v.to_numpy(), np.ones((4, 1))),
-            8,
-        ),
-        "pool REML": (partial(pool, y, v, "reml"), 8),
-        "pool REML, 10x features": (partial(pool, *studies(4, 200_000), "reml"), 80),
-        "pool REML, 10x studies": (partial(pool, *studies(40, 20_000), "reml"), 80),
-        "pool default": (partial(pool, y, v), 8),
-        "pool default, 10x features": (partial(pool, *studies(4, 200_000)), 80),
-        "Fisher": (partial(combine_p, ndtr(y)), 4),
-        "adaptive Fisher": (partial(combine_p, ndtr(y), "adaptive"), 4),
-        "rank product": (partial(combine_ranks, y), 4),
-        "scan, survival": (partial(scan, cohorts), 240),
-        "scan, groups": (partial(scan, cohorts, outcome="group"), 240),
-        "scan, mutations, survival": (partial(scan, mutated), 240),
-        "scan, mutations, groups": (partial(scan, mutated, outcome="group"), 240),
-    }
-    rows = []
-    for name, (job, input_rows) in jobs.items():
-        first, warm = first_and_warm(job, 7 if input_rows <= 8 else 1)
-        memory = peak_bytes(job) / (input_rows * 20_000 * 8)
-        rows.append(
-            {"job": name, "first": first, "warm": warm, "memory / input": memory}
-        )
-    show("CPU seconds, 20,000 features x 4 studies", rows)
-    peers = {
-        "pymare": rows[0]["warm"],
-        "metafor (recorded, scaled)": RECORDED_METAFOR * machine_factor(),
-    }
-    ours = rows[1]["warm"]
-    show("REML", [{"peer": k, "s": s, "ratio": s / ours} for k, s in peers.items()])
 
 
 def levels():
@@ -128,6 +81,4 @@ def discoveries():
 
 
 if __name__ == "__main__":
-    speed()
-    levels()
-    discoveries()
+    run_parts(levels, discoveries)

@@ -1,77 +1,19 @@
-"""Speed, memory and error rates of ro.networks: bench_networks.py [PART ...].
+"""Accuracy and error rates of ro.networks.
 
-A peer that is not installed is skipped. RSCRIPT names the R that has WGCNA and
-corpcor, GENENET_RSCRIPT the one with GeneNet, and PEER_PYTHON the Python with PyWGCNA
-and pgmpy.
+A peer that is not installed is skipped. GENENET_RSCRIPT names the R that has GeneNet.
 """
 
-import json
 import os
-import resource
-import shutil
-import subprocess
-import sys
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import networkx as nx
 import numpy as np
 import pandas as pd
-from measure import cpu_seconds, first_and_warm, rate, show
-from sklearn.covariance import graphical_lasso
+from measure import RSCRIPT, rate, run_parts, run_python, run_r, show
 from sklearn.metrics import adjusted_rand_score
 
 from rare_omics import networks
 
-RSCRIPT = os.environ.get("RSCRIPT", "Rscript")
 GENENET_RSCRIPT = os.environ.get("GENENET_RSCRIPT", RSCRIPT)
-PEER_PYTHON = os.environ.get("PEER_PYTHON", sys.executable)
-
-R_MODULES = """
-    d <- 1 - TOMsimilarity(adjacency(x, power=6), verbose=0)
-    tree <- fastcluster::hclust(as.dist(d), "average")
-    labels <- cutreeDynamic(tree, distM=d, deepSplit=2, minClusterSize=20,
-                            pamRespectsDendro=FALSE, verbose=0)
-    labels <- mergeCloseModules(x, labels, cutHeight=0.25, verbose=0)$colors
-"""
-
-
-def run_peer(command, tables, script=None):
-    """Append the tables' files to `command`; its output lines, or None if it fails."""
-    if not shutil.which(command[0]):
-        return None
-    with TemporaryDirectory() as folder:
-        files = [f"{folder}/{index}" for index in range(len(tables))]
-        for file, table in zip(files, tables, strict=True):
-            np.savetxt(file, table)
-        run = subprocess.run(
-            [*command, *files], input=script, capture_output=True, text=True
-        )
-    return run.stdout.splitlines() if run.returncode == 0 else None
-
-
-def run_r(package, code, tables, rscript=RSCRIPT):
-    """Run `code` on each table `x`. It sets `out` to numbers, which are returned."""
-    script = f"""library({package})
-    for (file in commandArgs(TRUE)) {{
-        x <- as.matrix(read.table(file))
-        {code}
-        cat("\\nOUT", out, "\\n")
-    }}"""
-    lines = run_peer([rscript, "-"], tables, script) or []
-    found = [np.array(line.split()[1:], float) for line in lines if line[:3] == "OUT"]
-    return found or None
-
-
-def r_seconds(package, code, x):
-    timed = run_r(package, f"out <- sum(system.time({{ {code} }})[1:2])", [x])
-    return timed[0].item() if timed else np.nan
-
-
-def run_python(peer, x):
-    script = Path(__file__).with_name("networks_peers.py")
-    lines = run_peer([PEER_PYTHON, str(script), peer], [x])
-    return json.loads(lines[-1]) if lines else {"seconds": np.nan, "score": np.nan}
 
 
 def planted_modules(n, sizes, unrelated, rng, loadings=(0.4, 0.9)):
@@ -80,62 +22,6 @@ def planted_modules(n, sizes, unrelated, rng, loadings=(0.4, 0.9)):
     values = rng.normal(size=(n, len(sizes) + 1))[:, truth] * weights
     values += rng.normal(size=values.shape) * np.sqrt(1 - weights**2)
     return pd.DataFrame(values), truth
-
-
-def timed(job, ours, peer="", theirs=np.nan):
-    first, warm = first_and_warm(ours)
-    row = {"job": job, "first s": first, "warm s": warm, "peer": peer}
-    return row | {"peer s": theirs, "ratio": theirs / warm}
-
-
-def speed():
-    x = planted_modules(200, [300] * 10, 2000, np.random.default_rng(1))[0]
-    r = r_seconds("WGCNA", R_MODULES, x)
-    python = run_python("pywgcna", x)["seconds"]
-    corpcor = r_seconds("corpcor", "pcor.shrink(x, verbose=FALSE)", x)
-    few = x.iloc[:, ::10]
-    lasso = cpu_seconds(lambda: graphical_lasso(few.corr().to_numpy(), 0.3))
-    rows = [
-        timed("wgcna, power 6", lambda: networks.wgcna(x, 6, False), "R WGCNA", r),
-        timed(
-            "wgcna, double",
-            lambda: networks.wgcna(x, 6, False, precision="double"),
-            "R WGCNA",
-            r,
-        ),
-        timed(
-            "partial_correlations",
-            lambda: networks.partial_correlations(x),
-            "corpcor",
-            corpcor,
-        ),
-        timed(
-            "glasso, 500 genes, penalty 0.3",
-            lambda: networks.glasso(few, 0.3, correlation="pearson"),
-            "scikit-learn",
-            lasso,
-        ),
-    ]
-    rows.insert(1, rows[0] | {"peer": "PyWGCNA", "peer s": python})
-    rows[1]["ratio"] = python / rows[1]["warm s"]
-    show("Speed at 200 patients by 5,000 genes", rows)
-    jobs = {
-        "wgcna, defaults": lambda: networks.wgcna(x),
-        "relevance": lambda: networks.relevance(x),
-        "ggm": lambda: networks.ggm(x),
-        "glasso, 500 genes, extended BIC": lambda: networks.glasso(few),
-    }
-    show(
-        "No peer", [{"job": name, "s": cpu_seconds(job)} for name, job in jobs.items()]
-    )
-
-
-def genome():
-    """Run this part alone: the peak is that of the whole process."""
-    x = planted_modules(200, [600] * 20, 8000, np.random.default_rng(2))[0]
-    seconds = cpu_seconds(lambda: print(networks.wgcna(x).summary))
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9
-    show("WGCNA of 20,000 genes as one block", [{"s": seconds, "peak GB": peak}])
 
 
 def structure():
@@ -148,19 +34,12 @@ def structure():
         x = pd.DataFrame(rng.normal(size=(n, 50)) @ np.linalg.inv(np.eye(50) - weights))
         if kind == "discrete":
             x = x.apply(pd.qcut, q=3, labels=False)
-        settings = {"discrete": kind == "discrete", "normalise": False}
-
-        def learn(x=x, settings=settings):
-            return networks.bayesian_network(x, gamma=0, rounds=0, **settings)
-
-        peer = run_python("pgmpy", x)
-        row = timed(f"{kind}, n = {n}", learn, "pgmpy", peer["seconds"])
-        rows.append(
-            row | {"BIC": f"{learn().bic:.1f}", "peer BIC": f"{peer['score']:.1f}"}
+        ours = networks.bayesian_network(
+            x, gamma=0, rounds=0, discrete=kind == "discrete", normalise=False
         )
-        rows[-1]["with bootstrap s"] = cpu_seconds(
-            lambda x=x, settings=settings: networks.bayesian_network(x, **settings)
-        )
+        theirs = run_python("pgmpy", x).get("score", np.nan)
+        scores = {"BIC": f"{ours.bic:.1f}", "pgmpy's BIC": f"{theirs:.1f}"}
+        rows.append({"nodes": kind, "patients": n} | scores)
     show("Structure learning on 50 nodes", rows)
 
 
@@ -262,7 +141,4 @@ def noise():
 
 
 if __name__ == "__main__":
-    parts = [genome, speed, structure, edges, modules, noise]
-    for part in parts:
-        if part.__name__ in sys.argv[1:] or len(sys.argv) == 1:
-            part()
+    run_parts(structure, edges, modules, noise)

@@ -1,76 +1,19 @@
-"""Benchmarks of padma and MFA. Name any of: speed, errors, real, imputation."""
-
-import sys
+"""Error rates of padma, and accuracy of MI-MFA."""
 
 import numpy as np
 import pandas as pd
-from measure import SHARED, first_and_warm, machine_factor, peak_bytes, show
+from measure import SHARED, run_parts, show
 from scipy.linalg import orthogonal_procrustes
 from scipy.special import ndtr
 
 import rare_omics as ro
 from rare_omics.core.multiple_testing import fdr
 
-# padma 1.7.1, 500 patients and three layers: timed for sets of 16 to 100 genes, and
-# interpolated over 1,136 real sets with none counted as above 100 genes.
-RECORDED = 8200
-
 
 def table(values, prefix="G"):
     patients, features = values.shape
     ids = [f"P{i:04}" for i in range(patients)]
     return pd.DataFrame(values, ids, [f"{prefix}{i}" for i in range(features)])
-
-
-def speed():
-    rng, rows, factor = np.random.default_rng(0), [], machine_factor()
-    # As in the sets of the paper: a median of 27 genes and a mean of 43, from 9,000.
-    sizes = np.exp(rng.normal(np.log(27), 0.97, 1136)).clip(6, 478).astype(int)
-    sets = {
-        i: [f"G{j}" for j in rng.choice(9000, k, replace=False)]
-        for i, k in enumerate(sizes)
-    }
-    pairs = rng.integers([700, 9000], size=(10_000, 2))
-    targets = pd.DataFrame(
-        [(f"miR{m}", f"G{g}") for m, g in pairs], columns=["mirna", "gene"]
-    )
-    for patients, missing in ((50, 0), (500, 0), (500, 0.2)):
-        layers = {name: table(rng.normal(size=(patients, 9000))) for name in "abc"}
-        layers["mirna"] = table(rng.normal(size=(patients, 700)), "miR")
-        cohort = ro.Cohort(
-            {
-                name: each.sample(frac=1 - missing, random_state=rng)
-                for name, each in layers.items()
-            }
-        )
-        result = ro.pathways.padma(cohort, sets, targets)
-        jobs = {
-            "padma": lambda c=cohort: ro.pathways.padma(c, sets, targets),
-            ".patient": lambda r=result: r.patient(r.scores.index[0]),
-            ".pathway": lambda r=result: r.pathway(0),
-            "mfa.impute" if missing else "mfa.fit": lambda c=cohort, m=missing: (
-                ro.mfa.impute if m else ro.mfa.fit
-            )(c),
-        }
-        for name, job in jobs.items():
-            first, warm = first_and_warm(job, repeats=1)
-            peer = RECORDED * factor if (name, patients) == ("padma", 500) else np.nan
-            row = {
-                "job": name,
-                "patients": patients,
-                "missing": missing,
-                "first": first,
-            }
-            rows.append(
-                row
-                | {
-                    "warm": warm,
-                    "R, recorded": peer,
-                    "ratio": peer / warm,
-                    "MB": peak_bytes(job) / 1e6,
-                }
-            )
-    show("1,136 pathways and four layers (CPU seconds)", rows)
 
 
 def flagged(result, patients):
@@ -83,7 +26,7 @@ def flagged(result, patients):
     return {name: 100 * each.mean() for name, each in shares.items()}
 
 
-def outlier_rates():
+def errors():
     rng, rows = np.random.default_rng(0), []
     sets = {i: [f"G{j}" for j in range(10 * i, 10 * i + 10)] for i in range(50)}
     noises = {
@@ -135,7 +78,7 @@ def planted(name, x, sets, shift):
     return {"cohort": name, "shift": shift, **100 * pd.DataFrame(found).mean()}
 
 
-def real_tumours():
+def real():
     hallmark, acc = ro.datasets.gene_sets("hallmark"), ro.datasets.acc()
     layers = {name: acc.layers[name] for name in ("rna", "copy_number")}
     rows, power = [held_out("ACC", layers, hallmark, 50, 40)], []
@@ -206,11 +149,4 @@ def imputation():
 
 
 if __name__ == "__main__":
-    parts = {
-        "speed": speed,
-        "errors": outlier_rates,
-        "real": real_tumours,
-        "imputation": imputation,
-    }
-    for part in sys.argv[1:] or parts:
-        parts[part]()
+    run_parts(errors, real, imputation)

@@ -1,6 +1,5 @@
-"""Benchmarks of the gene-set tests. Name any of: speed, real, tail, errors."""
+"""Accuracy and error rates of the gene-set tests."""
 
-import sys
 from functools import partial
 
 import gseapy
@@ -9,10 +8,8 @@ import pandas as pd
 from measure import (
     SHARED,
     cpu_seconds,
-    first_and_warm,
-    machine_factor,
-    peak_bytes,
     rate,
+    run_parts,
     show,
 )
 from scipy.stats import ks_2samp
@@ -20,70 +17,10 @@ from scipy.stats import ks_2samp
 import rare_omics as ro
 
 GENES = np.array([f"G{i}" for i in range(20_000)])
-# globaltest 5.61.0 on these inputs, in CPU seconds over the run's machine_factor().
-RECORDED = {"continuous": 4.39 / 1.45, "binary": 3.46 / 1.45, "survival": 2.18 / 1.45}
 PEER = {"min_size": 1, "max_size": 1000, "threads": 1, "outdir": None}
 
 
-def random_sets(rng, count=2000):
-    """Log-uniform sizes; every tenth set has a fifth of its genes in the top 10%."""
-    sets = {}
-    for i, size in enumerate(np.exp(rng.uniform(np.log(15), np.log(500), count))):
-        members = rng.choice(len(GENES), int(size), replace=False)
-        if i % 10 == 0:
-            members[: len(members) // 5] = rng.choice(
-                2000, len(members) // 5, replace=False
-            )
-        sets[f"S{i}"] = GENES[np.unique(members)].tolist()
-    return sets
-
-
-def inputs():
-    rng = np.random.default_rng(0)
-    sets = random_sets(rng)
-    x = pd.DataFrame(rng.normal(size=(100, len(GENES))), columns=GENES).rename(
-        "P{}".format
-    )
-    y = pd.Series(rng.normal(size=100), x.index)
-    survival = pd.DataFrame({"time": np.exp(y), "event": rng.random(100) < 0.5})
-    return x, {"continuous": y, "binary": y > 0, "survival": survival}, sets
-
-
-def speed():
-    x, outcomes, sets = inputs()
-    ranks = pd.Series(np.sort(x.iloc[0])[::-1], GENES)
-    rows, factor = [], machine_factor()
-
-    def time(job, ours, peer="", theirs=np.nan):
-        first, warm = first_and_warm(ours, repeats=1)
-        row = {"job": job, "first": first, "warm": warm, "peer": peer, "peer s": theirs}
-        rows.append(row | {"ratio": theirs / warm, "MB": peak_bytes(ours) / 1e6})
-
-    peer = cpu_seconds(lambda: gseapy.prerank(ranks, sets, method="multilevel", **PEER))
-    time("gsea", lambda: ro.pathways.gsea(ranks, sets), "gseapy", peer)
-    peer = cpu_seconds(lambda: gseapy.ssgsea(x.T, sets, **PEER))
-    time("ssgsea", lambda: ro.pathways.ssgsea(x, sets), "gseapy", peer)
-    for kind, outcome in outcomes.items():
-        for p_value in ("permutation", "asymptotic"):
-            job = partial(ro.pathways.global_test, x, outcome, sets, p_value=p_value)
-            time(
-                f"global, {kind}, {p_value}",
-                job,
-                "R, recorded",
-                RECORDED[kind] * factor,
-            )
-    shifted = x.add(0.3 * outcomes["continuous"], axis=0)
-    time(
-        "global, every set associated",
-        lambda: ro.pathways.global_test(shifted, outcomes["continuous"], sets),
-    )
-    time("ora", lambda: ro.pathways.ora(GENES[:500], sets, GENES))
-    for test in ("camera", "combine_p", "gsea_samples"):
-        time(test, partial(getattr(ro.pathways, test), x, outcomes["binary"], sets))
-    show("20,000 genes, 2,000 sets, 100 patients (CPU seconds)", rows)
-
-
-def real_ranking():
+def real():
     """Kidney tumours against normal tissue: large sets with tiny p-values."""
     folder = SHARED / "data" / "gtex_tcga_counts"
     if not folder.is_dir():
@@ -104,7 +41,7 @@ def real_ranking():
     )
 
 
-def tail_accuracy():
+def tail():
     """With equal weights the exact p is twice that of Kolmogorov and Smirnov's test."""
     rng, places, errors = np.random.default_rng(0), np.arange(2000), []
     ranks = pd.Series(-places - 1.0, GENES[:2000])
@@ -186,11 +123,4 @@ def errors():
 
 
 if __name__ == "__main__":
-    parts = {
-        "speed": speed,
-        "real": real_ranking,
-        "tail": tail_accuracy,
-        "errors": errors,
-    }
-    for part in sys.argv[1:] or parts:
-        parts[part]()
+    run_parts(real, tail, errors)

@@ -1,22 +1,15 @@
-"""Accuracy, error rates, speed and memory of choosing normals and of the signature.
+"""Accuracy and error rates of choosing normals and of the signature."""
 
-Run one part by giving its name as the argument.
-"""
-
-import sys
 import warnings
 from functools import cache, partial
 
 import numpy as np
 import pandas as pd
-from bench_differential import simulate
 from measure import (
     SHARED,
     cpu_seconds,
     first_and_warm,
-    machine_factor,
-    peak_bytes,
-    r_timings,
+    run_parts,
     show,
 )
 from sklearn.metrics import roc_auc_score
@@ -52,20 +45,6 @@ IN_GTEX = {
     "thyroid_gland": "Thyroid",
     "urinary_bladder": "Bladder",
 }
-R_SCRIPT = """
-suppressMessages(library(edgeR))
-y <- t(matrix(scan(commandArgs(TRUE), quiet = TRUE), nrow = 100, byrow = TRUE))
-group <- rep(0:1, 50)
-test <- function(X) {
-  glmLRT(glmFit(estimateDisp(calcNormFactors(DGEList(y)), X), X), coef = 2)$table
-}
-cat(sum(system.time({
-  y <- y[filterByExpr(y, group = group), ]
-  controls <- rank(test(cbind(1, group))$PValue) > 500
-  W <- svd(scale(log1p(t(y[controls, ])), scale = FALSE), nu = 1, nv = 0)$u
-  test(cbind(1, group, W))
-})[1:2]))
-"""
 
 
 def pools():
@@ -258,40 +237,6 @@ def levels(repeats=40):
     show(f"No disease, {repeats} runs each", rows)
 
 
-def r_seconds(counts):
-    """Time edgeR's two passes if R has it; otherwise scale a recorded pass."""
-    if times := r_timings(R_SCRIPT, counts):
-        return "R s", times[0]
-    return "R s, recorded", 2 * 10.6 * machine_factor()
-
-
-def speed():
-    counts = simulate(100, 20_000, np.random.default_rng(3), changed=0.02)
-    job = partial(ro.reference.signature, counts[1::2], counts[::2])
-    (first, warm), (label, theirs) = first_and_warm(job), r_seconds(counts)
-    row = {"first s": first, "warm s": warm, label: theirs, "x R": theirs / warm}
-    row["factors"] = job().factors.shape[1]
-    show("Signature, 50 against 50, 20,000 genes", [row])
-
-
-def memory():
-    rng, rows = np.random.default_rng(4), []
-    for cases, size, genes in ((50, 2000, 20_000), (100, 8000, 60_000)):
-        means = rng.normal(3, 2, genes) + rng.normal(size=(50, genes))
-        values = rng.standard_normal((cases + size, genes), dtype=np.float32)
-        sites = np.r_[np.zeros(cases, int), np.arange(size) % 50]
-        for row, site in zip(values, sites, strict=True):
-            row[:] = np.exp2(row + means[site])
-        table = pd.DataFrame(values, copy=False)
-        job = partial(ro.reference.select, table[:cases], table[cases:], sites[cases:])
-        rows.append(
-            {"tumours": cases, "normals": size, "genes": genes, "s": cpu_seconds(job)}
-            | {"added memory / input": peak_bytes(job) / values.nbytes}
-        )
-    rows[0]["R s, recorded"] = 5.0 * machine_factor()
-    show("Selection, float32 input", rows)
-
-
 def autoencoder():
     rng, rows = np.random.default_rng(5), []
     square = rng.standard_normal((2000, 2000), dtype=np.float32)
@@ -314,9 +259,16 @@ def autoencoder():
 
 
 if __name__ == "__main__":
-    parts = [origin, encoders, speed, memory, autoencoder]
-    if (DATA / "gtex_tcga_counts").is_dir():
-        parts += [samples, agreement, levels]
-    for part in parts:
-        if part.__name__ in sys.argv or len(sys.argv) == 1:
-            part()
+    run_parts(
+        origin,
+        encoders,
+        autoencoder,
+        samples,
+        agreement,
+        levels,
+        shared=(
+            samples,
+            agreement,
+            levels,
+        ),
+    )

@@ -1,11 +1,9 @@
-"""Speed, memory, error rates and accuracy of ro.risk.
+"""Error rates and accuracy of ro.risk.
 
-Name the parts to run, or none for all: speed memory noise clinical signal real.
 The glmnet rows need R with that package, and are skipped without it.
 """
 
 import subprocess
-import sys
 from pathlib import Path
 from shutil import which
 from tempfile import TemporaryDirectory
@@ -14,7 +12,7 @@ from unittest.mock import patch
 import numpy as np
 import pandas as pd
 from cohorts import DATA, read, real
-from measure import cpu_seconds, first_and_warm, peak_bytes, rate, show
+from measure import rate, run_parts, show
 
 import rare_omics as ro
 from rare_omics.risk import _evaluate
@@ -28,12 +26,12 @@ a <- commandArgs(TRUE); n <- as.integer(a[2]); free <- as.integer(a[4])
 d <- matrix(readBin(a[1], "double", file.size(a[1]) / 8), ncol = as.integer(a[3]))
 x <- d[, -(1:2)]; y <- survival::Surv(d[1:n, 1], d[1:n, 2]); set.seed(0)
 folds <- sample(rep(1:10, length = n)); factors <- rep(0:1, c(free, ncol(x) - free))
-seconds <- system.time(fits <- lapply(as.numeric(a[-(1:5)]), function(alpha)
+fits <- lapply(as.numeric(a[-(1:5)]), function(alpha)
   cv.glmnet(x[1:n, ], y, family = "cox", alpha = alpha, foldid = folds,
             penalty.factor = factors, lambda.min.ratio = as.numeric(a[5]),
-            nlambda = if (n < nrow(x)) 25 else 100)))
+            nlambda = 25))
 best <- fits[[which.min(sapply(fits, function(fit) min(fit$cvm)))]]
-cat(seconds[1] + seconds[2], predict(best, x, s = "lambda.min")[-(1:n)])
+cat(predict(best, x, s = "lambda.min")[-(1:n)])
 """
 
 
@@ -45,7 +43,7 @@ def has_glmnet():
 
 
 def glmnet(x, y, n, free, min_ratio, alphas):
-    """The CPU seconds of cv.glmnet on the first n patients, and the others' scores."""
+    """Fit cv.glmnet to the first n patients, and score the others."""
     data = np.column_stack([y["time"], y["event"], x]).astype(float)
     with TemporaryDirectory() as folder:
         data.T.tofile(file := Path(folder) / "data")
@@ -54,8 +52,7 @@ def glmnet(x, y, n, free, min_ratio, alphas):
         done = subprocess.run(
             ["Rscript", *map(str, arguments)], capture_output=True, check=True
         )
-    seconds, *scores = map(float, done.stdout.split())
-    return seconds, np.array(scores)
+    return np.array(done.stdout.split(), float)
 
 
 def survival(risk, rng):
@@ -83,64 +80,6 @@ def simulate(n, clinical_effect, signal, seed):
     risk += risks[SIGNALS.index(signal)] if signal else 0
     table = pd.concat({name: pd.DataFrame(each) for name, each in x.items()}, axis=1)
     return table, survival(risk, rng)
-
-
-def wide(n, p):
-    rng = np.random.default_rng(0)
-    x = pd.DataFrame(rng.normal(size=(n, p)))
-    return x, survival(0.7 * x.iloc[:, :5].sum(axis=1).to_numpy(), rng)
-
-
-def speed():
-    from sksurv.linear_model import CoxnetSurvivalAnalysis as Coxnet
-    from sksurv.util import Surv
-
-    x, y = wide(200, 5000)
-    values, target = x.to_numpy(), Surv.from_dataframe("event", "time", y)
-
-    def coxnet():
-        alphas = Coxnet(l1_ratio=1, alpha_min_ratio=0.01).fit(values, target).alphas_
-        for fold in range(10):
-            train = np.arange(200) % 10 != fold
-            Coxnet(l1_ratio=1, alphas=alphas).fit(values[train], target[train])
-
-    peers = {"scikit-survival": cpu_seconds(coxnet)}
-    if has_glmnet():
-        peers["cv.glmnet"] = glmnet(x, y, 200, 0, 0.01, [1])[0]
-    rows = [{"job": name, "warm": seconds} for name, seconds in peers.items()]
-    for name, stop in (("path", True), ("path, all 100 penalties", False)):
-        first, warm = first_and_warm(
-            lambda stop=stop: ro.risk.path(x, y, stop_early=stop), 1
-        )
-        rows.append(
-            {
-                "job": name,
-                "warm": warm,
-                "first": first,
-                "ratio": min(peers.values()) / warm,
-            }
-        )
-    for name, job in {
-        "Fusion.fit": lambda: ro.risk.Fusion().fit(x, y),
-        "evaluate": lambda: ro.risk.evaluate(x, outcome=y),
-    }.items():
-        rows.append({"job": name, "warm": cpu_seconds(job)})
-    show("200 patients x 5,000 features, seconds", rows)
-
-
-def memory():
-    x, y = wide(200, 50_000)
-    ro.risk.Fusion().fit(x.iloc[:, :100], y)  # loads the compiled code
-    jobs = {
-        "path": lambda: ro.risk.path(x, y),
-        "Fusion.fit": lambda: ro.risk.Fusion().fit(x, y),
-        "evaluate, one repeat": lambda: ro.risk.evaluate(x, outcome=y, repeats=1),
-    }
-    rows = [
-        {"job": name, "peak / input": peak_bytes(job) / (8 * x.size)}
-        for name, job in jobs.items()
-    ]
-    show("200 patients x 50,000 features", rows)
 
 
 def verdicts(count, n, clinical_effect, signal, layers=SIZES):
@@ -184,7 +123,7 @@ def signal(count=6, n=120):
         for seed in range(1000, 1000 + count):
             x, y = simulate(n + 1000, 1, name, seed)
             ours = ro.risk.Fusion().fit(x[:n], y).predict(x[n:])
-            theirs = glmnet(x, y, n, 4, 0.05, [1, 0.5, 0.05])[1]
+            theirs = glmnet(x, y, n, 4, 0.05, [1, 0.5, 0.05])
             c.append(
                 [
                     concordance_index(y.time[n:], -each, y.event[n:])
@@ -219,14 +158,8 @@ def real_cohorts():
         ]
         cohorts[name] = ro.Cohort(omics.layers, omics.kinds, sheet, "OS.time", "OS")
     for name, cohort in cohorts.items():
-        results = []
-        seconds = cpu_seconds(lambda c=cohort, r=results: r.append(ro.risk.evaluate(c)))
-        print(f"\n{name}, {seconds:.1f} s\n{results[0]}")
+        print(f"\n{name}\n{ro.risk.evaluate(cohort)}")
 
-
-PARTS = {each.__name__: each for each in (speed, memory, noise, clinical, signal)}
-PARTS["real"] = real_cohorts
 
 if __name__ == "__main__":
-    for part in sys.argv[1:] or PARTS:
-        PARTS[part]()
+    run_parts(noise, clinical, signal, real_cohorts)

@@ -1,6 +1,6 @@
 """Run one Python peer of ro.networks on a table: networks_peers.py PEER FILE.
 
-The peers pin other versions of NumPy and pandas, so bench_networks.py starts this
+The peers pin other versions of NumPy and pandas, so measure.py starts this
 script with the interpreter that PEER_PYTHON names. The last line printed is JSON.
 """
 
@@ -41,5 +41,6 @@ def pgmpy(x):
 
 
 if __name__ == "__main__":
-    table = pd.DataFrame(np.loadtxt(sys.argv[2])).add_prefix("g")
+    numbers = np.fromfile(sys.argv[2])  # the shape, then the values
+    table = pd.DataFrame(numbers[2:].reshape(numbers[:2].astype(int))).add_prefix("g")
     print("\n" + json.dumps({"pywgcna": pywgcna, "pgmpy": pgmpy}[sys.argv[1]](table)))

@@ -1,0 +1,1 @@
+"""Speed, memory and error rates of every analysis, for docs/scoreboard.md."""

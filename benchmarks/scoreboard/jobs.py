@@ -1,0 +1,456 @@
+"""Every timed job: its name, input and call, and its peers with our aims."""
+
+import subprocess
+import sys
+
+import rare_omics as ro
+from scoreboard import inputs as on
+from scoreboard import rivals
+from scoreboard.table import Job, Recorded
+
+
+def command(d, *arguments):
+    program = "import sys; from rare_omics.cli import main; sys.exit(main())"
+    output = ["-o", d.folder / "report.html"]
+    subprocess.run([sys.executable, "-c", program, *arguments, *output], check=True)
+
+
+def draw(figure):
+    import matplotlib.pyplot as plt
+
+    figure.canvas.draw()
+    plt.close(figure)
+
+
+# globaltest 5.61.0, asymptotic, on a machine whose calibration took 0.348 s.
+def globaltest(seconds):
+    return {Recorded("R globaltest", seconds, 0.348): 20}
+
+
+TABLE = [
+    # The command, the report and the readers
+    Job(
+        "rare-omics report",
+        on.ANALYSED,
+        lambda d: command(d, "report", d.folder / "study"),
+        command=True,
+    ),
+    Job(
+        "rare-omics report --check",
+        on.ANALYSED,
+        lambda d: command(d, "report", d.folder / "study", "--check"),
+        command=True,
+    ),
+    Job(
+        "report",
+        on.ANALYSED,
+        lambda d: ro.report(d.cohort, d.fit).save(d.folder / "report.html"),
+    ),
+    Job(
+        "read_cohort",
+        on.ANALYSED,
+        lambda d: ro.read_cohort(d.folder / "study", quiet=True),
+    ),
+    Job(
+        "io.read_matrix",
+        on.MATRIX,
+        lambda d: ro.io.read_matrix(d.path),
+        {rivals.READ_CSV: 2},
+    ),
+    Job(
+        "io.read_mutations",
+        on.MAF,
+        lambda d: ro.io.read_mutations(d.path),
+        {rivals.GROUP_CALLS: 2},
+    ),
+    # Subtypes
+    Job("subtypes.discover", on.COHORT, lambda d: ro.subtypes.discover(d.cohort)),
+    Job(
+        "subtypes.icluster(k=3)",
+        on.COHORT,
+        lambda d: ro.subtypes.icluster(d.cohort, 3),
+        {rivals.mofapy2: 5, Recorded("R iClusterBayes", 60, None): 100},
+    ),
+    Job("subtypes.intnmf(k=3)", on.COHORT, lambda d: ro.subtypes.intnmf(d.cohort, 3)),
+    Job("subtypes.jnmf(k=3)", on.COHORT, lambda d: ro.subtypes.jnmf(d.cohort, 3)),
+    Job("subtypes.inmf(k=3)", on.COHORT, lambda d: ro.subtypes.inmf(d.cohort, 3)),
+    Job(
+        "subtypes.snf(k=3)",
+        on.COHORT,
+        lambda d: ro.subtypes.snf(d.cohort, 3),
+        {rivals.snfpy: 2},
+    ),
+    Job(
+        "subtypes.consensus(k=3)",
+        on.COHORT,
+        lambda d: ro.subtypes.consensus(d.cohort, 3),
+    ),
+    Job("subtypes.coca(k=3)", on.COHORT, lambda d: ro.subtypes.coca(d.cohort, 3)),
+    Job("subtypes.isubgen(k=3)", on.COHORT, lambda d: ro.subtypes.isubgen(d.cohort, 3)),
+    Job(
+        "subtypes.maskmeans.aggregate(k=2)",
+        on.COHORT,
+        lambda d: ro.subtypes.maskmeans.aggregate(d.cohort, d.labels, k=2),
+    ),
+    Job(
+        "subtypes.maskmeans.split(k=5)",
+        on.COHORT,
+        lambda d: ro.subtypes.maskmeans.split(d.cohort, d.labels, k=5),
+    ),
+    Job("Subtypes.predict", on.ANALYSED, lambda d: d.fit.predict(d.other)),
+    Job(
+        "subtypes.clinical_table",
+        on.ANALYSED,
+        lambda d: ro.subtypes.clinical_table(d.cohort, d.labels),
+    ),
+    Job(
+        "subtypes.transfer",
+        on.ANALYSED,
+        lambda d: ro.subtypes.transfer(d.cohort, d.labels, "rna"),
+    ),
+    Job(
+        "subtypes.prognosis",
+        on.ANALYSED,
+        lambda d: ro.subtypes.prognosis(d.cohort, d.labels),
+    ),
+    Job(
+        "subtypes.validate",
+        on.ANALYSED,
+        lambda d: ro.subtypes.validate(d.cohort, d.labels, d.other),
+    ),
+    Job("mfa.fit", on.COHORT, lambda d: ro.mfa.fit(d.cohort)),
+    Job("mfa.impute", on.PATCHY, lambda d: ro.mfa.impute(d.cohort)),
+    # Mutations
+    Job("mutations.frequencies", on.SOMATIC, lambda d: ro.mutations.frequencies(d.x)),
+    Job("mutations.burden", on.SOMATIC, lambda d: ro.mutations.burden(d.x, 38)),
+    Job(
+        "mutations.interactions",
+        on.SOMATIC,
+        lambda d: ro.mutations.interactions(d.x),
+        {rivals.interactions: 2},
+    ),
+    Job("mutations.compare", on.SOMATIC, lambda d: ro.mutations.compare(d.x, d.groups)),
+    Job(
+        "mutations.oncoplot",
+        on.SOMATIC,
+        lambda d: draw(ro.mutations.oncoplot(d.x, groups=d.groups)),
+    ),
+    # Survival, risk and power
+    Job(
+        "survival.cox_scan",
+        on.EXPRESSION,
+        lambda d: ro.survival.cox_scan(d.x, d.time, d.event),
+        {rivals.COXPH: 5},
+    ),
+    Job(
+        "survival.cox_scan, rare mutations",
+        on.CARRIERS,
+        lambda d: ro.survival.cox_scan(d.x, d.time, d.event, d.age),
+    ),
+    Job(
+        "survival.cox_scan, pan-cancer",
+        on.PAN_CANCER,
+        lambda d: ro.survival.cox_scan(d.x, d.time, d.event, d.age, d.batch),
+        limit=12,
+    ),
+    Job(
+        "survival.logrank",
+        on.SURVIVAL,
+        lambda d: ro.survival.logrank(d.time, d.event, d.groups),
+    ),
+    Job(
+        'survival.logrank(method="chi_square")',
+        on.SURVIVAL,
+        lambda d: ro.survival.logrank(d.time, d.event, d.groups, method="chi_square"),
+        {rivals.logrank: 2},
+    ),
+    Job(
+        "survival.kaplan_meier",
+        on.SURVIVAL,
+        lambda d: ro.survival.kaplan_meier(d.time, d.event, d.groups),
+        {rivals.kaplan_meier: 2},
+    ),
+    Job(
+        "risk.path(stop_early=False)",
+        on.PROGNOSTIC,
+        lambda d: ro.risk.path(d.x, d.y, stop_early=False),
+        {rivals.coxnet: 3, rivals.GLMNET: 3},
+    ),
+    Job("risk.Fusion.fit", on.PROGNOSTIC, lambda d: ro.risk.Fusion().fit(d.x, d.y)),
+    Job("risk.Stepwise.fit", on.PROGNOSTIC, lambda d: ro.risk.Stepwise().fit(d.x, d.y)),
+    Job(
+        "risk.Components.fit",
+        on.PROGNOSTIC,
+        lambda d: ro.risk.Components().fit(d.x, d.y),
+    ),
+    Job("risk.evaluate", on.PROGNOSTIC, lambda d: ro.risk.evaluate(d.x, outcome=d.y)),
+    Job(
+        "power.detectable_effect",
+        on.SURVIVAL,
+        lambda d: ro.power.detectable_effect(
+            len(d.x), design="survival", event_rate=0.5
+        ),
+    ),
+    # Differential expression, batches and reference normals
+    Job(
+        "differential.limma",
+        on.COUNTS,
+        lambda d: ro.differential.limma(d.logs, d.groups),
+        {rivals.LIMMA: 2},
+    ),
+    Job(
+        "differential.voom(normalise=None)",
+        on.COUNTS,
+        lambda d: ro.differential.voom(d.x, d.groups, min_count=0, normalise=None),
+        {rivals.VOOM: 4, rivals.pylimma: 2},
+    ),
+    Job(
+        "differential.negative_binomial",
+        on.COUNTS,
+        lambda d: ro.differential.negative_binomial(d.x, d.groups, min_count=0),
+        {rivals.EDGER: 4, rivals.edgepython: 2},
+    ),
+    Job(
+        "batch.combat",
+        on.BATCHES,
+        lambda d: ro.batch.combat(d.x, d.batch, d.groups),
+        {rivals.inmoose: 3, Recorded("R sva", 4.0): 10},
+    ),
+    Job(
+        "batch.remove",
+        on.BATCHES,
+        lambda d: ro.batch.remove(d.x, d.batch, d.groups),
+        {rivals.REMOVE_BATCH: 2},
+    ),
+    Job(
+        "batch.ruvg",
+        on.BATCHES,
+        lambda d: ro.batch.ruvg(d.x, d.x.columns[::10], 2, d.groups, logged=True),
+    ),
+    Job(
+        "batch.diagnose",
+        on.BATCHES,
+        lambda d: ro.batch.diagnose(d.x, d.batch, d.groups),
+    ),
+    Job(
+        "reference.select",
+        on.TISSUES,
+        lambda d: ro.reference.select(d.tumors, d.normals, d.sites),
+        {Recorded("R octad", 5.0, 0.23): 2},
+    ),
+    Job(
+        "reference.signature",
+        on.TUMOUR_COUNTS,
+        lambda d: ro.reference.signature(d.x[1::2], d.x[::2]),
+        {rivals.EDGER_TWICE: 4},
+    ),
+    Job(
+        "reference.quality_control",
+        on.FEW_TISSUES,
+        lambda d: ro.reference.quality_control(d.normals),
+    ),
+    Job(
+        "reference.encoder",
+        on.FEW_TISSUES,
+        lambda d: ro.reference.encoder(d.normals, device="cpu"),
+    ),
+    # Meta-analysis
+    Job("meta.pool", on.EFFECTS, lambda d: ro.meta.pool(d.y, d.v)),
+    Job(
+        'meta.pool(method="reml")',
+        on.EFFECTS,
+        lambda d: ro.meta.pool(d.y, d.v, "reml"),
+        {rivals.pymare: 2, Recorded("R metafor, in a loop", 86): 1000},
+    ),
+    Job("meta.combine_p", on.EFFECTS, lambda d: ro.meta.combine_p(d.p)),
+    Job(
+        'meta.combine_p(method="adaptive")',
+        on.EFFECTS,
+        lambda d: ro.meta.combine_p(d.p, "adaptive"),
+    ),
+    Job("meta.combine_ranks", on.EFFECTS, lambda d: ro.meta.combine_ranks(d.y)),
+    Job("meta.scan", on.STUDIES, lambda d: ro.meta.scan(d.cohorts)),
+    # Pathways
+    Job(
+        "pathways.global_test",
+        on.SETS,
+        lambda d: ro.pathways.global_test(d.x, d.age, d.sets),
+        globaltest(4.39),
+    ),
+    Job(
+        "pathways.global_test, survival",
+        on.SETS,
+        lambda d: ro.pathways.global_test(d.x, d.survival, d.sets),
+        globaltest(2.18),
+    ),
+    Job(
+        "pathways.camera", on.SETS, lambda d: ro.pathways.camera(d.x, d.groups, d.sets)
+    ),
+    Job(
+        "pathways.combine_p",
+        on.SETS,
+        lambda d: ro.pathways.combine_p(d.x, d.groups, d.sets),
+    ),
+    Job(
+        "pathways.ora",
+        on.SETS,
+        lambda d: ro.pathways.ora(d.x.columns[:500], d.sets, d.x.columns),
+    ),
+    Job(
+        "pathways.gsea",
+        on.SETS,
+        lambda d: ro.pathways.gsea(d.ranks, d.sets),
+        {rivals.prerank: 10},
+    ),
+    Job(
+        "pathways.gsea_samples",
+        on.FEW_SETS,
+        lambda d: ro.pathways.gsea_samples(d.x, d.groups, d.sets),
+    ),
+    Job(
+        "pathways.ssgsea",
+        on.SETS,
+        lambda d: ro.pathways.ssgsea(d.x, d.sets),
+        {rivals.ssgsea: 2},
+    ),
+    Job(
+        "pathways.padma",
+        on.PATHWAYS,
+        lambda d: ro.pathways.padma(d.cohort, d.sets, d.targets),
+        {Recorded("R padma, interpolated", 8200, 0.23): 1000},
+    ),
+    # Networks
+    Job(
+        "networks.wgcna(power=6)",
+        on.MODULES,
+        lambda d: ro.networks.wgcna(d.x, 6, False),
+        {rivals.WGCNA: 3, rivals.PYWGCNA: 3},
+    ),
+    Job(
+        "networks.wgcna, whole genome",
+        on.GENOME,
+        lambda d: ro.networks.wgcna(d.x),
+        limit=6,
+    ),
+    Job(
+        "networks.module_traits",
+        on.FITTED_MODULES,
+        lambda d: ro.networks.module_traits(d.fit, d.age.to_frame(), d.time, d.event),
+    ),
+    Job(
+        "networks.module_stability",
+        on.FITTED_MODULES,
+        lambda d: ro.networks.module_stability(d.fit, 10),
+    ),
+    Job(
+        "networks.module_preservation",
+        on.FITTED_MODULES,
+        lambda d: ro.networks.module_preservation(d.fit, d.other),
+    ),
+    Job("networks.relevance", on.MODULES, lambda d: ro.networks.relevance(d.x)),
+    Job(
+        "networks.partial_correlations",
+        on.MODULES,
+        lambda d: ro.networks.partial_correlations(d.x),
+        {rivals.CORPCOR: 5},
+    ),
+    Job("networks.ggm", on.FEW_GENES, lambda d: ro.networks.ggm(d.x)),
+    Job(
+        "networks.glasso(penalty=0.3)",
+        on.FEW_GENES,
+        lambda d: ro.networks.glasso(d.x, 0.3, correlation="pearson"),
+        {rivals.GLASSO: 2},
+    ),
+    Job(
+        "networks.bayesian_network",
+        on.CAUSAL,
+        lambda d: ro.networks.bayesian_network(d.x),
+    ),
+    Job(
+        "networks.bayesian_network(rounds=0)",
+        on.CAUSAL,
+        lambda d: ro.networks.bayesian_network(d.x, gamma=0, rounds=0, normalise=False),
+        {rivals.PGMPY: 10},
+    ),
+    # Inherited cancers
+    Job(
+        "genetics.association",
+        on.GWAS,
+        lambda d: ro.genetics.association(d.stem, covariates=d.covariates),
+        {rivals.plink: 2},
+    ),
+    Job(
+        'genetics.association(test="logistic")',
+        on.GWAS,
+        lambda d: ro.genetics.association(
+            d.stem, covariates=d.covariates, test="logistic"
+        ),
+        {rivals.plink: 2},
+    ),
+    Job(
+        "genetics.quality_control",
+        on.PANEL,
+        lambda d: ro.genetics.quality_control(d.stem),
+    ),
+    Job("genetics.ancestry", on.PANEL, lambda d: ro.genetics.ancestry(d.stem)),
+    Job(
+        "genetics.burden",
+        on.PANEL,
+        lambda d: ro.genetics.burden(d.stem, d.genes, max_frequency=0.1),
+    ),
+    Job(
+        "genetics.segregation",
+        on.FAMILIES,
+        lambda d: ro.genetics.segregation(d.pedigree),
+    ),
+    Job(
+        "genetics.carrier_probabilities",
+        on.FAMILIES,
+        lambda d: ro.genetics.carrier_probabilities(d.pedigree, d.model),
+    ),
+    Job(
+        "genetics.cosegregation",
+        on.FAMILIES,
+        lambda d: ro.genetics.cosegregation(d.pedigree, d.model),
+    ),
+    Job(
+        "genetics.linkage",
+        on.UNTYPED,
+        lambda d: ro.genetics.linkage(
+            d.pedigree, d.model, thetas=(0, 0.1, 0.2, 0.3, 0.4)
+        ),
+        {rivals.mlink: 2},
+    ),
+    Job(
+        "genetics.allele_sharing",
+        on.FAMILIES,
+        lambda d: ro.genetics.allele_sharing(d.pedigree, n_simulations=200),
+    ),
+    Job(
+        "genetics.expected_lod",
+        on.FAMILIES,
+        lambda d: ro.genetics.expected_lod(d.pedigree, d.model, n_simulations=20),
+    ),
+    Job("genetics.tdt", on.FAMILIES, lambda d: ro.genetics.tdt(d.pedigree)),
+    Job(
+        "genetics.kinship_test",
+        on.FAMILIES,
+        lambda d: ro.genetics.kinship_test(d.pedigree),
+    ),
+    Job(
+        "genetics.standardised_incidence",
+        on.FAMILIES,
+        lambda d: ro.genetics.standardised_incidence(d.pedigree, d.rates),
+    ),
+]
+JOBS = {job.name: job for job in TABLE}
+RESAMPLING = (
+    "subtypes.discover",
+    "subtypes.consensus(k=3)",
+    "risk.evaluate",
+    "pathways.gsea",
+    "pathways.gsea_samples",
+    "networks.module_stability",
+    "networks.bayesian_network",
+)
+TWO_CORES = {name: JOBS[name] for name in RESAMPLING}

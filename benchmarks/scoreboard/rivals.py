@@ -1,0 +1,224 @@
+"""The peers. Each is given the same data as our call, in the form that it takes."""
+
+import resource
+import shutil
+import subprocess
+from functools import partial
+
+import numpy as np
+import pandas as pd
+from measure import run_python, run_r
+
+from scoreboard.table import Peer, Program
+
+
+def in_r(package, code, table=lambda d: d.x, setup="", name=None):
+    """R code on the matrix `x`; loading, reading and `setup` are not timed."""
+
+    def seconds(d):
+        timed = f"{setup}\nout <- sum(system.time({{ {code} }})[1:2])"
+        found = run_r(package, timed, [table(d)])
+        return found[0].item() if found else None
+
+    return Program(name or f"R {package}", seconds)
+
+
+def in_other_python(name, job):
+    return Program(name, lambda d: run_python(job, d.x).get("seconds"))
+
+
+def with_survival(d):
+    return np.column_stack([d.time, d.event, d.x])
+
+
+SURVIVAL = "y <- survival::Surv(x[, 1], x[, 2]); x <- x[, -(1:2)]"
+DESIGN = "y <- t(x); group <- seq_len(nrow(x)) %% 2; X <- cbind(1, group)"
+LRT = "glmLRT(glmFit(estimateDisp(calcNormFactors(DGEList(y)), X), X), coef = 2)"
+
+COXPH = in_r(
+    "survival",
+    """for (j in seq_len(ncol(x))) coxph.fit(x[, j, drop = FALSE], y, NULL, NULL, NULL,
+        control, NULL, "efron", NULL, resid = FALSE)""",
+    with_survival,
+    f"{SURVIVAL}; control <- coxph.control()",
+    "R coxph.fit, in a loop",
+)
+GLMNET = in_r("glmnet", 'cv.glmnet(x, y, family = "cox")', with_survival, SURVIVAL)
+LIMMA = in_r("limma", "eBayes(lmFit(y, X))", lambda d: d.logs, DESIGN)
+VOOM = in_r("limma", "eBayes(lmFit(voom(y, X), X))", setup=DESIGN)
+EDGER = in_r("edgeR", LRT, setup=DESIGN)
+EDGER_TWICE = in_r(
+    "edgeR",
+    f"""y <- y[filterByExpr(y, group = group), ]
+    controls <- rank({LRT}$table$PValue) > 500
+    X <- cbind(X, svd(scale(log1p(t(y[controls, ])), scale = FALSE), nu = 1, nv = 0)$u)
+    {LRT}""",
+    setup=DESIGN,
+    name="R edgeR, twice, with RUVg's decomposition",
+)
+REMOVE_BATCH = in_r(
+    "limma", "removeBatchEffect(y, seq_len(nrow(x)) %% 5, design = X)", setup=DESIGN
+)
+CORPCOR = in_r("corpcor", "pcor.shrink(x, verbose = FALSE)")
+GLASSO = in_r("glasso", "glasso(cor(x), 0.3, penalize.diagonal = FALSE)")
+WGCNA = in_r(
+    "WGCNA",
+    """d <- 1 - TOMsimilarity(adjacency(x, power = 6), verbose = 0)
+    tree <- fastcluster::hclust(as.dist(d), "average")
+    labels <- cutreeDynamic(tree, distM = d, deepSplit = 2, minClusterSize = 20,
+                            pamRespectsDendro = FALSE, verbose = 0)
+    mergeCloseModules(x, labels, cutHeight = 0.25, verbose = 0)""",
+)
+PYWGCNA = in_other_python("PyWGCNA", "pywgcna")
+PGMPY = in_other_python("pgmpy", "pgmpy")
+
+
+def program(name):
+    return partial(Program, name)
+
+
+def package(name):
+    return partial(Peer, name)
+
+
+@program("PLINK 2")
+def plink(d):
+    if not shutil.which("plink2"):
+        return None
+    files = ["--bfile", d.stem, "--covar", f"{d.stem}.cov", "--out", d.stem]
+    before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+    command = ["plink2", *files, "--glm", "hide-covar", "--threads", "1"]
+    subprocess.run(command, check=True, capture_output=True)
+    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
+
+
+@program("MLINK")
+def mlink(d):
+    from bench_families import mlink
+
+    return mlink(d.pedigree, d.model)[1] if shutil.which("mlink") else None
+
+
+@package("pylimma")
+def pylimma(d):
+    from pylimma import e_bayes, lm_fit, voom
+
+    y, design = d.x.to_numpy(float).T.copy(), np.c_[np.ones(len(d.x)), d.groups]
+    return lambda: e_bayes(lm_fit(voom(y, design), design))
+
+
+@package("edgepython")
+def edgepython(d):
+    import edgepython as edge
+
+    y, design = d.x.to_numpy(float).T.copy(), np.c_[np.ones(len(d.x)), d.groups]
+
+    def call():
+        data = edge.estimate_disp(edge.calc_norm_factors(edge.make_dgelist(y)), design)
+        edge.glm_lrt(edge.glm_fit(data, design))
+
+    return call
+
+
+@package("inmoose")
+def inmoose(d):
+    from inmoose.pycombat import pycombat_norm
+
+    groups = pd.DataFrame({"group": d.groups.to_numpy()})
+    return partial(pycombat_norm, d.x.to_numpy().T.copy(), d.batch.to_numpy(), groups)
+
+
+@package("pymare")
+def pymare(d):
+    from pymare.estimators import VarianceBasedLikelihoodEstimator
+
+    peer = VarianceBasedLikelihoodEstimator(method="REML")
+    return partial(peer.fit, d.y.to_numpy(), d.v.to_numpy(), np.ones((len(d.y), 1)))
+
+
+GSEAPY = {"min_size": 1, "max_size": 1000, "threads": 1, "outdir": None}
+
+
+@package("GSEApy, multilevel")
+def prerank(d):
+    import gseapy
+
+    return partial(gseapy.prerank, d.ranks, d.sets, method="multilevel", **GSEAPY)
+
+
+@package("GSEApy")
+def ssgsea(d):
+    import gseapy
+
+    return partial(gseapy.ssgsea, d.x.T, d.sets, **GSEAPY)
+
+
+@package("scikit-survival, folds not scored")
+def coxnet(d):
+    from sksurv.linear_model import CoxnetSurvivalAnalysis as Coxnet
+    from sksurv.util import Surv
+
+    x, y = d.x.to_numpy(), Surv.from_arrays(d.event, d.time)
+
+    def call():
+        alphas = Coxnet(l1_ratio=1, alpha_min_ratio=0.01).fit(x, y).alphas_
+        for fold in range(10):
+            train = np.arange(len(x)) % 10 != fold
+            Coxnet(l1_ratio=1, alphas=alphas).fit(x[train], y[train])
+
+    return call
+
+
+@package("lifelines")
+def kaplan_meier(d):
+    from lifelines import KaplanMeierFitter
+
+    groups = [d.groups == each for each in (0, 1)]
+    return lambda: [KaplanMeierFitter().fit(d.time[g], d.event[g]) for g in groups]
+
+
+@package("lifelines")
+def logrank(d):
+    from lifelines.statistics import multivariate_logrank_test
+
+    return partial(multivariate_logrank_test, d.time, d.groups, d.event)
+
+
+@package("mofapy2")
+def mofapy2(d):
+    import peers
+
+    return partial(peers.mofapy2, d.cohort, 3)
+
+
+@package("snfpy")
+def snfpy(d):
+    import peers
+
+    return partial(peers.snfpy, d.cohort, 3)
+
+
+@package("pymaftools, unadjusted")
+def interactions(d):
+    from pymaftools import PivotTable
+    from pymaftools.plot.wes import somatic_interactions
+
+    return partial(somatic_interactions, PivotTable(d.x.T.astype(bool)))
+
+
+def read_csv(d):
+    return partial(pd.read_csv, d.path, sep="\t", index_col=0)
+
+
+def group_calls(d):
+    def call():
+        columns = ["Tumor_Sample_Barcode", "Hugo_Symbol", "Variant_Classification"]
+        calls = pd.read_csv(d.path, sep="\t", usecols=columns)
+        calls = calls[~calls[columns[2]].isin(["Silent", "Intron"])]
+        return calls.groupby(columns[:2]).size().unstack(fill_value=0) > 0
+
+    return call
+
+
+READ_CSV = Peer("pandas", read_csv, "10x")
+GROUP_CALLS = Peer("pandas", group_calls, "10x")
