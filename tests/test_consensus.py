@@ -232,7 +232,7 @@ def test_labels_as_typed():
 
 
 def test_weights_decide_between_layers():
-    labels = pd.DataFrame({"a": np.arange(40) % 2, "b": np.arange(40) // 20})
+    labels = pd.DataFrame({"a": np.arange(40) % 2, 7: np.arange(40) // 20})
     for layer in labels:
         found = cluster_of_clusters(labels, 2, weights={layer: 3})
         assert ari(found.labels[2], labels[layer]) == 1

@@ -80,9 +80,9 @@ def vote_table(labels: pd.DataFrame, weights: Mapping[str, float] | None) -> Flo
         if not (isinstance(weight, Real) and 0 < float(weight) < np.inf):
             raise InputError(f"The weight of {name} must be a number above 0.")
     apart, shared = np.zeros((2, len(labels), len(labels)))
-    for layer in labels:
+    for layer in labels.columns:
         codes = pd.factorize(labels[layer])[0]
-        votes = np.outer(codes >= 0, codes >= 0) * (weights or {}).get(str(layer), 1.0)
+        votes = np.outer(codes >= 0, codes >= 0) * (weights or {}).get(layer, 1.0)
         apart += votes * (codes[:, None] != codes)
         shared += votes
     # Patients with no layer in common disagree as much as the average pair.

@@ -94,7 +94,7 @@ class Recipe:
 
     def drawn(self, n: int) -> int:
         """How many of `n` patients a round draws."""
-        return int(self.patient_share * n + 1e-9)
+        return max(int(self.patient_share * n + 1e-9), 2)
 
     def space(self, values: Floats) -> Floats:
         """What the clusterer works on: points for k-means, or else distances."""
