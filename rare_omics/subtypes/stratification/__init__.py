@@ -1,0 +1,1 @@
+"""The parts of network-based stratification."""
