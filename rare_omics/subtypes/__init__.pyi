@@ -29,3 +29,5 @@ from ._snf import snf as snf
 from . import maskmeans as maskmeans
 from ._compare import compare as compare
 from .comparison import Comparison as Comparison
+from ._nbs import nbs as nbs
+from .stratification.simulation import simulate_mutations as simulate_mutations

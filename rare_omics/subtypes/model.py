@@ -10,13 +10,14 @@ import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from ..core.arrays import Floats
 from ..core.errors import InputError, InputWarning, examples
-from ..core.storage import load_model, save_model
+from ..core.storage import load_model, save_model, saved_kind
 from ..data.cohort import Cohort
 from ..data.normalise import Normaliser
 from .covariates import Covariates, Term, as_levels, covariate_table
@@ -24,6 +25,9 @@ from .factors import assign
 from .likelihoods import Block, Loadings
 from .mixture import Mixture
 from .preparation import Encoder, layer_covariates, size_limit
+
+if TYPE_CHECKING:
+    from rare_omics.subtypes.stratification.assigner import NetworkModel
 
 FORMAT_VERSION = 1
 ENCODER_ARRAYS = ("source", "level", "coefficients", "scale", "centre", "weights")
@@ -191,8 +195,12 @@ def probability_table(probabilities: Floats, patients: pd.Index) -> pd.DataFrame
     return pd.DataFrame(probabilities, index=patients, columns=subtypes)
 
 
-def load(path: str | Path) -> SubtypeModel:
+def load(path: str | Path) -> "SubtypeModel | NetworkModel":
     """Open a model written by `.save()`."""
+    if saved_kind(path) == "network subtype":
+        from rare_omics.subtypes.stratification.assigner import NetworkModel
+
+        return NetworkModel.load(path)
     settings, arrays = load_model(path, "subtype", FORMAT_VERSION)
     encoders, loadings = [], []
     for place, layer in enumerate(settings["layers"]):

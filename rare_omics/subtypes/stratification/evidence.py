@@ -20,12 +20,13 @@ STRATUM = 10
 TRADES = 5  # between two tables; each halves what is left of the first
 CHAINS, LENGTH = 7, 57  # 399 tables
 SKETCH = 256
-POWER = 3
-SIZES = (4, 8, 16, 32)
+SMOOTHINGS = 6
+REGIONS, GENES = 32, 16
+LOOKS = slice(8), slice(REGIONS), slice(REGIONS, REGIONS + 4), slice(REGIONS, None)
 
 # %% auto #0
-__all__ = ['STRATUM', 'TRADES', 'CHAINS', 'LENGTH', 'SKETCH', 'POWER', 'SIZES', 'trade', 'burden_strata', 'regions', 'Evidence',
-           'weigh_evidence']
+__all__ = ['STRATUM', 'TRADES', 'CHAINS', 'LENGTH', 'SKETCH', 'SMOOTHINGS', 'REGIONS', 'GENES', 'LOOKS', 'trade', 'burden_strata',
+           'Evidence', 'weigh_evidence']
 
 # %% ../../../nbs/subtypes/stratification/evidence.ipynb #47b6378f
 @njit(cache=True, nogil=True)
@@ -56,35 +57,45 @@ def burden_strata(burden: Integers, rng: np.random.Generator) -> Integers:
     return np.asarray(np.minimum(ranks // STRATUM, max(len(burden) // STRATUM - 1, 0)))
 
 # %% ../../../nbs/subtypes/stratification/evidence.ipynb #d0c21872
-def regions(table: Sparse, smoother: Smoother, rng: np.random.Generator) -> Floats:
-    """Genes by regions, uncorrelated and of equal variance under the null.
-
-    The first columns of `table` are the network's genes; any others get zeros.
-    """
-    size = smoother.adjacency.shape[0]
-    sketch = rng.standard_normal((SKETCH, size), np.float32)
-    for _ in range(POWER):
-        sketch = smoother._replace(alpha=0.7, symmetric=True)(sketch)
+def _regions(counts: Floats, adjacency: Sparse, rng: np.random.Generator) -> Floats:
+    """Genes by regions, uncorrelated and of equal variance under the null."""
+    sketch: Floats = rng.standard_normal((SKETCH, len(counts)), np.float32)
+    for _ in range(SMOOTHINGS):
+        sketch = Smoother(adjacency, symmetric=True)(sketch)
     sketch /= np.linalg.norm(sketch, axis=0)
-    counts = table.sum(axis=0)[:size].astype(np.float32)
-    variances, axes = np.linalg.eigh(((sketch * counts) @ sketch.T).astype(float))
-    top = slice(-1, -SIZES[-1] - 1, -1)
-    scaled = axes[:, top] / np.sqrt(variances[top] + 1e-6 * variances[-1])
-    return np.pad(
-        sketch.T @ scaled.astype(np.float32), [(0, table.shape[1] - size), (0, 0)]
+    variances, axes = np.linalg.eigh((sketch * counts) @ sketch.T)
+    top = slice(-1, -REGIONS - 1, -1)
+    return np.asarray(
+        sketch.T @ axes[:, top] / np.sqrt(variances[top] + 1e-6 * variances[-1])
     )
+
+
+def _coordinates(
+    table: Sparse, adjacency: Sparse, strata: Integers, rng: np.random.Generator
+) -> Floats:
+    """Genes by regions and recurrent genes. Genes outside the network get zeros."""
+    size, burden = adjacency.shape[0], np.diff(table.indptr)
+    weights = (np.bincount(strata) / np.bincount(strata, burden))[strata]
+    counts = (weights @ table)[:size]
+    variances = counts * (1 - table.sum(axis=0)[:size] / len(burden))
+    top = np.argsort(-variances, kind="stable")[:GENES]
+    places = np.zeros((table.shape[1], REGIONS + GENES), np.float32)
+    places[:size, :REGIONS] = _regions(counts, adjacency, rng)
+    places[top, REGIONS + np.arange(len(top))] = (
+        variances[top] + weights.min() / 100
+    ) ** -0.5
+    return places
 
 
 def _scores(table: Sparse, places: Floats, strata: Integers) -> list[Floats]:
-    """The patients' scores, for each number of regions."""
-    totals, burden = table @ places, np.diff(table.indptr)
+    """The patients' scores, for each look."""
+    totals, burden = (table @ places).astype(float), np.diff(table.indptr)
     sums = np.zeros((strata.max() + 1, totals.shape[1]))
     np.add.at(sums, strata, totals)
-    excess = (
-        totals - (burden / np.bincount(strata, burden)[strata])[:, None] * sums[strata]
-    )
-    lengths = np.sqrt(np.cumsum(excess**2, axis=1)) + 1e-6
-    units = [excess[:, :size] / lengths[:, size - 1 : size] for size in SIZES]
+    shares = burden / np.bincount(strata, burden)[strata]
+    excess = totals - shares[:, None] * sums[strata]
+    looks = [excess[:, look] for look in LOOKS]
+    units = [each / (np.linalg.norm(each, axis=1)[:, None] + 1e-3) for each in looks]
     return [each - each.mean(axis=0) for each in units]
 
 
@@ -120,23 +131,23 @@ class Evidence(NamedTuple):
 
 
 def weigh_evidence(
-    table: Sparse, smoother: Smoother, random_state: int = 0, n_jobs: int | None = None
+    table: Sparse, adjacency: Sparse, random_state: int = 0, n_jobs: int | None = None
 ) -> Evidence:
-    """Test a 0/1 table, in which every patient has a mutation, for subtypes."""
+    """Test a 0/1 table, with the network's genes first and no empty row."""
     rng = np.random.default_rng(random_state)
-    places = regions(table, smoother, rng)
     strata = burden_strata(np.diff(table.indptr), rng)
+    places = _coordinates(table, adjacency, strata, rng)
     task = partial(_null_chain, table, places, strata)
     null = np.vstack(
         replicate(task, CHAINS, random_state=random_state, n_jobs=n_jobs, label="Test")
     )
     scores = _scores(table, places, strata)
-    observed = np.zeros((SIZES[-1], len(SIZES)))
+    observed = np.zeros((REGIONS, len(LOOKS)))
     for column, each in enumerate(map(_prominence, scores)):
         observed[: len(each), column] = each
-    p = np.minimum(len(SIZES) * monte_carlo_p(observed, null[:, None]), 1)
+    p = np.minimum(len(LOOKS) * monte_carlo_p(observed, null[:, None]), 1)
     p = np.maximum.accumulate(p, axis=0)
-    # Show the patients in the regions that tell the last subtype best.
+    # Show the patients by the look that tells the last subtype best.
     last = max((p.min(axis=1) <= 0.05).sum() - 1, 0)
     excess = (observed[last] - null.mean(axis=0)) / (null.std(axis=0) + 1e-9)
     axes, lengths, _ = np.linalg.svd(scores[excess.argmax()], full_matrices=False)

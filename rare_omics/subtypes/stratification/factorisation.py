@@ -6,6 +6,8 @@
 __all__ = ['FLOOR', 'UPDATES', 'RANK', 'SETTLED', 'nonnegative_weights', 'factorise']
 
 # %% ../../../nbs/subtypes/stratification/factorisation.ipynb #b2c933d7
+from typing import Any
+
 import numpy as np
 from numba import njit
 
@@ -22,7 +24,7 @@ SETTLED = 0.01  # stop once fewer labels than this change in 20 updates
 def _update_basis(
     starts: Integers,
     columns: Integers,
-    penalty: float,
+    penalty: np.floating[Any],
     basis: Floats,
     overlap: Floats,
     gain: Floats,

@@ -6,7 +6,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
@@ -20,6 +20,7 @@ from scipy.sparse.linalg import eigsh
 from ... import datasets, io
 from ...core.arrays import Integers, blocks
 from ...core.errors import InputError, counted, examples
+from ...core.resampling import spread
 from .smoothing import WIDTH, Sparse, fixed_point
 
 Edges = pd.DataFrame | str | Path | None
@@ -37,7 +38,7 @@ def gene_keys(names: Any) -> pd.Index[str]:
     keys = pd.Index([str(each).strip().upper().removesuffix(".0") for each in names])
     if keys.str.startswith("ENSG").any():
         symbols = io.gene_symbols(keys).str.upper()
-        keys = pd.Index(np.where(symbols.isna(), keys, symbols))
+        keys = pd.Index(np.where(symbols.isna(), keys, symbols).tolist())
     return keys
 
 
@@ -46,7 +47,7 @@ def adjacency_of(ends: Integers, size: int) -> Sparse:
     first, second = ends[:, ends[0] != ends[1]].astype(np.int32)
     places = np.append(first, second), np.append(second, first)
     matrix = sparse.csr_array((np.ones(2 * len(first), bool), places), (size, size))
-    return matrix.astype(np.float32)
+    return sparse.csr_array(matrix, dtype=np.float32)
 
 
 def edges_of(adjacency: Sparse) -> Integers:
@@ -54,33 +55,35 @@ def edges_of(adjacency: Sparse) -> Integers:
     return np.array(sparse.triu(adjacency).nonzero())
 
 # %% ../../../nbs/subtypes/stratification/graph.ipynb #47ddfb17
+def _strongest(adjacency: Sparse, radius: float, run: slice) -> Integers:
+    """The edges from a run of genes to those that they influence most."""
+    size, scales = adjacency.shape[0], 1 / (np.diff(adjacency.indptr) + LEAK)
+    genes = np.arange(run.start, run.start + WIDTH) % size
+    source = np.repeat((-scales / size).astype(np.float32)[:, None], WIDTH, axis=1)
+    source[genes, np.arange(WIDTH)] += scales[genes]
+    # In a dense network the race for last place is closer, and digits come cheaper.
+    error = 1e-6 if radius < 0.95 else 1e-4
+    influence = fixed_point(adjacency, scales, source, radius, error).T.copy()
+    last = np.partition(influence, -NEIGHBOURS - 1)[:, -NEIGHBOURS - 1]
+    slack = 1e-6 * influence.max(axis=1)
+    rows, others = np.divmod(np.flatnonzero(influence >= (last - slack)[:, None]), size)
+    tied = influence[rows, others] <= (last + slack)[rows]
+    others = others[np.lexsort([tied, rows])]
+    kept = np.arange(len(rows)) - np.searchsorted(rows, rows) <= NEIGHBOURS
+    return np.array([genes[rows[kept]], others[kept]])
+
+
 def _nearest(adjacency: Sparse) -> Integers:
     """The edges from each gene of a connected network to its nearest."""
     size = adjacency.shape[0]
     if size <= NEIGHBOURS + 1:
         return np.array(np.triu_indices(size, 1))
-    scales = 1 / (np.diff(adjacency.indptr) + LEAK)
-    walk = adjacency * np.sqrt(scales) * np.sqrt(scales)[:, None]
+    roots = (np.diff(adjacency.indptr) + LEAK) ** -0.5
     start = np.random.default_rng(0).random(size)
-    second = np.abs(eigsh(walk, 2, v0=start, tol=1e-3)[0]).min()
+    top = eigsh(adjacency * roots * roots[:, None], 2, v0=start, tol=1e-3)[0]
     # Anything slower than 0.99 is nearly constant over a gene's surroundings.
-    radius = min(second + 0.005, 0.99)
-    found = []
-    for run in blocks(size, 1, WIDTH):
-        genes = np.arange(run.start, run.start + WIDTH) % size
-        source = np.repeat((-scales / size).astype(np.float32)[:, None], WIDTH, axis=1)
-        source[genes, np.arange(WIDTH)] += scales[genes]
-        influence = fixed_point(adjacency, scales, source, radius, 1e-4).T.copy()
-        last = np.partition(influence, -NEIGHBOURS - 1)[:, -NEIGHBOURS - 1]
-        slack = 1e-6 * influence.max(axis=1)
-        rows, others = np.divmod(
-            np.flatnonzero(influence >= (last - slack)[:, None]), size
-        )
-        tied = influence[rows, others] <= (last + slack)[rows]
-        others = others[np.lexsort([tied, rows])]
-        kept = np.arange(len(rows)) - np.searchsorted(rows, rows) <= NEIGHBOURS
-        found.append([genes[rows[kept]], others[kept]])
-    return np.hstack(found)
+    task = partial(_strongest, adjacency, min(np.abs(top).min() + 0.005, 0.99))
+    return np.hstack(spread(task, list(blocks(size, 1, WIDTH)), label="Neighbours"))
 
 
 def nearest_neighbours(adjacency: Sparse) -> Sparse:

@@ -46,7 +46,7 @@ def _step(
     columns: Integers,
     scales: Floats,
     source: Floats,
-    weight: float,
+    weight: np.floating[Any],
     current: Floats,
     earlier: Floats,
 ) -> None:
@@ -86,9 +86,13 @@ class Smoother(NamedTuple):
 
     def __call__(self, table: Sparse | Floats) -> Floats:
         """Smooth each row: to 4 digits in single precision, and 12 in double."""
+        if not self.alpha:
+            return (
+                table.toarray() if isinstance(table, sparse.csr_array) else table.copy()
+            )
         degree = np.diff(self.adjacency.indptr)
         outer = (degree ** (0.5 if self.symmetric else 1)).astype(table.dtype)
-        inner, error = (1 - self.alpha) / outer, 1000 * np.finfo(table.dtype).eps
+        inner, error = (1 - self.alpha) / outer, 1000 * float(np.finfo(table.dtype).eps)
         smoothed = np.empty(table.shape, table.dtype)
         for run in blocks(table.shape[0], 1, WIDTH):
             rows = table[run].toarray() if sparse.issparse(table) else table[run]
@@ -113,7 +117,7 @@ def middle_ranks(profiles: Floats) -> Integers:
     lengths = np.diff(firsts, append=rises.size)
     ranks = np.empty(rises.size, np.intp)
     ranks[order.ravel()] = np.repeat(firsts + (lengths - 1) // 2, lengths)
-    return ranks.reshape(profiles.shape) - offsets
+    return np.asarray(ranks.reshape(profiles.shape) - offsets)
 
 
 def mean_quantiles(profiles: Floats) -> Floats:
@@ -125,6 +129,6 @@ def mean_quantiles(profiles: Floats) -> Floats:
 
 def normalise(profiles: Floats, quantiles: Floats) -> Floats:
     """Give each row the values `quantiles`, in its own order. Works in place."""
-    for run in blocks(*profiles.shape, cells=2**16):
+    for run in blocks(len(profiles), len(quantiles), cells=2**16):
         profiles[run] = quantiles[middle_ranks(np.maximum(profiles[run], 0))]
     return profiles
