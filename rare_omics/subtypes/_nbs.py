@@ -181,7 +181,7 @@ def nbs(
     - `k`: the number of groups. By default a test chooses it, from 1 to `max_k`.
     - `rounds`: the number of resamplings.
     - `smoothing`: the chance that a mutation takes another step, called alpha in the
-      paper. With 0, profiles are not normalised either.
+      paper. With 0, each patient is scaled to length 1 in place of quantiles.
     - `symmetric`: weight a step by both genes' degrees, which favours hubs less.
     - `penalty`: how alike a subtype's profile must be in neighbouring genes.
     - `min_mutations`: the fewest with which a patient shapes a round. By default 11,

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 import pandas as pd
@@ -77,6 +77,7 @@ class Subnetwork(Network):
     """The genes that mark a subtype. An edge's `estimate` is its genes' lesser t."""
 
     subtype: int
+    _signed: ClassVar[bool] = False
 
     def _strongest(self, top: int) -> pd.DataFrame:
         """Each gene's best edge first, so that a dense core cannot hide the rest."""

@@ -150,9 +150,10 @@ def factorise(
     kind = profiles.dtype
     axes, loadings = _summary(profiles)
     weights = (start * members[:, None]).astype(kind)
-    basis = profiles.T @ np.linalg.pinv(weights.T).transpose(1, 2, 0).reshape(
-        patients, -1
-    )
+    # Least squares starts half of W at the floor. Only the penalty lifts those again,
+    # so without one we start from weighted means.
+    mixing = np.linalg.pinv(weights.T).transpose(1, 2, 0) if penalty else weights
+    basis = profiles.T @ mixing.reshape(patients, -1)
     totals = basis.sum(axis=0)
     basis = np.maximum(basis / np.where(totals == 0, 1, totals), FLOOR)
     gain, grams = np.empty_like(basis), np.empty((rounds, k, k))

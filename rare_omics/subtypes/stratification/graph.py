@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache, partial
 from hashlib import sha256
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -47,7 +47,7 @@ def adjacency_of(ends: Integers, size: int) -> Sparse:
     first, second = ends[:, ends[0] != ends[1]].astype(np.int32)
     places = np.append(first, second), np.append(second, first)
     matrix = sparse.csr_array((np.ones(2 * len(first), bool), places), (size, size))
-    return sparse.csr_array(matrix, dtype=np.float32)
+    return cast(Sparse, matrix.astype(np.float32))
 
 
 def edges_of(adjacency: Sparse) -> Integers:

@@ -63,6 +63,8 @@ def _five_draws(
         profiles = smoother(inside)
         if smoother.alpha:
             normalise(profiles, mean_quantiles(profiles))
+        else:  # 0s and 1s have no ranks, but burden must still not dominate
+            profiles /= np.sqrt(np.maximum(inside.sum(axis=1), 1))[:, None]
         draw, seed = {}, int(rng.integers(2**63))
         for k in sizes:
             start = np.random.default_rng([seed, k]).random((n, k, stack))
