@@ -1,1 +1,10 @@
 from .inputs import as_table as as_table
+from ._burden import Burden as Burden
+from ._burden import burden as burden
+from ._compare import Comparison as Comparison
+from ._compare import compare as compare
+from ._frequencies import Frequencies as Frequencies
+from ._frequencies import frequencies as frequencies
+from ._interactions import Interactions as Interactions
+from ._interactions import interactions as interactions
+from ._oncoplot import oncoplot as oncoplot
