@@ -222,7 +222,7 @@ def compare(
     by_group = by_group.join(tests.set_axis(by_group.index)).assign(q=fdr(tests["p"]))
     if adjust:
         medians = (
-            f"{name} {totals[rows].median():g}" for name, rows in members.items()
+            f"{totals[rows].median():g} ({name})" for name, rows in members.items()
         )
         data.notes.append(f"Median burden: {examples(medians, k)}.")
     if len(blind := by_group.index[by_group["estimate"].isna()]):
