@@ -15,6 +15,7 @@ from . import subtypes as subtypes
 from . import reference as reference
 from . import risk as risk
 from . import survival as survival
+from . import workshop as workshop
 from .core.errors import ConvergenceWarning as ConvergenceWarning
 from .core.errors import InputError as InputError
 from .core.errors import InputWarning as InputWarning
