@@ -162,6 +162,14 @@ def _parser() -> argparse.ArgumentParser:
         "demo", parents=[analysis], help="report on the bundled cohort"
     )
     demo.set_defaults(run=_demo)
+    course = commands.add_parser("workshop", help="copy the lessons, and open them")
+    course.add_argument("folder", help="where to keep them; no file is overwritten")
+    course.add_argument(
+        "--copy-only", action="store_true", help="do not open JupyterLab"
+    )
+    course.set_defaults(
+        run=lambda given: ro.workshop.start(given.folder, given.copy_only)
+    )
     return parser
 
 
@@ -170,7 +178,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     options = _parser().parse_args(arguments)
     try:
         options.run(options)
-    except (ro.InputError, OSError) as error:
+    except (ro.InputError, OSError, ImportError) as error:
         print(f"rare-omics: {error}", file=sys.stderr)
         return 2
     return 0

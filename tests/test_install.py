@@ -37,7 +37,7 @@ def test_an_installed_copy_runs_the_demo(source, tmp_path):
         package = f"git+{ROOT.as_uri()}"
     else:
         clutter = shutil.ignore_patterns(
-            ".*", "nbs", "tests", "build", "*.egg-info", "_*docs", "_proc"
+            ".*", "tests", "build", "*.egg-info", "_*docs", "_proc"
         )
         copy = shutil.copytree(ROOT, tmp_path / "copy", ignore=clutter)
         # By way of the source distribution, so that it is checked too.
@@ -54,6 +54,10 @@ def test_an_installed_copy_runs_the_demo(source, tmp_path):
     assert where.startswith(str(site))
     assert "92 patients" in run(site / "bin/rare-omics", "demo", **away)
     assert "Adrenocortical" in (tmp_path / "report.html").read_text(encoding="utf-8")
+    run(site / "bin/rare-omics", "workshop", "course", "--copy-only", **away)
+    lessons = {each.name for each in (ROOT / "nbs/workshop").glob("*.ipynb")}
+    for folder in ("course", "course/solutions"):
+        assert {each.name for each in (tmp_path / folder).glob("*.ipynb")} == lessons
 
 
 def test_a_read_only_copy_works_without_a_home(tmp_path):
@@ -86,5 +90,5 @@ def test_importing_the_package_loads_no_heavy_library():
 
 
 def test_bundled_files_are_small():
-    files = (ROOT / "rare_omics/bundled").rglob("*")
+    files = [*(ROOT / "rare_omics/bundled").rglob("*"), *ROOT.glob("nbs/workshop/*")]
     assert sum(each.stat().st_size for each in files) < 10e6
