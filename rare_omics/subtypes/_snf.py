@@ -163,7 +163,7 @@ class _Fusion:
     def __call__(self, views: Views, sizes: range) -> Partition:
         check_linked(views)
         check_memory(
-            4 * views.n**2 * (5 * len(views.blocks) + 8),
+            4 * views.n**2 * (10 * len(views.blocks) + 10),
             f"Fusing the networks of {views.n:,} patients",
             "Use intnmf or icluster, which compare no pairs of patients.",
         )
