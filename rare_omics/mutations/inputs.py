@@ -83,8 +83,13 @@ def _from_maf(maf: pd.DataFrame, notes: list[str], options: Reading) -> Mutation
             if column is not None
         }
     )
-    if calls.empty or (calls["sample"] == "").any():
-        raise InputError("The MAF is empty, or has a call without a sample. Mend it.")
+    if calls.empty:
+        raise InputError("The MAF has no calls.")
+    if (blank := calls["sample"] == "").any():
+        raise InputError(
+            f"Call {blank.argmax() + 1} of the MAF has no {found['sample']}. "
+            "Fill it in or remove the line."
+        )
     if "position" in calls:
         # Files that were merged from several callers repeat their calls.
         if (repeats := calls.duplicated() & (calls["position"] != "")).any():
