@@ -125,6 +125,11 @@ def no_overlap_error(name: str, table: Any, other: str, ids: pd.Index) -> InputE
             f"{name} looks transposed: its columns are the samples of {other}. "
             "Put samples in rows with .T."
         )
+    if table.index.astype(str).isin(ids.astype(str)).any():
+        return InputError(
+            f"{name} and {other} share no IDs: one has them as numbers, the other as "
+            "text. Make both text with .rename(index=str)."
+        )
     return InputError(
         f"{name} and {other} share no IDs. {name} has {examples(table.index, 3)}; "
         f"{other} has {examples(ids, 3)}. Index both by the same sample IDs."

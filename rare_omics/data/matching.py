@@ -119,7 +119,9 @@ def match_patients(
 
     def in_order(name: str) -> pd.DataFrame:
         present = [patient for patient in patients if patient in rows[name]]
-        table = tables[name].take([rows[name][patient] for patient in present])
+        table, order = tables[name], [rows[name][patient] for patient in present]
+        # pandas 3 would share the memory of a table that is already in order.
+        table = table.copy() if order == list(range(len(table))) else table.take(order)
         table.index = as_index(present)
         return table
 

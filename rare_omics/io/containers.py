@@ -17,7 +17,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..core.errors import InputError, check_choice, examples, import_extra
+from rare_omics.core.errors import (
+    InputError,
+    check_choice,
+    check_type,
+    examples,
+    import_extra,
+)
 from ..core.storage import atomic_path
 from ..data.cohort import Cohort
 from .files import existing
@@ -30,7 +36,8 @@ SETTINGS = ("time", "event", "time_unit", "notes")
 # %% ../../nbs/io/containers.ipynb #406bd8c1
 @contextmanager
 def _mudata() -> Iterator[Any]:
-    with warnings.catch_warnings():
+    # anndata cannot write the text type that pandas 3 infers.
+    with warnings.catch_warnings(), pd.option_context("future.infer_string", False):
         # Layers share gene names by design, and mudata announces its future defaults.
         warnings.filterwarnings("ignore", ".*(var_names|ariable names|__version__)")
         warnings.filterwarnings("ignore", ".*pull.*", FutureWarning)
@@ -152,6 +159,7 @@ def _describe(cohort: Cohort, clinical: Any, layers: dict[str, Any]) -> str:
 
 def to_anndata(cohort: Cohort, layer: str) -> Any:
     """One layer as an AnnData, with the clinical table as `obs`."""
+    check_type("cohort", cohort, Cohort)
     check_choice("layer", layer, cohort.layers)
     data, about = _modality(cohort, layer)
     data.obs, schema = _encode(cohort.clinical.loc[cohort.layers[layer].index])
@@ -161,10 +169,13 @@ def to_anndata(cohort: Cohort, layer: str) -> Any:
 
 def to_mudata(cohort: Cohort) -> Any:
     """The whole cohort as a MuData."""
+    check_type("cohort", cohort, Cohort)
     modalities, layers = {}, {}
-    for stored, layer in zip(_safe_names(cohort.layers), cohort.layers, strict=True):
-        modalities[stored], layers[stored] = _modality(cohort, layer)
     with _mudata() as mudata:
+        for stored, layer in zip(
+            _safe_names(cohort.layers), cohort.layers, strict=True
+        ):
+            modalities[stored], layers[stored] = _modality(cohort, layer)
         data = mudata.MuData(modalities)
         obs, schema = _encode(cohort.clinical)
         data.obs = obs.loc[data.obs_names]
