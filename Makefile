@@ -7,7 +7,7 @@ ONE_THREAD := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1
 TORCH := $(shell grep -o 'torch==.*' settings.ini)
 TORCH_INDEX ?= https://download.pytorch.org/whl/cpu
 
-.PHONY: demo test lint bench studies
+.PHONY: demo test test-lowest test-highest lint bench studies
 
 demo: .venv/runtime.stamp
 	$(BIN)/rare-omics demo -o report.html
@@ -15,6 +15,10 @@ demo: .venv/runtime.stamp
 test: lint
 	$(ONE_THREAD) $(BIN)/nbdev_test
 	$(ONE_THREAD) $(BIN)/pytest -q -n auto
+
+test-lowest test-highest: test-%: .venv/pyvenv.cfg
+	$(BIN)/pip install -q uv
+	$(ONE_THREAD) tools/test_versions $* -n auto
 
 lint: .venv/dev.stamp
 	$(BIN)/ruff check .

@@ -94,13 +94,23 @@ def contents(thing, name="", depth=3):
     return found
 
 
+def _plain_labels(table):
+    return table.set_axis(table.index.tolist()).set_axis(table.columns.tolist(), axis=1)
+
+
 def assert_same(first, second, name, tolerance=0.0):
     """Compare exactly or, with a `tolerance`, by label and to that precision."""
     if isinstance(first, PANDAS):
         first, second = pd.DataFrame(first), pd.DataFrame(second)
         options = {"check_exact": True}
         if tolerance:
-            options = {"check_like": True, "rtol": tolerance, "atol": tolerance}
+            first, second = (_plain_labels(each) for each in (first, second))
+            options = {
+                "check_like": True,
+                "check_dtype": False,
+                "rtol": tolerance,
+                "atol": tolerance,
+            }
         pd.testing.assert_frame_equal(first, second, obj=name, **options)
     elif isinstance(first, pd.Index):
         pd.testing.assert_index_equal(first, second, obj=name)

@@ -11,6 +11,7 @@ from rare_omics import (
     genetics,
     meta,
     mfa,
+    mutations,
     networks,
     pathways,
     power,
@@ -293,13 +294,85 @@ def variants(s):
 
 
 def subtyping(s):
-    fit = Call(subtypes.icluster, cohort=s.cohort, k=2)
+    two = {"cohort": s.cohort, "k": 2}
+    fit = Call(subtypes.icluster, **two)
     return {
         "discover": Call(subtypes.discover, cohort=s.cohort, max_k=2),
         "icluster": fit,
         "icluster.predict": fit.then("predict", cohort=s.cohort),
-        "clinical_table": Call(
-            subtypes.clinical_table, cohort=s.cohort, labels=s.groups
+        "coca": Call(subtypes.coca, **two, layer_k=2, rounds=10),
+        "consensus": Call(subtypes.consensus, **two, max_k=2, rounds=10, nulls=2),
+        "intnmf": Call(subtypes.intnmf, **two, starts=2),
+        "jnmf": Call(subtypes.jnmf, **two, starts=2),
+        "inmf": Call(subtypes.inmf, **two, starts=2),
+        "isubgen": Call(subtypes.isubgen, **two, rounds=10),
+        "snf": Call(subtypes.snf, **two),
+        "compare": Call(
+            subtypes.compare, **two, methods=["icluster", "snf"], repeats=2, max_k=2
+        ),
+    }
+
+
+def clustering_steps(s):
+    layers = {"rna": s.x.iloc[4:], "protein": s.protein}
+    reduced = Call(subtypes.reduced_features, layers=layers)
+    votes = s.clinical[["group", "batch"]].assign(again=s.groups)
+    few = {"k": 2, "max_k": 2, "rounds": 10}
+    return {
+        "consensus_cluster": Call(
+            subtypes.consensus_cluster, table=s.x, **few, nulls=2
+        ),
+        "cluster_of_clusters": Call(subtypes.cluster_of_clusters, labels=votes, **few),
+        "integrative_similarity": Call(subtypes.integrative_similarity, layers=layers),
+        "consensus_similarity": Call(
+            subtypes.consensus_similarity, layers=layers, repeats=2
+        ),
+        "reduced_features": reduced,
+        "combine_features": Call(subtypes.combine_features, reduced=reduced),
+    }
+
+
+def known_subtypes(s):
+    labelled = {"cohort": s.cohort, "labels": s.groups}
+    four = labelled | {"labels": s.groups + s.batch}
+    transfer = Call(subtypes.transfer, cohort=s.x, labels=s.groups, folds=3)
+    return {
+        "clinical_table": Call(subtypes.clinical_table, **labelled),
+        "prognosis": Call(subtypes.prognosis, **labelled),
+        "transfer": transfer,
+        "transfer.predict": transfer.then("predict", data=s.x),
+        "validate": Call(
+            subtypes.validate,
+            **labelled,
+            external=Call(ro.Cohort, layers={"rna": s.x.rename("new {}".format)}),
+            draws=19,
+        ),
+        "aggregate": Call(subtypes.maskmeans.aggregate, **four),
+        "split": Call(subtypes.maskmeans.split, **labelled, max_k=3, starts=2),
+        "merge_tree": Call(subtypes.maskmeans.merge_tree, **four),
+        "split_tree": Call(
+            subtypes.maskmeans.split_tree, **labelled, max_k=3, starts=2
+        ),
+    }
+
+
+def somatic(s):
+    few = {"mutations": s.mutations.iloc[:, 9:15]}
+    network = pd.DataFrame({"source": GENES[:-1], "target": GENES[1:]})
+    return {
+        "as_table": Call(mutations.as_table, mutations=s.mutations),
+        "frequencies": Call(mutations.frequencies, **few),
+        "mutations.burden": Call(mutations.burden, **few),
+        "interactions": Call(mutations.interactions, **few),
+        "mutations.compare": Call(mutations.compare, **few, groups=s.groups),
+        "nbs": Call(
+            subtypes.nbs,
+            mutations=s.mutations,
+            network=network,
+            k=2,
+            rounds=10,
+            min_mutations=1,
+            controls=False,
         ),
     }
 
@@ -316,6 +389,9 @@ AREAS = (
     families,
     variants,
     subtyping,
+    clustering_steps,
+    known_subtypes,
+    somatic,
 )
 
 

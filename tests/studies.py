@@ -28,7 +28,7 @@ class Study:
         self.few = self.x.iloc[:, 9:15]
         self.counts = pd.DataFrame(rng.poisson(2**levels), PATIENTS, GENES)
         self.protein = self.x.iloc[4:, :20] + rng.normal(0, 0.3, (36, 20))
-        self.mutations = (self.x.iloc[:, :20].rank() > 30).astype(int)
+        self.mutations = (self.x.rank() > 32).astype(int)
         self.clinical = pd.DataFrame(
             {
                 "time": rng.exponential(30 / (1 + group)),

@@ -69,6 +69,27 @@ def damaged(value):
         yield "None", None
 
 
+def numbered(call):
+    """The same call with 7 for patient P07 and for gene G07."""
+
+    def number(name):
+        return int(name[1:]) if re.fullmatch(r"[PG]\d\d", str(name)) else name
+
+    for path, each in list(leaves(call)):
+        if isinstance(each, PANDAS):
+            each = each.rename(number)
+            call = replaced(
+                call, path, each.rename(columns=number) if each.ndim == 2 else each
+            )
+        elif isinstance(each, list):
+            call = replaced(call, path, list(map(number, each)))
+        elif path[-1] == "sets":
+            call = replaced(
+                call, path, {k: list(map(number, v)) for k, v in each.items()}
+            )
+    return call
+
+
 def options(call):
     """The numbers that a call leaves at their defaults."""
     for name, parameter in inspect.signature(call.function).parameters.items():
@@ -88,11 +109,12 @@ def trials(call, seed):
         for path, each in leaves(call)
         if len(path) == 1 or isinstance(each, PANDAS)
     ]
+    yield "numbers as IDs", numbered(call)
     rng = np.random.default_rng(seed)
     for path, value in [*built, *deep, *options(call)]:
         # Many calls share their built inputs, so each call tries some of the damage.
         share = (
-            settings().max_examples / 125
+            settings().max_examples / 300
             if isinstance(call.inputs.get(path[0]), Call) and path[1:]
             else 1
         )
@@ -109,6 +131,7 @@ def check_sensible(name, answer, clean):
     if not isinstance(answer, ro.Result):
         return
     assert not re.search(r"\bnan\b", answer.summary), answer.summary
+    assert answer.summary in repr(answer)
     table = answer.table
     gaps = table.isna().any() & ~clean.table.isna().any().reindex(
         table.columns, fill_value=False

@@ -37,7 +37,12 @@ def assert_same(first, second):
     assert list(first.layers) == list(second.layers)
     for name, table in first.layers.items():
         pd.testing.assert_frame_equal(table, second.layers[name])
-    pd.testing.assert_frame_equal(first.clinical, second.clinical)
+    # Text that was saved under pandas 2 has another type than text made by pandas 3.
+    sheets = [each.clinical for each in (first, second)]
+    text = [name for name, values in sheets[1].items() if values.dtype == "str"]
+    pd.testing.assert_frame_equal(
+        *(each.astype(dict.fromkeys(text, object)) for each in sheets)
+    )
     assert first.features.keys() == second.features.keys()
     for name, table in first.features.items():
         pd.testing.assert_frame_equal(table, second.features[name])

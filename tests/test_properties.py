@@ -23,17 +23,33 @@ few = settings(max_examples=settings().max_examples // 25, phases=[Phase.generat
 seeds = st.integers(0, 2**32 - 1)
 # Columns that are blank by design, where their docstrings say.
 BLANKS = {
+    # The first group is the reference.
+    "prognosis": {
+        "estimate",
+        "se",
+        "ci_low",
+        "ci_high",
+        "hazard_ratio",
+        "crude",
+        "crude_low",
+        "crude_high",
+        "p",
+    },
     "segregation": {"frequency", "phenocopy", "shape"},  # parameters that were fixed
     "simulate_families": {"carrier", "onset"},  # untested and healthy relatives
 }
 
 
 def shuffled(call, rng):
-    """The same call with the rows, columns and lists of genes in another order."""
+    """The same call with the rows, columns and lists of genes in another order.
+
+    The tables also get pandas' nullable types, which must not matter either.
+    """
     for path, each in list(leaves(call)):
         if isinstance(each, PANDAS):
             for axis in range(each.ndim):
                 each = each.take(rng.permutation(each.shape[axis]), axis=axis)
+            each = each.convert_dtypes()
         elif path[-1] in ("sets", "genes") and isinstance(each, dict):
             each = {key: rng.permutation(each[key]).tolist() for key in reversed(each)}
         elif isinstance(each, list):
