@@ -140,6 +140,8 @@ def curves(
 ) -> PowerCurves:
     """Power at each size in `n`, by default up to well past the `target` power."""
     study, sizes = Plan(**plan), np.unique(effects).tolist()
+    if not sizes or (n is not None and not np.size(n)):
+        raise InputError("Give at least one of the effects, and of the sizes n.")
     check_number("target", target, 0, 1, "()")
     needed = pd.Series(np.nan, index=sizes)
     for size in sizes:

@@ -55,6 +55,8 @@ WRITERS = {
             "encoder",
             "Fusion.predict",
             "icluster",
+            "intnmf",
+            "transfer",
         )
     },
 }

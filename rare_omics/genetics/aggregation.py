@@ -158,7 +158,7 @@ def standardised_incidence(pedigree: Pedigree, rates: Any) -> RelativeRisks:
             not isinstance(rate, pd.Series)
             or not {rate.dtype.kind, rate.index.dtype.kind} <= set("iuf")
             or rate.index.min() != 0
-            or not (rate >= 0).all()
+            or not rate.between(0, 1e5).all()
         ):
             raise InputError(
                 "rates must be a Series of cases per 100,000 person-years, indexed by "

@@ -172,7 +172,9 @@ def split_normals(
     check_type("table", table, pd.DataFrame)
     if sheet is not None:
         check_columns(sheet, "sheet")
-    normal = Register([] if sheet is None else [sheet]).are_normal(table.index)
+    normal = Register([] if sheet is None else [sheet.rename(index=str)]).are_normal(
+        table.index
+    )
     return table[~normal], table[normal]
 
 # %% ../../nbs/io/patients.ipynb #36403a36

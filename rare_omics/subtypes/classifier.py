@@ -14,7 +14,7 @@ import pandas as pd
 from scipy.special import softmax
 
 from ..core.arrays import Flags, Floats, Integers
-from ..core.errors import InputError, counted, examples
+from ..core.errors import InputError, check_number, counted, examples
 from ..core.figures import GREY, colours, literal, panel
 from ..core.result import Result, software
 from ..core.storage import load_model, save_model
@@ -130,8 +130,7 @@ def assignment_table(
     reading: Reading, levels: list[Any], patients: pd.Index, confidence: float
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Decide who is assigned. Also returns the probabilities."""
-    if not 0 <= confidence < 1:
-        raise InputError(f"confidence must be from 0 to under 1, not {confidence!r}.")
+    check_number("confidence", confidence, 0, 1, "[)")
     chances = softmax(reading.loglik + np.log(reading.shares), axis=1)
     chances[~reading.measured] = np.nan
     nearest = np.where(reading.measured, chances.argmax(axis=1), -1)

@@ -13,7 +13,7 @@ import numpy as np
 from scipy.spatial.distance import squareform
 
 from ..core.arrays import Floats, Integers, blocks
-from ..core.errors import InputError, check_choice, check_count
+from ..core.errors import check_choice, check_count, check_number
 from ..core.kmeans import kmeans
 from ..core.resampling import permutations, replicate
 from .coclustering import LINKAGES, cut_trees, grow_tree
@@ -75,11 +75,8 @@ class Recipe:
         check_choice("linkage", self.linkage, LINKAGES)
         check_choice("final_linkage", self.final_linkage, LINKAGES)
         check_count("rounds", self.rounds, 10, 10_000)
-        if not (0.3 <= self.patient_share <= 1 and 0 < self.feature_share <= 1):
-            raise InputError(
-                "patient_share must be from 0.3 to 1, and feature_share above 0 and at "
-                "most 1: write 80% as 0.8."
-            )
+        check_number("patient_share", self.patient_share, 0.3, 1)
+        check_number("feature_share", self.feature_share, 0, 1, "(]")
 
     def __str__(self) -> str:
         how = f", {self.linkage} linkage" * (self.clusterer == "hierarchical")

@@ -14,7 +14,13 @@ import numpy as np
 import pandas as pd
 
 from ...core.arrays import Floats, Integers
-from ...core.errors import InputError, check_choice, check_count, examples
+from rare_omics.core.errors import (
+    InputError,
+    check_choice,
+    check_count,
+    check_seed,
+    examples,
+)
 from ...core.result import Result, software
 from ...data.cohort import Cohort
 from ..covariates import Covariates, covariate_table
@@ -267,6 +273,7 @@ def split_tree(
     random_state: int = 0,
 ) -> ClusterTree:
     """Split clusters until there are `max_k`. The arguments are those of `split`."""
+    check_seed(random_state)
     check_choice("weights", weights, WEIGHTS)
     check_count("starts", starts, 1, 1000)
     if not isinstance(delta, Real) or not 1 < delta <= 10:
