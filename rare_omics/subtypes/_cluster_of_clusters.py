@@ -178,7 +178,7 @@ def join_labels(
     return replace(
         ClusterOfClusters(**vars(found), layer_labels=labels),
         table=found.table.assign(silhouette=widths),
-        k=int(found.table.index[np.argmax(widths)]),
+        k=int(found.table.index[int(np.argmax(widths))]),
         methods=methods,
     )
 

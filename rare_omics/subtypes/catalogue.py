@@ -29,12 +29,9 @@ def _maskmeans(
     return split(cohort, None, k=k, covariates=covariates, **settings)
 
 
-METHODS: dict[str, Fitter] = {
-    "icluster": icluster,
-    "intnmf": intnmf,
-    "isubgen": isubgen,
-    "consensus": consensus,
-    "coca": coca,
-    "snf": snf,
-    "maskmeans": _maskmeans,
-}
+def _by_name() -> dict[str, Fitter]:
+    methods: list[Fitter] = [icluster, intnmf, isubgen, consensus, coca, snf]
+    return {each.__name__: each for each in methods} | {"maskmeans": _maskmeans}
+
+
+METHODS: dict[str, Fitter] = _by_name()

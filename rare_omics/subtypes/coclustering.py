@@ -70,7 +70,7 @@ def cut_trees(trees: Floats, k: int) -> Integers:
     number = (root.reshape(nodes.shape) == nodes).cumsum(axis=1).ravel() - 1
     for _ in range(n.bit_length()):  # each pass doubles the steps climbed
         root = root[root]
-    return number[root[nodes[:, :n]]]
+    return np.asarray(number[root[nodes[:, :n]]])
 
 
 def consensus_tree(matrix: Floats, linkage: str = "average") -> Floats:

@@ -12,20 +12,24 @@ import numpy as np
 import pandas as pd
 
 from ..data.cohort import Cohort
-from . import penalties
 from .factors import FactorModel, fit_factors
+from rare_omics.subtypes.penalties import (
+    Rule,
+    elastic_net,
+    fused_lasso,
+    lasso,
+    spike_and_slab,
+)
 from .preparation import Encoder
 from .views import Views, prepare_views
 
 # %% ../../nbs/subtypes/fitting.ipynb #256b59de
-def _rule(
-    penalty: str, encoder: Encoder, cohort: Cohort, notes: list[str]
-) -> penalties.Rule:
+def _rule(penalty: str, encoder: Encoder, cohort: Cohort, notes: list[str]) -> Rule:
     if penalty != "fused":
         rules = {
-            "bayes": penalties.spike_and_slab,
-            "lasso": penalties.lasso,
-            "elastic_net": penalties.elastic_net,
+            "bayes": spike_and_slab,
+            "lasso": lasso,
+            "elastic_net": elastic_net,
         }
         return rules[penalty]
     annotation = cohort.features.get(encoder.layer, pd.DataFrame())
@@ -40,7 +44,7 @@ def _rule(
         )
     if len(encoder.level):
         adjacent &= np.diff(encoder.level) == 0
-    return penalties.fused_lasso(adjacent)
+    return fused_lasso(adjacent)
 
 
 def fit_cohort(
@@ -60,7 +64,7 @@ def fit_cohort(
     fewest = max((k or 1) - 1, 1)
     most = max(min(10, views.n // 5), fewest + 3)
     model = fit_factors(views.blocks, views.n, most, fewest)
-    if set(rules) != {penalties.spike_and_slab}:
+    if set(rules) != {spike_and_slab}:
         model = replace(model, rules=rules).run(20)
     basis, effects = views.adjustment()
     return views, replace(model, basis=basis, effects=effects)

@@ -104,7 +104,7 @@ def reduce_layers(
         values, learn = values[has], layers.reference[has]
         values = np.nan_to_num(values - np.nanmean(values[learn], axis=0))
         width = min(wanted, *values[learn].shape)
-        found[name] = np.full((len(has), width), np.nan)
+        found[name] = np.full((has.size, width), np.nan)
         found[name][has] = REDUCERS[method](values, learn, width, random_state)
     return name_features(found, layers.patients)
 
@@ -161,7 +161,7 @@ class IntegrativeFeatures(Result):
             labels = self.consensus.labels[self.consensus.k]
         groups = pd.Series(labels, self.table.index, object)
         codes, names = pd.factorize(groups, sort=True)
-        order = np.lexsort([self.table.iloc[:, 0], codes])
+        order = np.lexsort(np.array([self.table.iloc[:, 0], codes]))
         edges = np.searchsorted(codes[order], np.arange(len(names) + 1)) - 0.5
         both = {"Reduced": self.reduced, "Similarity": self.similarity}
         kinds = {name: each for name, each in both.items() if not each.empty}
@@ -196,7 +196,7 @@ class IntegrativeFeatures(Result):
 def _per_column(
     argument: str, setting: PerColumn, kinds: pd.Series[str], default: float
 ) -> pd.Series[float]:
-    given = (
+    given: dict[object, float] = (
         dict(setting)
         if isinstance(setting, Mapping | pd.Series)
         else dict.fromkeys(kinds.index, setting)

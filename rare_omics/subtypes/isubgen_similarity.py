@@ -42,7 +42,7 @@ class _Ranks:
         running = np.append(0, counted.take(self.order).cumsum())
         ends = running[:: counted.shape[1], None]
         ranks = running.take(self.below) + running.take(self.up_to)
-        return np.multiply(ranks - (ends[:-1] + ends[1:]), counted, dtype=float)
+        return np.asarray((ranks - (ends[:-1] + ends[1:])) * counted, dtype=float)
 
 
 def _deviations(distances: Floats, counted: Flags) -> Floats:

@@ -116,8 +116,9 @@ class Subtypes(Result):
             return ""
         if np.isinf(self.detectable):
             return "This cohort is too small to show even well separated subtypes."
+        seen = "seen by two layers and " if len(self.support.columns) > 1 else ""
         return (
-            "Two equal groups, seen by two layers and with centres "
+            f"Two equal groups, {seen}with centres "
             f"{self.detectable:.1f} times their own spread (SD) apart, would show a "
             "gap four times in five. Closer or smaller groups may be missed."
         )
