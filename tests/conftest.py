@@ -14,6 +14,18 @@ settings.load_profile("seeded")
 ROOT = Path(__file__).parents[1]
 
 
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call():
+    """Skip what needs torch or a browser, which `tools/test_versions` leaves out."""
+    try:
+        return (yield)
+    except ImportError as error:
+        missing = getattr(error.__cause__, "name", error.name) or ""
+        if missing.partition(".")[0] not in ("torch", "playwright"):
+            raise
+        pytest.skip(f"needs {missing}")
+
+
 @pytest.fixture(scope="session")
 def reference():
     """Folder of the small reference values that are committed with the tests."""

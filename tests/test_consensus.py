@@ -187,7 +187,7 @@ def test_identical_patients_are_never_split():
         ({"k": 1}, "k must be"),
         ({"k": 40}, "k must be"),
         ({"clusterer": "pam"}, "kmedoids"),
-        ({"patient_share": 80}, "0.8"),
+        ({"patient_share": 80}, "from 0.3 to 1"),
         ({"rounds": 10**9}, "rounds"),
         ({"table": blobs()[0].reindex(range(46))}, "no value for 45"),
         ({"table": blobs()[0] * 0}, "same values"),

@@ -19,6 +19,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import rare_omics as ro
+from rare_omics.core.storage import load_model, save_model
 from rare_omics.io.cells import Notation
 from rare_omics.io.scanner import scan_lines
 
@@ -98,8 +99,15 @@ def read_star(path):
     return ro.io.read_star_counts(path.parent, path.with_name("sheet.tsv"))
 
 
-def saved(name):
-    return {"model": (Path(__file__).parent / "reference" / name).read_bytes()}
+def saved_model():
+    with TemporaryDirectory() as folder:
+        save_model(f"{folder}/model", "trial", 1, {}, {"a": np.ones(9), "b": np.eye(2)})
+        return Path(folder, "model").read_bytes()
+
+
+def read_model(path):
+    arrays = load_model(path, "trial", 1)[1]
+    return arrays["a"].sum() + arrays["b"].sum()
 
 
 # Each reader is given the first of its files. Any of them may be mangled.
@@ -131,7 +139,7 @@ READERS = {
     "settings": (read_folder, {"cohort.toml": SETTINGS} | STUDY),
     "cbioportal": (read_folder, {"meta_rna.txt": META, "data_rna.txt": MATRIX}),
     "zip": (partial(ro.read_cohort, quiet=True), {"a.zip": zipped(STUDY)}),
-    "model": (ro.batch.load, saved("batch/combat_format_1.npz")),
+    "model": (read_model, {"model": saved_model()}),
 }
 TOKENS = [
     *("", " ", "\t", ",", ";", '"', "\n", "\r", "#", "!", "|", "/", ":", ".", "\x00"),

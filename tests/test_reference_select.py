@@ -168,7 +168,7 @@ def test_the_numpy_encoder_is_the_torch_one(activation):
 
 
 def test_training_is_seeded_stops_early_and_spares_the_global_seed():
-    torch = pytest.importorskip("torch")
+    import torch
 
     x, state = np.random.default_rng(0).normal(size=(41, 30)), torch.get_rng_state()
     first, again, other = (

@@ -46,7 +46,8 @@ def save_model(
     arrays: Mapping[str, NDArray[Any]],
 ) -> None:
     """Write a model's `settings` (anything JSON can hold) and `arrays`."""
-    header = json.dumps({"kind": kind, "version": version, "settings": settings})
+    about = {"kind": kind, "version": version, "settings": settings}
+    header = json.dumps(about | {"arrays": list(arrays)})
     with atomic_path(path) as scratch, scratch.open("wb") as file:
         np.savez_compressed(file, allow_pickle=False, header=header.encode(), **arrays)
 
@@ -61,6 +62,8 @@ def _read(path: str | Path) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
         try:
             arrays = dict(np.lib.npyio.NpzFile(file, allow_pickle=False))
             header = json.loads(arrays.pop("header").item())
+            # A damaged index of the archive can hide an array.
+            arrays |= {name: arrays[name] for name in header.get("arrays", ())}
             return {key: header[key] for key in ("kind", "version", "settings")}, arrays
         except MemoryError:
             raise

@@ -16,7 +16,14 @@ import numpy as np
 import pandas as pd
 
 from ..core.arrays import Flags, Floats, blocks
-from ..core.errors import InputError, check_choice, check_count, examples
+from rare_omics.core.errors import (
+    InputError,
+    check_choice,
+    check_count,
+    check_number,
+    check_seed,
+    examples,
+)
 from ..core.memory import check_memory
 from ..core.resampling import permutations
 from ..core.tables import no_overlap_error, numeric_table, sort_ids
@@ -141,8 +148,8 @@ def median_similarity(
 ) -> pd.DataFrame:
     """Each similarity's median over the draws in which it is defined."""
     check_count("repeats", repeats, 1, 1000)
-    if not (0 < patient_share <= 1 and 0 < feature_share <= 1):
-        raise InputError("patient_share and feature_share must be above 0, at most 1.")
+    check_number("patient_share", patient_share, 0, 1, "(]")
+    check_number("feature_share", feature_share, 0, 1, "(]")
     rng, size = np.random.default_rng(random_state), int(layers.reference.sum())
     draws = permutations(size, repeats, rng) < round(patient_share * size)
 
@@ -247,6 +254,7 @@ def consensus_similarity(
     - `patient_share`, `feature_share`: how much of the reference, and of each layer's
       features, a draw holds.
     """
+    check_seed(random_state)
     return median_similarity(
         read_layers(layers, reference, scale),
         Comparison(metric, correlation, doubled_origin),
