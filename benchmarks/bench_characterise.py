@@ -4,11 +4,12 @@ Run all parts, or name some: python benchmarks/bench_characterise.py platforms
 """
 
 import sys
+from functools import partial
 
 import cohorts
 import numpy as np
 import pandas as pd
-from measure import SHARED, cpu_seconds, rate, show
+from measure import SHARED, cpu_seconds, first_and_warm, rate, show
 from scipy.stats import chi2
 
 import rare_omics as ro
@@ -185,7 +186,47 @@ def reproduction(draws=100):
     show("Reproduction", shares.reset_index().to_dict("records"))
 
 
-PARTS = [classifiers, platforms, survival, reproduction]
+def held_out_markers(draws=40):
+    """Groups cut from noise: how often is any marker claimed at a 5% FDR?"""
+    claims = []
+    for seed in range(draws):
+        x = pd.DataFrame(np.random.default_rng(seed).normal(size=(120, 200)))
+        ours, cut = ro.Cohort({"rna": x[:60]}), x[:60].iloc[:, :4].sum(axis=1) > 0
+        try:
+            tested = ro.subtypes.markers(ours, cut, held_out=x[60:]).table["q"].min()
+        except ro.InputError:  # the held-out patients all fell in one group
+            tested = 1
+        circular = ro.subtypes.markers(ours, cut, built_from=[]).table["q"].min()
+        claims.append((tested <= 0.05, circular <= 0.05))
+    row = zip(["held out", "in the same patients"], np.sum(claims, axis=0), strict=True)
+    show("Markers of noise", [{name: rate(hits, draws) for name, hits in row}])
+
+
+def report():
+    """The ACC report, subtyping included; and the parts at 20,000 genes."""
+    made, rows = [], []
+
+    def whole():
+        made.append(ro.report(ro.datasets.acc()))
+        return made[-1].html
+
+    first, warm = first_and_warm(whole, repeats=1)
+    size = len(made[0].html.encode()) / 1e6
+    show("ACC report", [{"first": first, "warm": warm, "MB": size}])
+    for p in (2000, 20_000):
+        plan = {"rna": Layer(features=p, drivers=200)}
+        everyone, labels, _ = ro.simulate.cohort(300, layers=plan)
+        ours, theirs = (everyone.subset(everyone.patients[i::2]) for i in (0, 1))
+        jobs = {
+            "transfer": partial(ro.subtypes.transfer, ours, labels),
+            "validate": partial(ro.subtypes.validate, ours, labels, theirs),
+            "characterise": partial(ro.subtypes.characterise, ours, labels),
+        }
+        rows.append({"genes": p} | {job: cpu_seconds(jobs[job]) for job in jobs})
+    show("150 patients in each cohort", rows)
+
+
+PARTS = [report, classifiers, platforms, survival, reproduction, held_out_markers]
 
 if __name__ == "__main__":
     for part in PARTS:

@@ -1,22 +1,25 @@
 import base64
+import json
 import re
 import shutil
 
+import numpy as np
 import pandas as pd
 import pytest
 
 import rare_omics as ro
+from rare_omics.cli import main
 from rare_omics.simulate import Layer
 
 HOSTILE = "<script>alert(1)</script> $\\frac$ {{7*7}}"
 
 
 @pytest.fixture(scope="module")
-def page(tmp_path_factory):
-    """A report in which every name that a user can choose is hostile."""
+def exported(tmp_path_factory):
+    """An export in which every name that a user can choose is hostile."""
     cohort = ro.simulate.cohort(n=60, k=2, effect=1.3).cohort
     layers = {
-        name + HOSTILE: table.add_prefix("$\\x$<b>").rename(
+        name + HOSTILE: table.add_prefix("=$\\x$<b>").rename(
             index=(HOSTILE + "{}").replace("{{7*7}}", "").format
         )
         for name, table in cohort.layers.items()
@@ -26,16 +29,57 @@ def page(tmp_path_factory):
         columns={"months": "$\\x$<b>"}
     )
     cohort = ro.Cohort(layers, clinical=clinical, time="$\\x$<b>", event="dead")
-    return ro.report(cohort, title=HOSTILE).save(
-        tmp_path_factory.mktemp("page") / "r.html"
+    fit = ro.subtypes.discover(cohort, max_k=3, random_state=5)
+    table = pd.DataFrame({"gene": ["MARCH1", "0012", "=1+1"]})
+    made = ro.report(
+        cohort, fit, HOSTILE, covariates=clinical["age"], published=HOSTILE
     )
+    made.add(ro.power.curves(1), HOSTILE).add(table)
+    return made.export(tmp_path_factory.mktemp("export"), csv=True)
+
+
+@pytest.fixture(scope="module")
+def page(exported):
+    return exported / "report.html"
+
+
+def reproduce(folder, monkeypatch):
+    """Run an export's notebook, and return its variables."""
+    import nbformat
+
+    notebook = json.loads((folder / "reproduce.ipynb").read_text())
+    nbformat.validate(notebook)
+    monkeypatch.chdir(folder)
+    variables = {}
+    for cell in notebook["cells"][1:]:
+        exec(cell["source"], variables)
+    return variables
+
+
+def test_the_notebook_reproduces_the_report(exported, monkeypatch):
+    variables = reproduce(exported, monkeypatch)
+    assert variables["same"] and variables["fit"].call.arguments["max_k"] == 3
+
+
+def test_every_table_and_figure_is_exported(exported):
+    from openpyxl import load_workbook
+
+    html = (exported / "report.html").read_text(encoding="utf-8")
+    book = load_workbook(exported / "tables.xlsx")
+    assert sum(name[0].isdigit() for name in book.sheetnames) == html.count("<table>")
+    assert len(list(exported.glob("tables/*.csv"))) == len(book.sheetnames)
+    for kind in ("svg", "pdf"):
+        assert len(list(exported.glob(f"figures/*.{kind}"))) == html.count("<img")
+    cells = [cell for sheet in book for row in sheet for cell in row]
+    assert not any(cell.data_type == "f" for cell in cells)
+    assert {"MARCH1", "0012", "=1+1"} <= {cell.value for cell in cells}
 
 
 def test_names_stay_text(page):
     html = page.read_text(encoding="utf-8")
     assert "<script" not in html and "<b>" not in html and "{{7*7}}" in html
     images = [base64.b64decode(each) for each in re.findall('base64,([^"]+)', html)]
-    assert len(images) == 6 and not any(b"<script" in each for each in images)
+    assert len(images) > 9 and not any(b"<script" in each for each in images)
 
 
 @pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium on PATH")
@@ -51,17 +95,19 @@ def test_the_page_works_in_a_browser_without_the_network(page):
         assert tab.inner_text(".verdict h2").startswith("The data support 2 subtypes")
         assert tab.evaluate("[...document.images].every(each => each.naturalWidth > 0)")
         assert tab.evaluate("document.documentElement.scrollWidth") <= 400
-        tab.click("summary")
+        tab.locator("summary").last.click()
         assert tab.locator("details tbody tr:visible").count() == 60
+        tab.emulate_media(media="print")
+        assert tab.locator("nav").is_hidden()
     assert [url for url in requests if not url.startswith("data:")] == [page.as_uri()]
 
 
 @pytest.mark.parametrize(
     ("k", "events", "phrases"),
     [
-        (None, None, ["No evidence of subtypes", "Unsupported:", "no survival data"]),
-        (1, 1, ["one group, as requested", "needs two groups"]),
-        (2, 0, ["not tested", "there are no events"]),
+        (None, None, ["No evidence of subtypes", "Unsupported:", "No survival data"]),
+        (1, 1, ["one group, as requested", "All patients are in one group"]),
+        (2, 0, ["not tested", "There are no events"]),
     ],
 )
 def test_sections_that_do_not_apply_say_why(k, events, phrases):
@@ -74,7 +120,46 @@ def test_sections_that_do_not_apply_say_why(k, events, phrases):
         survival = {"clinical": clinical, "time": "t", "event": "e"}
     cohort = ro.Cohort(layers, **survival)
     fit = ro.subtypes.icluster(cohort, k)
-    html = ro.report(cohort, fit).html
+    html = ro.report(cohort, fit, risk=not events).html
     assert all(phrase in html for phrase in phrases)
     with pytest.raises(ro.InputError, match="other patients"):
         ro.report(cohort.subset(cohort.patients[1:]), fit)
+
+
+def test_a_report_from_labels_with_an_external_cohort(tmp_path, monkeypatch):
+    layers = {"rna": Layer(features=120, drivers=60)}
+    everyone, truth, _ = ro.simulate.cohort(90, 2, layers=layers, effect=1.5, batches=2)
+    cohort, external = (everyone.subset(everyone.patients[half::2]) for half in (0, 1))
+    labels = truth.map({1: "cold", 2: "hot"})[cohort.patients[3:]]
+    sets = {f"set {n}": list(cohort.layers["rna"])[n::4] for n in range(3)}
+    made = ro.report(cohort, labels, sets=sets, external=external, risk=False)
+    assert (
+        "The subtypes reproduce" in made.html and "Tested in the external" in made.html
+    )
+    assert list(made.tables["flow_of_patients"]["dropped"]) == [0, 3, 0, 0]
+    assert made.tables["02_batch_effects"]["p"].item() < 0.05
+    assert reproduce(made.export(tmp_path), monkeypatch)["same"]
+    with pytest.raises(ro.InputError, match="not an empty folder"):
+        made.export(tmp_path)
+
+
+def test_stored_sections_open(reference):
+    cohort = ro.Cohort({"x": pd.DataFrame(np.eye(6) + 0.5)})
+    made = ro.report(cohort, dict.fromkeys(range(6), "all"))
+    made.add(reference / "report" / "section_v1.npz")
+    assert "Planning" in made.html and "needed for 80% power" in made.html
+
+
+def test_the_command_takes_labels_from_a_file(tmp_path, monkeypatch, capsys):
+    layers = {"rna": Layer(features=100, drivers=60)}
+    everyone, truth, _ = ro.simulate.cohort(80, 2, layers=layers, effect=1.5)
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "study").mkdir()
+    everyone.layers["rna"][:40].to_csv("study/rna.csv")
+    everyone.layers["rna"][40:].to_csv("array.csv")
+    truth[:40].to_csv("labels.csv")
+    options = "report study --labels labels.csv --external array.csv --export paper"
+    assert main(options.split()) == 0
+    assert "The subtypes reproduce" in (tmp_path / "report.html").read_text("utf-8")
+    assert (tmp_path / "paper" / "reproduce.ipynb").exists()
+    assert main(options.split()) == 2 and "not an empty" in capsys.readouterr().err

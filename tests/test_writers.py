@@ -15,7 +15,6 @@ from catalogue import catalogue
 from studies import Study
 
 import rare_omics as ro
-from rare_omics.reporting._report import Report
 
 resource = pytest.importorskip("resource")
 DISK_FULL = 10  # a child's exit status
@@ -33,7 +32,7 @@ def save_cohort(path):
 
 
 def report():
-    return Report("<p>A long report.</p>" * 100)
+    return ro.report(ro.Cohort({"x": STUDY.few}), dict.fromkeys(STUDY.few.index, "all"))
 
 
 # The name of a file, and how to get the function that writes it.

@@ -31,3 +31,9 @@ from ._compare import compare as compare
 from .comparison import Comparison as Comparison
 from ._nbs import nbs as nbs
 from .stratification.simulation import simulate_mutations as simulate_mutations
+from ._agreement import agreement as agreement
+from ._alterations import alterations as alterations
+from ._characterise import Characterisation as Characterisation
+from ._characterise import characterise as characterise
+from ._markers import markers as markers
+from ._pathways import pathways as pathways

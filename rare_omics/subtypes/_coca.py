@@ -15,6 +15,7 @@ import numpy as np
 import pandas as pd
 
 from ..core.arrays import Floats
+from ..core.calls import recorded
 from rare_omics.core.errors import (
     InputError,
     check_choice,
@@ -122,6 +123,7 @@ def _matched(labels: object, cohort: Cohort, notes: list[str]) -> pd.DataFrame:
     return read_labels(table[known], notes)
 
 # %% ../../nbs/subtypes/coca.ipynb #badf834b
+@recorded("subtypes.coca")
 def coca(
     cohort: Cohort,
     k: int | None = None,

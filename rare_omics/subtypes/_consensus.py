@@ -11,6 +11,7 @@ from functools import partial
 import numpy as np
 
 from ..core.arrays import Floats
+from ..core.calls import recorded
 from ..core.errors import InputError, check_choice, check_count
 from ..data.cohort import Cohort
 from ._consensus_cluster import NULLS, run_consensus
@@ -68,6 +69,7 @@ def _method(
     return consensus_partition(found, values, SPACES[space])
 
 # %% ../../nbs/subtypes/consensus.ipynb #02ed891e
+@recorded("subtypes.consensus")
 def consensus(
     cohort: Cohort,
     k: int | None = None,

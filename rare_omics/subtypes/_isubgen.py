@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ..core.calls import recorded
 from ..core.errors import InputError, check_choice
 from ..data.cohort import Cohort
 from ._consensus import consensus_partition
@@ -124,6 +125,7 @@ class _Method:
         return partition._replace(details=replace(features, consensus=found))
 
 # %% ../../nbs/subtypes/isubgen.ipynb #7b5f0579
+@recorded("subtypes.isubgen")
 def isubgen(
     cohort: Cohort,
     k: int | None = None,

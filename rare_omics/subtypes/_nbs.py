@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from ..core.arrays import Floats
+from ..core.calls import recorded
 from ..core.errors import check_count, check_number, check_seed
 from ..core.memory import check_memory
 from ..core.result import software
@@ -156,6 +157,7 @@ def _stratify(
     return _Fit(chances, stability, model, details, [*notes, details.summary])
 
 # %% ../../nbs/subtypes/nbs.ipynb #ad622a7d
+@recorded("subtypes.nbs")
 def nbs(
     mutations: Source,
     network: Edges = None,

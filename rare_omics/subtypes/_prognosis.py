@@ -46,10 +46,11 @@ class Prognosis(Result):
     - `table`: each subtype against the `reference`. `estimate` and its interval are
       adjusted log hazard ratios; `crude` and its interval are unadjusted.
     - `statistic`, `p_value`: the test of all subtypes at once, given the covariates.
-    - `p_crude`: the same test in the same patients, with no covariates.
+    - `p_crude`: the same test in the same `patients`, with no covariates.
     - `detectable`: the hazard ratio that a typical subtype would show with 80% power.
     """
 
+    patients: pd.Index
     reference: Any
     covariates: tuple[str, ...]
     statistic: float
@@ -220,6 +221,7 @@ def prognosis(cohort: Cohort, labels: Any, covariates: Covariates = None) -> Pro
     statistic, p_value = added_value(risk, x, z)
     return Prognosis(
         table=result.rename_axis("subtype"),
+        patients=labels.index,
         reference=reference,
         covariates=tuple(table.columns),
         statistic=statistic,

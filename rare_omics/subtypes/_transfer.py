@@ -16,8 +16,8 @@ import pandas as pd
 from scipy.stats import binomtest
 
 from ..core.arrays import Floats, Integers, blocks
-from ..core.errors import InputError, check_count, examples
-from ..core.figures import literal, panel
+from ..core.errors import InputError, check_count, check_seed, examples
+from ..core.figures import panel
 from ..core.resampling import monte_carlo_p, replicate
 from ..core.result import Result, format_p, software
 from ..data.cohort import Cohort
@@ -32,7 +32,8 @@ from rare_omics.subtypes.classifier import (
     as_cohort,
     assignment_table,
 )
-from .labels import expression_layer, read_labels, two_or_more
+from .fairness import in_layer
+from .labels import expression_layer, read_labels, tick, two_or_more
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -101,7 +102,7 @@ class Transfer(Result):
 
         rows = self.predictions.groupby("label", observed=False)["subtype"]
         counts = rows.value_counts().unstack().reindex(columns=self.table.index)
-        counts = counts.rename(index=literal, columns=literal)
+        counts = counts.rename(index=tick, columns=tick)
         counts.insert(
             len(counts), "unassigned", rows.size().to_numpy() - counts.sum(axis=1)
         )
@@ -205,17 +206,15 @@ def transfer(
     - `permutations`: how often to repeat it all with shuffled labels, for `p_value`.
     - `random_state`, `n_jobs`: the seed of the folds; workers for the permutations.
     """
+    check_seed(random_state)
     check_count("folds", folds, 3, 1000)
     check_count("permutations", permutations, 0, 100_000)
     notes: list[str] = []
     cohort = as_cohort(cohort, layer)
     layer, labels = expression_layer(cohort, layer), read_labels(cohort, labels, notes)
     table = cohort.layers[layer]
-    if len(lacking := labels.index.difference(table.index)):
-        notes.append(
-            f"Left out, lacking layer {layer}: {examples(lacking, len(lacking))}."
-        )
-    labels = learnable(labels.drop(lacking), f"patients with layer {layer}", notes)
+    labels = in_layer(cohort, layer, labels, notes)
+    labels = learnable(labels, f"patients with layer {layer}", notes)
     levels, codes = labels.cat.categories.tolist(), labels.cat.codes.to_numpy(int)
     values, kept, normaliser = _training_values(cohort, layer, notes)
     values = values[table.index.get_indexer(labels.index)]

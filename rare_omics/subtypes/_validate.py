@@ -12,7 +12,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from ..core.errors import InputError, check_count, counted, examples
+from rare_omics.core.errors import (
+    InputError,
+    check_count,
+    check_seed,
+    counted,
+    examples,
+)
 from ..core.figures import GREY, colours, literal, panel
 from ..core.result import format_p, software
 from ..data.cohort import Cohort
@@ -121,6 +127,7 @@ def validate(
     - `draws`: of each null distribution.
     - `random_state`, `n_jobs`: the seed, and workers for the draws.
     """
+    check_seed(random_state)
     check_count("draws", draws, 19, 100_000)
     notes: list[str] = []
     labels, external = read_labels(cohort, labels, notes), as_cohort(external, None)

@@ -11,43 +11,23 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from ..core.arrays import Floats, Integers, blocks
-from ..core.errors import InputError, check_seed, check_type, counted, examples
+from ..core.errors import InputError, check_seed, counted, examples
 from ..core.figures import GREY, PALETTE, literal, panel
 from ..core.multiple_testing import fdr
-from ..core.resampling import monte_carlo_p, permutations
 from ..core.result import Result, software
-from ..core.tables import align
 from ..data.cohort import Cohort
+from ..differential.design import tidy_labels
+from .fairness import own_column
+from .labels import NO_LABEL, read_labels, two_or_more
+from .variables import SHUFFLES, count_test, grades, rank_test
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 MOST_LEVELS = 12
-SHUFFLES = 4999
 
 # %% auto #0
-__all__ = ['MOST_LEVELS', 'SHUFFLES', 'between_groups', 'ClinicalTable', 'clinical_table']
-
-# %% ../../nbs/subtypes/clinical.ipynb #9d35a1f7
-def between_groups(
-    values: Floats, groups: Integers, rng: np.random.Generator
-) -> tuple[float, float]:
-    """The between-group sum of squares of centred columns, and its p-value."""
-    members = np.eye(groups.max() + 1)[groups]
-    members /= np.sqrt(members.sum(axis=0))
-
-    def squares(rows: Floats) -> Floats:
-        return np.asarray(((members.T @ rows) ** 2).sum(axis=(-2, -1)))
-
-    runs = blocks(SHUFFLES, values.size)
-    null = [
-        squares(values[permutations(len(values), run.stop - run.start, rng)])
-        for run in runs
-    ]
-    return float(squares(values)), float(
-        monte_carlo_p(squares(values), np.concatenate(null))
-    )
+__all__ = ['MOST_LEVELS', 'ClinicalTable', 'clinical_table']
 
 # %% ../../nbs/subtypes/clinical.ipynb #19b06b03
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -102,47 +82,47 @@ def _describe(
     return counts.astype(str) + (counts / counts.sum()).map(" ({:.0%})".format)
 
 # %% ../../nbs/subtypes/clinical.ipynb #703f97db
-def clinical_table(
-    cohort: Cohort, labels: pd.Series[Any], random_state: int = 0
-) -> ClinicalTable:
-    """Compare every clinical variable, survival aside, between the `labels`."""
-    check_type("cohort", cohort, Cohort)
+def clinical_table(cohort: Cohort, labels: Any, random_state: int = 0) -> ClinicalTable:
+    """Compare every clinical variable, survival aside, between groups.
+
+    - `cohort`, `labels`: a fit, a clinical column's name, or a Series by patient.
+    - `random_state`: the seed of the shuffles.
+    """
     check_seed(random_state)
-    if np.ndim(labels) != 1:
-        raise InputError("labels must hold one label per patient: a Series.")
     notes: list[str] = []
-    clinical, labels = align(
-        notes, gaps_in=["clinical"], clinical=cohort.clinical, labels=labels
-    )
-    if labels.dtype == object:  # numbers and words cannot be sorted together
-        labels = labels.astype(str)
+    known = two_or_more(read_labels(cohort, labels, notes))
+    aside = [*cohort.outcome_columns, own_column(cohort, labels)]
     tests, described, skipped = {}, {}, []
-    for name in (each for each in clinical if each not in cohort.outcome_columns):
-        values = clinical[name].replace([np.inf, -np.inf], np.nan).dropna()
-        numeric = (
-            values.dtype.kind in "iuf"
-            and values.nunique() > 5
-            and name not in cohort.batch.values()
-        )
-        groups, present = pd.factorize(labels[values.index], sort=True)
+    for name in (each for each in cohort.clinical if each not in aside):
+        values = cohort.clinical[name].loc[known.index]
+        if values.dtype.kind in "iuf":
+            values = values[values.abs() < np.inf].dropna()
+        else:
+            values = values[~values.astype(str).str.fullmatch(NO_LABEL)].dropna()
+            values = tidy_labels(values, str(name), notes).dropna()
+        is_batch = name in cohort.batch.values()
+        numeric = values.dtype.kind in "iuf" and values.nunique() > 5 and not is_batch
+        groups, present = pd.factorize(known[values.index], sort=True)
         most = len(values) if numeric else min(MOST_LEVELS, len(values) / 2)
         if len(present) < 2 or not 1 < values.nunique() <= most:
             skipped.append(name)
             continue
-        columns = (
-            values.rank().to_frame() if numeric else pd.get_dummies(values.astype(str))
-        ).to_numpy(float)
-        scale = columns.std(axis=0) if numeric else np.sqrt(columns.mean(axis=0))
-        rng = np.random.default_rng(random_state)
-        statistic, p = between_groups(
-            (columns - columns.mean(axis=0)) / scale, groups, rng
-        )
-        ceiling = len(values) * (
-            1 if numeric else min(len(present), columns.shape[1]) - 1
-        )
-        test = "Kruskal-Wallis" if numeric else "chi-square"
+        ranked = values if numeric else None if is_batch else grades(name, values)
+        if ranked is None:
+            test, (statistic, p) = (
+                "chi-square",
+                count_test(values, groups, random_state),
+            )
+            ceiling = len(values) * (min(len(present), values.nunique()) - 1)
+        else:
+            test, ceiling = "Kruskal-Wallis", len(values) - 1
+            statistic, p = rank_test(ranked, groups, random_state)
         tests[name] = (test, len(values), statistic / ceiling, statistic, p)
-        described[name] = _describe(values, labels[values.index], numeric)
+        rows = _describe(values, known[values.index], numeric)
+        rows = rows.reindex(columns=known.cat.categories)
+        if len(values) < len(known):
+            rows.loc["unknown"] = known.drop(values.index).value_counts().astype(str)
+        described[name] = rows
     if skipped:
         notes.append(
             "Not compared, for too few or too many distinct values: "
@@ -159,9 +139,7 @@ def clinical_table(
     )
     return ClinicalTable(
         table=table.assign(q=fdr(table["p"])),
-        by_subtype=pd.concat(described, names=["variable", "level"])
-        .sort_index(axis=1)
-        .fillna(""),
+        by_subtype=pd.concat(described, names=["variable", "level"]).fillna(""),
         notes=tuple(notes),
         methods="Clinical variables were compared by Kruskal-Wallis or chi-square "
         f"statistics, with p-values from {SHUFFLES:,} permutations and "

@@ -6,13 +6,14 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from ..core.errors import InputError, check_choice, examples
 from ..data.cohort import Cohort
+from ..data.normalise import normalised
 from ..pathways.sets import gene_names
 from ..pathways.study import feature_genes
 from rare_omics.subtypes._transfer import (
@@ -21,11 +22,11 @@ from rare_omics.subtypes._transfer import (
     learnable,
     transfer,
 )
-from .classifier import Classifier, find_features
-from .labels import EXPRESSION
+from .classifier import Classifier, as_cohort, find_features
+from .labels import EXPRESSION, two_or_more
 
 # %% auto #0
-__all__ = ['pair_layers', 'shared_features', 'with_features', 'learn_shared']
+__all__ = ['pair_layers', 'shared_features', 'with_features', 'learn_shared', 'Half', 'cross_fit']
 
 # %% ../../nbs/subtypes/external.ipynb #e3290ccc
 def pair_layers(
@@ -119,3 +120,64 @@ def learn_shared(
         raise InputError(" ".join(reasons))
     notes += reasons
     return learnt
+
+# %% ../../nbs/subtypes/external.ipynb #b656fdb9
+class Half(NamedTuple):
+    """Half of an external layer, under our names, and labels that owe nothing to it."""
+
+    cohort: Cohort
+    layer: str
+    table: pd.DataFrame  # normalised
+    labels: pd.Series[Any]
+
+
+def cross_fit(
+    cohort: Cohort,
+    labels: pd.Series[Any],
+    layer: str,
+    external: Cohort | pd.DataFrame,
+    random_state: int,
+    notes: list[str],
+) -> list[Half]:
+    """Split the shared features at random, and let each half assign for the other."""
+    external = as_cohort(external, None)
+    lone = len(external.layers) == 1 and "expression" in external.layers
+    if not (
+        theirs := "expression"
+        if lone
+        else pair_layers(cohort, external, None).get(layer)
+    ):
+        raise InputError(f"The held-out patients have no layer {layer}.")
+    names, places = (
+        cohort.layers[layer].columns,
+        shared_features(cohort, layer, external, theirs),
+    )
+    order = np.random.default_rng(random_state).permutation(names.astype(str).argsort())
+    # Two of our features that are one external gene must not land in both halves.
+    shared = order[(places[order] >= 0) & ~pd.Index(places[order]).duplicated()]
+    if len(shared) < 4:
+        raise InputError(f"The held-out patients share under four features of {layer}.")
+    values, halves = normalised(external, theirs), []
+    for own, other in ((shared[::2], shared[1::2]), (shared[1::2], shared[::2])):
+        part = with_features(cohort, layer, other)
+        learnt = learn_shared(part, labels, external, {layer: theirs}, random_state, [])
+        assigned = (
+            learnt[theirs].assign(external, layer=theirs).table["nearest"].dropna()
+        )
+        assigned = two_or_more(assigned, "held-out patients")
+        table = values.iloc[:, places[own]].set_axis(names[own], axis=1)
+        genes = pd.DataFrame({"gene": feature_genes(cohort, layer)[own]}, names[own])
+        half = Cohort(
+            {layer: table},
+            {layer: "continuous"},
+            external.clinical.loc[table.index] if theirs in external.batch else None,
+            batch=external.batch.get(theirs),
+            features={layer: genes},
+        )
+        assigned = assigned.cat.set_categories(labels.cat.categories)
+        halves.append(Half(half, layer, table, assigned))
+    notes.append(
+        f"Layer {layer}: {len(shared):,} features were tested in {len(assigned)} "
+        "held-out patients, each counted in their nearest subtype."
+    )
+    return halves

@@ -11,7 +11,14 @@ from typing import Any
 
 import pandas as pd
 
-from ..core.errors import InputError, check_choice, counted, examples
+from rare_omics.core.errors import (
+    InputError,
+    check_choice,
+    check_type,
+    counted,
+    examples,
+)
+from ..core.figures import literal
 from ..core.tables import no_overlap_error
 from ..data.cohort import Cohort
 from ..data.identifiers import choose_samples, parse_id, unify_case
@@ -22,7 +29,7 @@ NO_LABEL = re.compile(r"\s*\[?(n/?a|nan|unknown|unassigned|not available)\]?\s*"
 EXPRESSION = re.compile(r"(?<![a-z])(m?rna|expr|gex|transcript|tpm|counts)", re.I)
 
 # %% auto #0
-__all__ = ['MOST_SUBTYPES', 'NO_LABEL', 'EXPRESSION', 'plain_label', 'by_patient', 'read_labels', 'two_or_more',
+__all__ = ['MOST_SUBTYPES', 'NO_LABEL', 'EXPRESSION', 'plain_label', 'by_patient', 'read_labels', 'two_or_more', 'tick',
            'expression_layer']
 
 # %% ../../nbs/subtypes/labels.ipynb #715a7024
@@ -41,7 +48,9 @@ def _as_series(cohort: Cohort, labels: Any, notes: list[str]) -> pd.Series[Any]:
         )
         labels = labels.best_split
     if isinstance(found := getattr(labels, "labels", None), pd.Series):
-        return found
+        # A fit's label for a patient with no usable layer is only a guess.
+        layers = pd.DataFrame(getattr(labels, "patients", None)).get("layers")
+        return found if layers is None else found[layers > 0]
     raise InputError(
         "labels must be a fit, the name of a clinical column, or a Series indexed by "
         f"patient ID, not {type(labels).__name__}."
@@ -77,17 +86,16 @@ def read_labels(cohort: Cohort, labels: Any, notes: list[str]) -> pd.Series[Any]
     - `labels`: a fit, a clinical column's name, or a Series or dict by patient ID.
     - `notes`: gains a line for the patients who are left out.
     """
-    if not isinstance(cohort, Cohort):
-        raise InputError(f"Give a ro.Cohort first, not {type(cohort).__name__}.")
+    check_type("cohort", cohort, Cohort)
     given = _as_series(cohort, labels, notes).dropna()
     if given.empty:
         raise InputError("No patient has a label.")
-    given = by_patient(cohort, given, notes)
-    levels = code_labels(given)[1]
-    if len(levels) > 10 * MOST_SUBTYPES:  # before any work for each level
-        levels = []
-    plain = pd.Series([plain_label(each) for each in levels], levels, dtype=object)
-    plain = tidy_labels(plain, "labels", notes)
+    given = pd.Series(by_patient(cohort, given, notes))
+    if isinstance(given.dtype, pd.CategoricalDtype):
+        given = given.sort_values(kind="stable")
+    plain = pd.Series([plain_label(each) for each in given], given.index, dtype=object)
+    if plain.nunique() <= 10 * MOST_SUBTYPES:  # or else it is refused in any case
+        plain = tidy_labels(plain, "labels", notes)
     order = plain.dropna().drop_duplicates().tolist()
     if not 1 <= len(order) <= MOST_SUBTYPES:
         raise InputError(
@@ -96,8 +104,7 @@ def read_labels(cohort: Cohort, labels: Any, notes: list[str]) -> pd.Series[Any]
         )
     if not isinstance(given.dtype, pd.CategoricalDtype):
         order = code_labels(pd.Series(order))[1]
-    found = given.astype(object).map(plain).astype(pd.CategoricalDtype(order))
-    found = found.reindex(cohort.patients)
+    found = plain.astype(pd.CategoricalDtype(order)).reindex(cohort.patients)
     if len(lacking := found.index[found.isna()]):
         notes.append(
             f"Left out {counted(len(lacking), 'patient')} with no label: "
@@ -111,6 +118,11 @@ def two_or_more(labels: pd.Series[Any], who: str = "patients") -> pd.Series[Any]
     if labels.nunique() < 2:
         raise InputError(f"A comparison needs two groups among the {who}.")
     return labels.cat.remove_unused_categories()
+
+
+def tick(name: object) -> str:
+    """A label, short enough for the axis of a figure."""
+    return literal(str(name) if len(str(name)) <= 22 else f"{str(name)[:20]}...")
 
 
 def expression_layer(cohort: Cohort, layer: str | None = None) -> str:

@@ -1,0 +1,195 @@
+import io
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import rare_omics as ro
+from rare_omics.core.export import table_bytes
+from rare_omics.simulate import Layer
+from rare_omics.subtypes._agreement import adjusted_rand
+
+
+@pytest.fixture(scope="module")
+def study():
+    """Two cohorts of 70 with the same three subtypes, which are named in words."""
+    layers = {"rna": Layer(features=300, drivers=90), "mirna": Layer("counts", 100)}
+    everyone, truth, _ = ro.simulate.cohort(140, 3, layers=layers, effect=1.2)
+    ours, theirs = (everyone.subset(everyone.patients[half::2]) for half in (0, 1))
+    return ours, theirs, truth.map({1: "basal", 2: "mixed", 3: "stem"})
+
+
+def right(labels, truth):
+    sure = labels.dropna().astype(object)
+    return (sure == truth[sure.index]).mean()
+
+
+@given(
+    st.lists(st.text(st.characters(min_codepoint=32, max_codepoint=900), min_size=1))
+)
+def test_any_name_stays_text_in_a_workbook(names):
+    from openpyxl import load_workbook
+
+    table = pd.DataFrame({"name": [*names, "=A1", "{=A1}", "MARCH1", "0012"]})
+    cells = load_workbook(io.BytesIO(table_bytes(table))).active["A"][1:]
+    assert [(cell.value, cell.data_type) for cell in cells] == [
+        (name, "s") for name in table["name"]
+    ]
+
+
+@given(st.lists(st.tuples(st.integers(0, 3), st.integers(0, 2)), min_size=13))
+def test_adjusted_rand_matches_scikit_learn(pairs):
+    from sklearn.metrics import adjusted_rand_score
+
+    first, second = np.array([(0, 0), (1, 1), *pairs]).T
+    ours = adjusted_rand(pd.crosstab(first, second).to_numpy())
+    assert ours == pytest.approx(adjusted_rand_score(first, second))
+
+
+def test_transfer_ignores_units_order_and_missing_genes(study):
+    ours, theirs, truth = study
+    learnt, new = ro.subtypes.transfer(ours, truth), theirs.layers["rna"].iloc[:, ::2]
+    shifted = learnt.assign(3 * new + 7)
+    bent = np.tanh(new / 9).iloc[::-1, ::-1].rename(columns=str.upper)
+    pd.testing.assert_frame_equal(
+        shifted.probabilities, learnt.assign(bent).probabilities
+    )
+    assert shifted.labels.count() > 55 and right(shifted.labels, truth) > 0.97
+
+
+def test_the_same_platform_needs_no_mix_of_subtypes(study):
+    ours, theirs, truth = study
+    for layer in ("rna", "mirna"):
+        learnt, new = ro.subtypes.transfer(ours, truth, layer), theirs.layers[layer]
+        stem = new[truth[new.index] == "stem"]
+        assert (learnt.predict(stem) == "stem").mean() > 0.7
+        assert learnt.predict(stem.head(1)).iloc[0] == learnt.predict(stem).iloc[0]
+    stranger = ro.subtypes.transfer(ours, truth).assign(theirs.layers["rna"][:2] + 40)
+    assert list(stranger.table["reason"]) == ["unlike any subtype"] * 2
+
+
+def test_selection_is_inside_the_folds():
+    rng = np.random.default_rng(0)
+    noise, labels = pd.DataFrame(rng.normal(size=(40, 3000))), pd.Series([0, 1] * 20)
+    learnt = ro.subtypes.transfer(noise, labels, folds=4, permutations=19)
+    assert learnt.accuracy < 0.65 and learnt.p_value > 0.05
+    assert learnt.predictions["subtype"].isna().all()
+
+
+def test_saved_classifiers_open(study, reference, tmp_path):
+    ours, theirs, truth = study
+    learnt = ro.subtypes.transfer(ours, truth, "mirna")
+    learnt.save(tmp_path / "new.npz")
+    again = ro.subtypes.load_classifier(tmp_path / "new.npz").assign(theirs)
+    pd.testing.assert_frame_equal(again.table, learnt.assign(theirs).table)
+    frozen = ro.subtypes.load_classifier(reference / "subtypes" / "classifier_v1.npz")
+    acc = ro.datasets.acc()
+    assert (
+        right(frozen.predict(acc)[acc.clinical.C1A_C1B.notna()], acc.clinical.C1A_C1B)
+        > 0.9
+    )
+
+
+def test_prognosis_matches_lifelines():
+    from lifelines import CoxPHFitter
+
+    from rare_omics.survival.cox_fitting import bartlett_factor
+
+    cohort, labels, _ = ro.simulate.cohort(300, 3, layers={"x": Layer(features=2)})
+    fit = ro.subtypes.prognosis(cohort, labels, ["age"])
+    plain = cohort.clinical[["months", "dead", "age"]]
+    groups = pd.get_dummies(labels).drop(columns=fit.reference)
+    small, full = (
+        CoxPHFitter().fit(each, "months", "dead")
+        for each in (plain, plain.join(groups))
+    )
+    factor = bartlett_factor(plain["dead"].sum(), 300, 1.5)
+    gain = 2 * (full.log_likelihood_ - small.log_likelihood_)
+    assert fit.statistic * factor == pytest.approx(gain, abs=1e-3)
+    assert np.allclose(fit.table.estimate[groups.columns], full.params_[1:], atol=0.02)
+
+
+def test_prognosis_copes_with_a_group_without_events(study):
+    ours, _, truth = study
+    sheet = ours.clinical.assign(copy=truth, status=ours.clinical.dead)
+    sheet.loc[truth[ours.patients] == "basal", ["dead", "status"]] = 0
+    cohort = ro.Cohort(ours.layers, clinical=sheet, time="months", event="dead")
+    fit = ro.subtypes.prognosis(cohort, truth)
+    assert fit.covariates == ("age", "sex") and fit.p_value < 0.01
+    assert np.isfinite(fit.table.loc["basal", ["estimate", "ci_low", "ci_high"]]).all()
+    with pytest.raises(ro.InputError, match="determine some of the groups"):
+        ro.subtypes.prognosis(cohort, truth, ["copy"])
+    with pytest.raises(ro.InputError, match="outcome cannot be a covariate"):
+        ro.subtypes.prognosis(cohort, truth, ["dead"])
+
+
+def test_validation_uses_the_layers_that_patients_have(study):
+    ours, theirs, truth = study
+    patchy = theirs.with_layer("rna", theirs.layers["rna"][10:] * 2 + 5)
+    found = ro.subtypes.validate(ours, truth, patchy, draws=99)
+    assert found.verdict == "reproduced" and right(found.labels, truth) > 0.95
+    assert found.table["nearest"].notna().all()
+    two = theirs.subset(truth[theirs.patients] != "stem", "rna")
+    assert ro.subtypes.validate(ours, truth, two, draws=99).verdict == "partly"
+    with pytest.raises(ro.InputError, match="also in the first cohort"):
+        ro.subtypes.validate(ours, truth, ours)
+    with pytest.raises(ro.InputError, match="shares no feature"):
+        ro.subtypes.validate(ours, truth, theirs.layers["rna"].add_prefix("x"))
+
+
+def test_a_gradient_along_the_same_genes_does_not_reproduce(study):
+    ours, _, truth = study
+    means, verdicts = ours.layers["rna"].groupby(truth).mean(), []
+    for seed in range(10):
+        rng = np.random.default_rng(seed)
+        line = np.outer(rng.normal(0, 0.6, 50), means.iloc[0] - means.iloc[1])
+        table = pd.DataFrame(rng.normal(line), columns=means.columns)
+        verdicts.append(ro.subtypes.validate(ours, truth, table, draws=99).verdict)
+    assert verdicts.count("gradient") >= 9
+
+
+def test_only_fair_differences_get_p_values(study):
+    ours, theirs, truth = study
+    fit = ro.subtypes.icluster(ours.subset(layers="rna"), 3)
+    described = ro.subtypes.characterise(ours, fit)
+    assert "p" not in described["markers: rna"].table
+    assert (described["markers: mirna"].table["q"] < 0.05).sum() > 20
+    sets = {"set": ro.subtypes.markers(ours, truth).table["feature"][:25]}
+    tested = ro.subtypes.characterise(ours, truth, sets=sets, external=theirs)
+    assert (tested["markers: rna"].table["q"] < 0.05).sum() > 80
+    assert tested["pathways"].table.set_index("subtype")["q"]["basal"] < 0.05
+
+
+def test_labels_as_people_type_them(study):
+    ours, _, truth = study
+    clean = truth[ours.patients][5:]
+    messy = truth[ours.patients].copy()
+    messy[:5], messy[5:9] = (
+        ["", "NA", None, "unknown", np.nan],
+        " " + messy[5:9].str.upper(),
+    )
+    first, second = (
+        ro.subtypes.characterise(ours, each, []) for each in (clean, messy[::-1])
+    )
+    pd.testing.assert_frame_equal(first.table, second.table)
+    assert any("5 patients with no label" in note for note in second.notes)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"labels": "age"}, "needs 1 to 20 groups"),
+        ({"labels": "stage"}, "is not known"),
+        ({"labels": [1, 2] * 35}, "Series indexed by"),
+        ({"labels": pd.Series([1, 2] * 35)}, "share no IDs"),
+        ({"covariates": ["stage"]}, "is not known"),
+        ({"published": "stage"}, "is not known"),
+        ({"built_from": ["dna"]}, "is not known"),
+        ({"sets": {"a": ["TP53"]}}, "No gene of the sets"),
+    ],
+)
+def test_mistakes_in_arguments_are_not_skipped(study, options, message):
+    with pytest.raises(ro.InputError, match=message):
+        ro.subtypes.characterise(study[0], **{"labels": study[2]} | options)
