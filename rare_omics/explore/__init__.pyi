@@ -1,0 +1,9 @@
+from .frame import Explorer as Explorer
+from .groups import subtypes as subtypes
+from .groups import tree as tree
+from .lookups import forest as forest
+from .lookups import gene as gene
+from .lookups import pathways as pathways
+from .lookups import reference as reference
+from .planning import power as power
+from .profiles import gene_index as gene_index
