@@ -54,7 +54,7 @@ def jupyterlab(folder, cells):
             page.set_default_timeout(1000 * PATIENCE)
             expect.set_options(timeout=1000 * PATIENCE)
             page.goto(f"{address}doc/tree/explore.ipynb?token={token}")
-            page.locator(".jp-Notebook-ExecutionIndicator[data-status=idle]").wait_for()
+            page.get_by_text("(ipykernel) | Idle").wait_for()
             yield page
     finally:
         server.terminate()
