@@ -25,7 +25,7 @@ def another(control: object) -> object:
     if isinstance(control, Picker):
         return control.names[1]
     if hasattr(control, "options"):
-        return next(each for _, each in control.options if each != control.value)
+        return control.options[(control.index + 1) % len(control.options)][1]
     return not control.value if isinstance(control.value, bool) else control.value * 2
 
 
@@ -72,7 +72,6 @@ def acc() -> None:
     tumors = ro.reference.tissue_medians().tumors.loc[["ACC"]]
     others = {
         "power": ro.explore.power,
-        "power, survival": lambda: ro.explore.power().set(design="survival"),
         "reference": partial(ro.explore.reference, tumors),
     }
     measure("ACC", others | on_cohort(ro.datasets.acc(), "rna", "sex", "COC"))

@@ -11,7 +11,7 @@ from html import escape
 from itertools import islice
 from typing import Any
 
-from ..core.errors import check_choice, import_extra
+from ..core.errors import check_choice, counted, import_extra
 
 widgets: Any = import_extra("ipywidgets", "notebook")
 traitlets: Any = import_extra("traitlets", "notebook")
@@ -94,7 +94,11 @@ class Picker(widgets.VBox):  # type: ignore[misc]
         self.matches.value = self.value if self.value in listed else None
         self.filling = False
         first = f"First {len(listed)} of " * (len(found) > len(listed))
-        text = f"{first}{len(found):,}" if found else f"Nothing matches {escape(typed)}"
+        text = (
+            first + counted(len(found), "name")
+            if found
+            else f"Nothing matches {escape(typed)}"
+        )
         self.count.value = f"<small>{text}</small>"
         if choose and (exact or len(found) == 1):
             self.value = found[0]

@@ -55,9 +55,10 @@ def _figures(script: Script) -> Iterator[str]:
         except Exception as error:
             yield _messages([_explain(error)])
             continue
-        width = int.from_bytes(png[16:20]) * 78 // DPI
+        inches = int.from_bytes(png[16:20]) / DPI  # the width is in the PNG's header
+        size = f"flex-basis:{62 * inches:.0f}px;max-width:{95 * inches:.0f}px"
         yield (
-            f'<figure style="width:{width}px"><figcaption>{escape(title)}</figcaption>'
+            f'<figure style="{size}"><figcaption>{escape(title)}</figcaption>'
             f'<img alt="{escape(title)}" src="{_data(png, "image/png")}"></figure>'
         )
 
@@ -137,7 +138,8 @@ class Explorer:
         if tab in self._filled:
             return
         if tab == "Figures":
-            pane.value = "".join(_figures(self._script))
+            figures = "".join(_figures(self._script))
+            pane.value = figures and f'<div class="ro-figures">{figures}</div>'
         elif tab == "Code":
             pane.value = (
                 "<small>Click the code to select it, then copy it into a cell.</small>"

@@ -37,7 +37,8 @@ def _adjustment(script: Script) -> dict[str, Variable]:
 
 
 def _verdict(script: Script, name: str, cohort: Variable) -> Variable:
-    return script.call(name, RO.dot("subtypes.discover"), cohort, **_adjustment(script))
+    """The test of `discover`, without its resampling of the labels."""
+    return script.call(name, RO.dot("subtypes.icluster"), cohort, **_adjustment(script))
 
 
 def _said(lead: str, fit: Subtypes) -> Message:
@@ -47,10 +48,11 @@ def _said(lead: str, fit: Subtypes) -> Message:
 
 def _allowing(p: float, tries: int, what: str) -> str:
     """Bonferroni's rule, in words."""
+    if tries == 1:
+        return ""
     adjusted = format_p(min(p * tries, 1))
-    return f" Allowing for the {tries} {what} that you have tried, {adjusted}." * (
-        tries > 1
-    )
+    doubt = ", so it may well be chance" if p <= 0.05 < p * tries else ""
+    return f" Allowing for the {tries} {what} that you have tried, {adjusted}{doubt}."
 
 
 def _survival(
@@ -116,9 +118,7 @@ def subtypes(cohort: Cohort, covariates: Covariates = None) -> Explorer:
             run = RO.dot(f"subtypes.{method}")
             fit = script.call("fit", run, part, k=k or None, **_adjustment(script))
             if k:
-                text = (
-                    f"These {k} groups were made on request, as any cohort would allow."
-                )
+                text = f"These {k} groups were made on request: any cohort can be cut."
                 script.say(f"{text} They are not tested.", "caution")
             elif fit.value.k > 1:
                 script.say(*_said("By this method", fit.value))

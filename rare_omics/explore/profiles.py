@@ -41,6 +41,7 @@ def _draw(ax: Axes, x: pd.Series[Any] | None, y: pd.Series[Any]) -> None:
         for each in "xy"
         if both[each].dtype == "category"
     }
+    ax.locator_params(nbins=4)
     if x is None and y_levels:
         ax.bar(names["y"], both["y"].value_counts(sort=False))
     elif x is None:
@@ -65,7 +66,7 @@ def _draw(ax: Axes, x: pd.Series[Any] | None, y: pd.Series[Any]) -> None:
         ax.set_ylabel("Patients")
         return
     if x_levels:
-        slant = 60 if len("".join(names["x"])) > 20 else 0
+        slant = 25 if len("".join(names["x"])) > 20 else 0
         ax.set_xticks(range(len(names["x"])), names["x"], rotation=slant)
     if y_levels:
         ax.set_yticks(range(len(names["y"])), names["y"])
@@ -105,7 +106,11 @@ class GeneProfile(Result):
         columns = min(3, len(shown))
         rows = -(-len(shown) // columns)
         with style():
-            figure = plt.figure(figsize=(0.3 + 2.9 * columns, 2.7 * rows))
+            # Fixed margins halve the time to draw, which a look-up notices.
+            width, height = 3 * columns, 3.1 * rows
+            figure = plt.figure(figsize=(width, height), layout="none")
+            margins = 0.6 / width, 0.85 / height, 1 - 0.1 / width, 1 - 0.3 / height
+            figure.subplots_adjust(*margins, wspace=0.28, hspace=0.6)
             for place, name in enumerate(shown):
                 ax = figure.add_subplot(
                     rows, columns, place + 1, title=literal(name)[:36]

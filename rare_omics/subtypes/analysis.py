@@ -144,7 +144,7 @@ class Exploration:
         detectable = detectable_separation(cloud, gaps, self.alpha, rng)
         return Test("unsupported", p_value, detectable, self._private_gap(), methods)
 
-    def sets_apart(self, labels: "pd.Series[int]") -> bool:
+    def sets_apart(self, labels: "pd.Series[int]", depth: float = LEAST_DEPTH) -> bool:
         """Whether the shared factors show a gap between every two of these groups."""
         rows, groups = self.views.patients.get_indexer(labels.index), labels.to_numpy()
         points, k = self.model.scores[rows][:, self.separating()], groups.max() + 1
@@ -152,7 +152,7 @@ class Exploration:
             points = points + realignment(points, groups, k, self.model.basis[rows])
         depths = gap_depths(whiten(points)[0][None], groups[None], k)[0]
         pairs = depths[np.triu_indices(k, 1)]
-        return bool(k > 1 and pairs.min() >= LEAST_DEPTH)
+        return bool(k > 1 and pairs.min() >= depth)
 
     def _private_gap(self) -> tuple[str, ...]:
         """A split in one layer is no multi-omic subtype, but is worth a note."""
