@@ -56,7 +56,7 @@ def _figures(script: Script) -> Iterator[str]:
             yield _messages([_explain(error)])
             continue
         inches = int.from_bytes(png[16:20]) / DPI  # the width is in the PNG's header
-        size = f"flex-basis:{62 * inches:.0f}px;max-width:{95 * inches:.0f}px"
+        size = f"flex-basis:{70 * inches:.0f}px;max-width:{95 * inches:.0f}px"
         yield (
             f'<figure style="{size}"><figcaption>{escape(title)}</figcaption>'
             f'<img alt="{escape(title)}" src="{_data(png, "image/png")}"></figure>'

@@ -8,8 +8,6 @@ __all__ = ['METHODS', 'subtypes', 'grouping_columns', 'tree']
 # %% ../../nbs/explore/groups.ipynb #f657a0fc
 from typing import Any
 
-import pandas as pd
-
 from ..core.errors import InputError, counted
 from ..core.result import format_p
 from ..data.cohort import Cohort
