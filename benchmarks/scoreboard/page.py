@@ -141,7 +141,7 @@ def cores(results: dict) -> str:
 def write(results: dict) -> None:
     tables = {f.__name__: f for f in (peers, speed, largest, inputs, errors, cores)}
     text = re.sub(
-        r"(<!-- (\w+) -->\n).*?(?=<!-- end -->)",
+        r"(<!-- (?!end)(\w+) -->\n).*?(?=<!-- end -->)",
         lambda found: f"{found[1]}\n{tables[found[2]](results)}\n",
         PAGE.read_text(encoding="utf-8"),
         flags=re.DOTALL,
