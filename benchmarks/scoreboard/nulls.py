@@ -153,7 +153,8 @@ def padma(n, rng):
     """Typical new patients, against a base of n."""
     x = named(rng.standard_t(5, (n + 50, 100)))
     sets = dict(enumerate(x.columns.to_numpy().reshape(10, 10).tolist()))
-    return ro.pathways.padma({"x": x}, sets, base=x.index[:n]).patients["p"][n:]
+    result = ro.pathways.padma({"x": x}, sets, base=x.index[:n])
+    return result.patients.loc[x.index[n:], "p"]
 
 
 def module_traits(n, rng):
