@@ -353,4 +353,4 @@ def test_long_tables_read_the_same_in_bulk(odd, place, tmp_path, monkeypatch):
         except ro.InputError as error:
             return str(error)
 
-    assert read(3600) == read(3)
+    assert read(1200) == read(10**6)

@@ -136,7 +136,7 @@ def read_calls(sheet: Sheet) -> pd.DataFrame:
         if (found := find_column(sheet.header, spellings)) is not None:
             columns[name] = found
     calls = sheet.text(list(columns.values())).set_axis(list(columns), axis=1)
-    if (blank := calls["sample"] == "").any():
+    if (blank := calls["sample"].isin([""])).any():
         raise InputError(
             f"Line {blank.idxmax()} of {sheet.name} has no {columns['sample']}. "
             "Fill it in or remove the line."
@@ -153,9 +153,10 @@ def tabulate_calls(
     panels: Mapping[str, Collection[str]] | None,
 ) -> pd.DataFrame:
     """Lay out the calls to `keep` as sequenced samples by genes."""
-    called = list(calls["sample"].unique())
+    owners, spellings = pd.factorize(calls["sample"].to_numpy())
+    called = list(spellings)
     listed = [*([] if sequenced is None else sequenced), *(panels or {})]
-    quiet = _without_calls(called, listed)
+    quiet = _without_calls(called, listed) if listed else []
     if listed and len(quiet) == len(set(listed)):
         raise InputError(
             f"No sequenced sample is in {name}. It has {examples(called, 3)}; the "
@@ -177,12 +178,12 @@ def tabulate_calls(
     genes = pd.Index(sorted(set(repaired)))
     table = np.zeros((len(samples), len(genes)), np.float32 if panels else np.int8)
     covered = {parse_id(sample): panel for sample, panel in (panels or {}).items()}
-    for row, sample in enumerate(map(parse_id, samples)):
+    for row, sample in enumerate(map(parse_id, samples) if covered else []):
         # A panel may be listed under the patient's barcode, not the sample's.
         panel = covered.get(sample, covered.get(sample._replace(sample_type=None)))
         if panel is not None:
             table[row, ~genes.isin(panel)] = np.nan
-    rows = samples.get_indexer(pd.Index(calls["sample"].to_numpy()[keep]))
+    rows = samples.get_indexer(pd.Index(called))[owners[keep]]
     table[rows, genes.get_indexer(pd.Index(repaired))[codes]] = 1
     return pd.DataFrame(table, index=samples, columns=genes, copy=False)
 
