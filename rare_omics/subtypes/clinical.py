@@ -20,6 +20,7 @@ from ..differential.design import tidy_labels
 from .fairness import own_column
 from .labels import NO_LABEL, read_labels, two_or_more
 from .variables import SHUFFLES, count_test, grades, rank_test
+from .variables import between_groups as between_groups
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
