@@ -104,7 +104,7 @@ class Stratification(Result):
     - `consensus`: the consensus matrix and its heatmap.
     - `patients`: each one's `subtype`, `burden`, mutations `in_network`, and whether
       they `shaped` the groups.
-    - `markers`: genes by subtypes, Student's t of the smoothed values.
+    - `markers`: genes by subtypes, Student's t of the smoothed values' ranks.
     """
 
     consensus: Consensus
@@ -152,8 +152,8 @@ class Stratification(Result):
             subtype=subtype,
             rule=f"the genes that best mark group {subtype}",
             notes=("The groups were formed from these values, so t is no test.",),
-            methods="Genes were ranked by Student's t of their smoothed, normalised "
-            "values in one subtype against the other patients.",
+            methods="Genes were ranked by Student's t of their smoothed values' "
+            "ranks within patients, in one subtype against the other patients.",
         )
 
     def survival(

@@ -17,7 +17,7 @@ from .smoothing import Sparse, add_rows
 FLOOR = 1e-15
 UPDATES = 249
 RANK = 48
-SETTLED = 0.01  # stop once fewer labels than this change in 20 updates
+SETTLED = 0.01  # stop once at most this share of labels changes in 20 updates
 
 # %% ../../../nbs/subtypes/stratification/factorisation.ipynb #4844ef91
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
@@ -188,6 +188,9 @@ def factorise(
         weights = everyone * members[:, None]
         if update % 20 == 0 and not plain:
             before, labels = labels, everyone.argmax(axis=1)
-            if update > 20 and (labels != before)[members].mean() < SETTLED:
+            if (
+                update > 20
+                and (labels != before)[members].sum() <= SETTLED * members.sum()
+            ):
                 break
     return basis.reshape(-1, k, rounds), everyone

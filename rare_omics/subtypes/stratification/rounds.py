@@ -42,6 +42,14 @@ class Rounds(NamedTuple):
     bases: dict[int, Floats]  # W of the first round of each draw of genes
 
 
+def _check_enough(patients: int, k: int) -> None:
+    if patients <= 2 * k:
+        raise InputError(
+            f"{patients} patients have enough mutations, too few for {k} groups. "
+            "Lower k or min_mutations."
+        )
+
+
 def _five_draws(
     tumours: Tumours,
     smoother: Smoother,
@@ -105,6 +113,7 @@ class Plan:
 
     def run(self, sizes: Sequence[int], rounds: int) -> dict[int, Rounds]:
         """Make the rounds for each number of subtypes in `sizes`."""
+        _check_enough((self.tumours.burden >= self.min_mutations).sum(), max(sizes))
         tasks = -(-rounds // (FOLDS * STACK))
         stack = -(-rounds // (FOLDS * tasks))
         empty = adjacency_of(np.zeros((2, 0), int), len(self.graph.genes))
@@ -138,11 +147,7 @@ class Plan:
     def consensus(self, found: dict[int, Rounds], k: int | None = None) -> Consensus:
         """Cluster the patients who took part in at least a tenth of the rounds."""
         core = next(iter(found.values())).members.mean(axis=0) >= 0.1
-        if core.sum() <= 2 * max(found):
-            raise InputError(
-                f"Only {core.sum()} patients have enough mutations to form "
-                f"{max(found)} groups. Lower k or min_mutations."
-            )
+        _check_enough(core.sum(), max(found))
         drawn = {
             size: np.where(each.members, each.labels, -1)[:, core]
             for size, each in found.items()

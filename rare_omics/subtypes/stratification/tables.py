@@ -42,8 +42,8 @@ def marker_table(plan: Plan, labels: Integers) -> tuple[pd.DataFrame, Floats]:
     """Each gene's t for each group against the rest, and the profiles' quantiles."""
     profiles = plan.smoother(plan.tumours.inside)
     quantiles = mean_quantiles(profiles)
-    if plan.alpha:
-        normalise(profiles, quantiles)
+    if plan.alpha:  # on the values, a gene's own mutations would count as noise
+        normalise(profiles, np.arange(len(quantiles), dtype=profiles.dtype))
     members = np.eye(labels.max() + 1)[labels]
     members = (members - members.mean(axis=0)) / members.std(axis=0) / len(labels)
     r = np.empty((profiles.shape[1], members.shape[1]))
