@@ -74,8 +74,8 @@ def published():
 
 
 def without_subtypes(kind, graph, n, seed):
-    """A cohort in which mutations fall independently."""
-    spread = 0 if kind == "even burden" else 1
+    """A cohort without planted pathways."""
+    spread = {"even burden": 0, "hypermutators with own rates": 0.4}.get(kind, 1)
     table = simulate_mutations(
         graph,
         n,
@@ -88,7 +88,7 @@ def without_subtypes(kind, graph, n, seed):
     rng = np.random.default_rng([seed, 1])
     if kind == "drivers, whatever the burden":
         table[:, rng.choice(table.shape[1], 3)] = rng.random((n, 3)) < [0.6, 0.3, 0.15]
-    if kind == "hypermutators with own rates":
+    if "own rates" in kind:
         rates = 0.15 * rng.lognormal(0, 1, table.shape[1])
         table[: n // 10] = rng.random((n // 10, len(rates))) < rates
     return sparse.csr_array(table[table.any(axis=1)])
@@ -102,6 +102,7 @@ def honesty(cohorts=40):
         ("varying burden", 60),
         ("varying burden", 200),
         ("drivers, whatever the burden", 60),
+        ("a tenth with own rates, at burdens that others reach", 60),
         ("hypermutators with own rates", 60),
     ]:
         claims = 0
