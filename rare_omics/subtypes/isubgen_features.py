@@ -196,7 +196,7 @@ class IntegrativeFeatures(Result):
 def _per_column(
     argument: str, setting: PerColumn, kinds: pd.Series[str], default: float
 ) -> pd.Series[float]:
-    given: dict[object, float] = (
+    given: dict[Any, float] = (
         dict(setting)
         if isinstance(setting, Mapping | pd.Series)
         else dict.fromkeys(kinds.index, setting)
