@@ -1,13 +1,175 @@
+# `make docs` renders a copy of nbs/ and docs/ in which every page is a .qmd file.
+# A page that no sidebar names is placed by tools/website/navigation.py.
 project:
   type: website
+  render: ["*.qmd"]
 format:
   html:
-    theme: default
+    theme: [default, theme.scss]
+    from: markdown+lists_without_preceding_blankline+gfm_auto_identifiers-fancy_lists-citations-subscript-superscript
     toc: true
     html-math-method: mathml
-    code-overflow: wrap
+    html-table-processing: none
+    tbl-colwidths: false
+    grid: {sidebar-width: 290px, body-width: 860px}
 website:
   title: rare_omics
+  search: true
+  page-navigation: true
+  navbar:
+    left:
+      - {text: Start, href: index.qmd}
+      - {text: Tutorials, href: tutorials.qmd}
+      - {text: Workshop, href: workshop/index.qmd}
+      - {text: API, href: api/index.qmd}
+      - {text: Evidence, href: docs/scoreboard.qmd}
+      - {text: How it works, href: internals/index.qmd}
   sidebar:
-    style: floating
-    contents: auto
+    - id: start
+      title: Start
+      contents:
+        - {text: Quick start, href: index.qmd}
+        - docs/choosing.qmd
+        - case_study.qmd
+        - docs/from_r.qmd
+        - CHANGELOG.qmd
+        - CONTRIBUTING.qmd
+    - id: tutorials
+      title: Tutorials
+      collapse-level: 1
+      contents:
+        - tutorials.qmd
+        - section: Your data
+          contents:
+            - io/bring_your_own_data.qmd
+            - data/cohort.qmd
+            - data/normalise.qmd
+            - datasets.qmd
+            - simulate.qmd
+            - fetch/xena.qmd
+            - fetch/studies.qmd
+            - fetch/knowledge.qmd
+        - section: Design and batches
+          contents:
+            - power.qmd
+            - batch/diagnose.qmd
+            - batch/combat.qmd
+            - batch/ruvg.qmd
+            - batch/estimators.qmd
+        - section: Survival
+          contents:
+            - survival/kaplan_meier.qmd
+            - survival/logrank.qmd
+            - survival/cox_scan.qmd
+        - section: Differential expression
+          contents:
+            - differential/limma.qmd
+            - differential/counts.qmd
+            - differential/voom.qmd
+            - differential/negative_binomial.qmd
+        - section: Finding subtypes
+          contents:
+            - subtypes/discover.qmd
+            - subtypes/gaps.qmd
+            - subtypes/icluster.qmd
+            - subtypes/intnmf.qmd
+            - subtypes/jnmf.qmd
+            - subtypes/consensus.qmd
+            - subtypes/consensus_cluster.qmd
+            - subtypes/coca.qmd
+            - subtypes/cluster_of_clusters.qmd
+            - subtypes/snf.qmd
+            - subtypes/isubgen.qmd
+            - subtypes/maskmeans/refine.qmd
+            - subtypes/compare.qmd
+        - section: From subtypes to a paper
+          contents:
+            - subtypes/clinical.qmd
+            - subtypes/prognosis.qmd
+            - subtypes/transfer.qmd
+            - subtypes/validate.qmd
+            - reporting/report.qmd
+            - cli.qmd
+        - section: Mutations
+          contents:
+            - mutations/frequencies.qmd
+            - mutations/oncoplot.qmd
+            - mutations/burden.qmd
+            - mutations/compare.qmd
+            - mutations/interactions.qmd
+            - subtypes/nbs.qmd
+        - section: Pathways
+          contents:
+            - pathways/analyse.qmd
+            - pathways/ora.qmd
+            - pathways/gsea.qmd
+            - pathways/camera.qmd
+            - pathways/global_test.qmd
+            - pathways/combine.qmd
+            - pathways/ssgsea.qmd
+        - section: One patient, every layer
+          contents:
+            - mfa/fit.qmd
+            - mfa/impute.qmd
+            - pathways/padma.qmd
+            - pathways/padma_model.qmd
+        - section: Prognostic models
+          contents:
+            - risk/evaluate.qmd
+            - risk/penalised.qmd
+            - risk/reduction.qmd
+            - risk/fusion.qmd
+            - risk/validation.qmd
+        - section: Meta-analysis
+          contents:
+            - meta/effects.qmd
+            - meta/pool.qmd
+            - meta/scan.qmd
+            - meta/p_values.qmd
+            - meta/ranks.qmd
+        - section: Tumours without normals
+          contents:
+            - reference/quality.qmd
+            - reference/select.qmd
+            - reference/signature.qmd
+            - reference/concordance.qmd
+            - reference/encoder.qmd
+        - section: Gene networks
+          contents:
+            - networks/relevance.qmd
+            - networks/wgcna.qmd
+            - networks/module_traits.qmd
+            - networks/module_checks.qmd
+            - networks/ggm.qmd
+            - networks/glasso.qmd
+            - networks/bayesian.qmd
+        - section: Families
+          contents:
+            - genetics/pedigree.qmd
+            - genetics/drawing.qmd
+            - genetics/aggregation.qmd
+            - genetics/segregation.qmd
+            - genetics/carriers.qmd
+            - genetics/linkage.qmd
+            - genetics/sharing.qmd
+            - genetics/planning.qmd
+            - genetics/transmission.qmd
+        - section: Cases and controls
+          contents:
+            - genetics/quality.qmd
+            - genetics/ancestry.qmd
+            - genetics/association.qmd
+            - genetics/burden.qmd
+            - genetics/alleles.qmd
+    - id: workshop
+      title: Workshop
+      contents: [workshop/index.qmd]
+    - id: api
+      title: API
+      contents: [api/index.qmd, api/rare_omics.qmd]
+    - id: evidence
+      title: Evidence
+      contents: [docs/scoreboard.qmd, docs/subtypes.qmd]
+    - id: internals
+      title: How it works
+      contents: [internals/index.qmd]

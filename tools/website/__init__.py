@@ -1,0 +1,1 @@
+"""Builds the site from `nbs/` and `docs/`. CONTRIBUTING.md describes it."""

@@ -1,0 +1,50 @@
+"""Build the site in `_docs` and check it. Name pages (`io/geo`) to redo only those."""
+
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import yaml
+
+from website import links, navigation
+from website.pages import Page, entries
+from website.sources import ROOT, sources
+
+STAGE, SITE = ROOT / "_proc", ROOT / "_docs"
+
+
+def stage() -> None:
+    """Write the Quarto project. No notebook is run: the stored outputs are shown."""
+    found, config = sources(), navigation.configuration()
+    internal, texts = navigation.complete(config, found)
+    files = {
+        "_quarto.yml": yaml.safe_dump(config, sort_keys=False).encode(),
+        "theme.scss": Path(__file__).with_name("theme.scss").read_bytes(),
+    }
+    documented = entries(found)
+    for name in found:
+        page = Page(name, found, documented, name in internal)
+        texts[name] = page.markdown()
+        files |= page.files
+    files |= {f"{name}.qmd": text.encode() for name, text in texts.items()}
+    for name, content in files.items():
+        (STAGE / name).parent.mkdir(parents=True, exist_ok=True)
+        (STAGE / name).write_bytes(content)
+
+
+def main(pages: list[str]) -> None:
+    if not pages:
+        shutil.rmtree(STAGE, ignore_errors=True)
+    stage()
+    command = ["quarto", "render", *(f"{page}.qmd" for page in pages)]
+    subprocess.run(command, cwd=STAGE, check=True)
+    shutil.rmtree(SITE, ignore_errors=True)
+    shutil.copytree(STAGE / "_site", SITE)
+    if found := links.problems(SITE):
+        sys.exit("\n".join([*found, f"The site has {len(found)} faults."]))
+    print("Built. To read and search it: python -m http.server -b 127.0.0.1 -d _docs")
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

@@ -1,0 +1,160 @@
+"""Turn a notebook, with its stored outputs, into Markdown for Quarto."""
+
+import ast
+import base64
+import posixpath
+import re
+from pathlib import Path
+
+import yaml
+
+from website import api
+from website.sources import LINK, ROOT, cells, heading, place, prose
+
+DIRECTIVE = re.compile(r"(?m)^#\| ?(\w+).*\n?")
+# Blocks, headings and links, which are passed over, or a span of code.
+SPAN = re.compile(r"(?ms)^```.*?^```|^#[^\n]*|\[[^\]]*\]\(|`(?P<code>[^`]+)`")
+
+
+def entries(sources: dict[str, Path]) -> dict[str, str]:
+    """The page of the API reference that holds each public name."""
+    return {
+        name: page
+        for page, path in sources.items()
+        if page.startswith("api/")
+        for _, name in api.ENTRY.findall(prose(path))
+    }
+
+
+def front_matter(**fields: object) -> str:
+    given = {name: value for name, value in fields.items() if value}
+    return f"---\n{yaml.safe_dump(given, allow_unicode=True)}---\n\n"
+
+
+def _fenced(text: str, kind: str) -> str:
+    return f"``````{kind}\n{text.rstrip()}\n``````"
+
+
+def _defined(code: str) -> list[str]:
+    kinds = ast.FunctionDef | ast.ClassDef
+    return [node.name for node in ast.parse(code).body if isinstance(node, kinds)]
+
+
+class Page:
+    """One page. `files` gains the figures and downloads that its text refers to."""
+
+    def __init__(self, name, sources, entries, internal):
+        self.name, self.sources, self.entries = name, sources, entries
+        self.path, self.internal = sources[name], internal
+        self.cells = cells(self.path)
+        self.title, self.summary, rest = heading(self.cells[0]["source"])
+        self.cells[0]["source"] = rest
+        self.files: dict[str, bytes] = {}
+        self.section = self.title
+
+    def markdown(self) -> str:
+        parts = [
+            self._prose(cell["source"])
+            if cell["cell_type"] == "markdown"
+            else self._code(cell)
+            for cell in self.cells
+        ]
+        top = front_matter(
+            title=self.title,
+            subtitle=self._linked(self.summary),
+            sidebar="internals" if self.internal else None,
+        )
+        return top + "\n\n".join(filter(None, [self._exported(), *parts])) + "\n"
+
+    def _href(self, target: str) -> str:
+        return posixpath.relpath(target, posixpath.dirname(self.name) or ".")
+
+    def _exported(self) -> str:
+        """Tell the reader what the bare names on this page are called outside it."""
+        code = "\n".join(cell["source"] for cell in self.cells)
+        found = re.search(r"(?m)^#\| ?default_exp (\S+)", code)
+        names = [
+            f"`{name}`"
+            for name, thing in api.public().items()
+            if found and thing.__module__ == f"rare_omics.{found[1]}"
+        ]
+        if not names:
+            return ""
+        text = (
+            f"This page is the source of {', '.join(names)}. "
+            "In your own code, use the full name."
+        )
+        return f"::: exported\n{self._linked(text)}\n:::"
+
+    def _prose(self, text: str) -> str:
+        text = LINK.sub(self._link, text)
+        self.section = [self.section, *re.findall(r"(?m)^#+ (.+)", text)][-1]
+        return self._linked(api.ENTRY.sub(self._entry, text))
+
+    def _entry(self, match: re.Match) -> str:
+        level, name = match.groups()
+        text = f"{level} {name.rpartition('.')[2]} {{#{name}}}\n\n{api.describe(name)}"
+        module = api.public()[name].__module__.split(".")[1:]
+        page = "/".join(part.lstrip("_") for part in module)
+        if page in self.sources:
+            href = self._href(f"{page}.html")
+            text += f"\n\n::: example\n**Example** [Tutorial and source]({href})\n:::"
+        return text + "\n"
+
+    def _link(self, match: re.Match) -> str:
+        """Point a link between files of the repository at their place on the site."""
+        file, mark, anchor = (match["target"] or "").partition("#")
+        if not file:
+            return match[0]
+        path = (self.path.parent / file).resolve()
+        target = "index.html" if path == ROOT / "README.md" else place(path).as_posix()
+        if path in self.sources.values():
+            target = place(path).with_suffix(".html").as_posix()
+        elif target != "index.html":
+            self.files[target] = path.read_bytes()
+        return f"]({self._href(target)}{mark}{anchor})"
+
+    def _linked(self, text: str) -> str:
+        """Link each mention of a public name, or of a page of `docs/`."""
+
+        def link(match: re.Match) -> str:
+            name = (match["code"] or "").partition("(")[0]
+            if name in self.entries:
+                target = f"{self.entries[name]}.html#{name}"
+            elif name.endswith(".md") and name[:-3] in self.sources:
+                target = f"{name[:-3]}.html"
+            else:
+                return match[0]
+            return f"[{match[0]}]({self._href(target)})"
+
+        return SPAN.sub(link, text)
+
+    def _code(self, cell: dict) -> str:
+        directives = set(DIRECTIVE.findall(cell["source"]))
+        code = DIRECTIVE.sub("", cell["source"]).strip()
+        if not code or "hide" in directives:
+            return ""
+        block = _fenced(code, "python")
+        if directives & {"export", "exports"}:
+            names = ", ".join(_defined(code)) or "imports and constants"
+            # A tutorial is read for its use, and the other pages for their code.
+            shown = " open" if self.internal and "exports" in directives else ""
+            start = f'<details class="source"{shown}><summary>Source: {names}</summary>'
+            parts = [_fenced(start, "{=html}"), block, _fenced("</details>", "{=html}")]
+            return "\n\n".join(parts)
+        outputs = [
+            f"::: output\n{self._output(each)}\n:::" for each in cell.get("outputs", [])
+        ]
+        return "\n\n".join([block, *outputs])
+
+    def _output(self, output: dict) -> str:
+        data = output.get("data") or {"text/plain": output["text"]}
+        data = {kind: "".join(value) for kind, value in data.items()}
+        if "image/png" in data:
+            file = f"figures/{self.name}-{len(self.files) + 1}.png"
+            self.files[file] = base64.b64decode(data["image/png"])
+            about = re.sub(r'["`$\\]', "", self.section)
+            return f'![]({self._href(file)}){{fig-alt="Figure: {about}"}}'
+        if "text/html" in data:
+            return _fenced(data["text/html"], "{=html}")
+        return _fenced(data["text/plain"], "")
