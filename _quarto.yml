@@ -8,10 +8,11 @@ format:
     theme: [default, theme.scss]
     from: markdown+lists_without_preceding_blankline+gfm_auto_identifiers-fancy_lists-citations-subscript-superscript
     toc: true
+    toc-expand: 2
     html-math-method: mathml
     html-table-processing: none
     tbl-colwidths: false
-    grid: {sidebar-width: 290px, body-width: 860px}
+    grid: {sidebar-width: 280px, body-width: 900px, margin-width: 220px}
 website:
   title: rare_omics
   search: true

@@ -37,7 +37,8 @@ def main(pages: list[str]) -> None:
     if not pages:
         shutil.rmtree(STAGE, ignore_errors=True)
     stage()
-    command = ["quarto", "render", *(f"{page}.qmd" for page in pages)]
+    # Without an option after them, Quarto hands all files but the first to Pandoc.
+    command = ["quarto", "render", *(f"{page}.qmd" for page in pages), "--no-execute"]
     subprocess.run(command, cwd=STAGE, check=True)
     shutil.rmtree(SITE, ignore_errors=True)
     shutil.copytree(STAGE / "_site", SITE)

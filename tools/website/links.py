@@ -52,6 +52,8 @@ def problems(site: Path) -> list[str]:
             target = target if parts.path else name
             if target not in files:
                 found.append(f"{name}: no file {url}")
-            elif target in pages and unquote(parts.fragment) not in pages[target].anchors:
+            elif (
+                target in pages and unquote(parts.fragment) not in pages[target].anchors
+            ):
                 found.append(f"{name}: no anchor {url}")
     return sorted(found)

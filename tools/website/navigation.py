@@ -68,9 +68,7 @@ def _tutorials(sidebar: list, sources: dict[str, Path]) -> str:
     return front_matter(title="Tutorials") + "\n".join([TUTORIALS, *sections])
 
 
-def complete(
-    config: dict, sources: dict[str, Path]
-) -> tuple[set[str], dict[str, str]]:
+def complete(config: dict, sources: dict[str, Path]) -> tuple[set[str], dict[str, str]]:
     """Place the unlisted pages in `config`.
 
     Returns those that went under "How it works", and the pages that list others.

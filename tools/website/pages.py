@@ -98,7 +98,7 @@ class Page:
         page = "/".join(part.lstrip("_") for part in module)
         if page in self.sources:
             href = self._href(f"{page}.html")
-            text += f"\n\n::: example\n**Example** [Tutorial and source]({href})\n:::"
+            text += f"\n\n::: usage\n**Example** [Tutorial and source]({href})\n:::"
         return text + "\n"
 
     def _link(self, match: re.Match) -> str:
