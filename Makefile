@@ -7,7 +7,7 @@ ONE_THREAD := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1
 TORCH := $(shell grep -o 'torch==.*' settings.ini)
 TORCH_INDEX ?= https://download.pytorch.org/whl/cpu
 
-.PHONY: demo test test-lowest test-highest lint bench studies
+.PHONY: demo test test-lowest test-highest lint docs quarto bench studies
 
 demo: .venv/runtime.stamp
 	$(BIN)/rare-omics demo -o report.html
@@ -26,6 +26,16 @@ lint: .venv/dev.stamp
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	tools/check_export
+
+# The site, in _docs. PAGES='index api/io' redoes only those pages of an earlier build.
+docs: quarto .venv/dev.stamp
+	PYTHONPATH=tools $(BIN)/python -m website $(PAGES)
+
+quarto:
+	@command -v quarto >/dev/null || { \
+	  echo "The site needs Quarto. Install it from https://quarto.org/docs/get-started/,"; \
+	  echo "or with 'conda install -c conda-forge quarto' in an active environment."; \
+	  exit 1; } >&2
 
 # The figures of docs/scoreboard.md. ROWS=cox_scan redoes the rows that match.
 bench: .venv/bench.stamp

@@ -85,12 +85,22 @@ website:
             - subtypes/compare.qmd
         - section: From subtypes to a paper
           contents:
+            - subtypes/characterise.qmd
             - subtypes/clinical.qmd
             - subtypes/prognosis.qmd
+            - subtypes/markers.qmd
+            - subtypes/pathways.qmd
+            - subtypes/alterations.qmd
+            - subtypes/agreement.qmd
             - subtypes/transfer.qmd
             - subtypes/validate.qmd
             - reporting/report.qmd
             - cli.qmd
+        - section: Exploring without code
+          contents:
+            - explore/planning.qmd
+            - explore/groups.qmd
+            - explore/lookups.qmd
         - section: Mutations
           contents:
             - mutations/frequencies.qmd
