@@ -110,7 +110,7 @@ class Page:
         target = "index.html" if path == ROOT / "README.md" else place(path).as_posix()
         if path in self.sources.values():
             target = place(path).with_suffix(".html").as_posix()
-        elif target != "index.html":
+        elif target != "index.html" and path.is_file():
             self.files[target] = path.read_bytes()
         return f"]({self._href(target)}{mark}{anchor})"
 
