@@ -12,7 +12,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..core.calls import recorded
-from ..core.errors import InputError, check_choice
+from ..core.errors import InputError, check_choice, check_seed
 from ..data.cohort import Cohort
 from ._consensus import consensus_partition
 from ._consensus_cluster import NULLS, run_consensus
@@ -161,6 +161,7 @@ def isubgen(
 
     The other arguments are those of `icluster`.
     """
+    check_seed(random_state)
     check_cohort(cohort, k)
     check_choice("reduction", reduction, REDUCTIONS)
     check_choice("clustering", clustering, CLUSTERINGS)

@@ -207,6 +207,7 @@ def transfer(
     - `random_state`, `n_jobs`: the seed of the folds; workers for the permutations.
     """
     check_seed(random_state)
+    check_seed(random_state)
     check_count("folds", folds, 3, 1000)
     check_count("permutations", permutations, 0, 100_000)
     notes: list[str] = []

@@ -128,6 +128,7 @@ def validate(
     - `random_state`, `n_jobs`: the seed, and workers for the draws.
     """
     check_seed(random_state)
+    check_seed(random_state)
     check_count("draws", draws, 19, 100_000)
     notes: list[str] = []
     labels, external = read_labels(cohort, labels, notes), as_cohort(external, None)
