@@ -66,7 +66,7 @@ def classifiers():
     show("Transfer within a cohort", rows)
 
 
-def platforms(draws=10):
+def platforms(draws=4):
     """Train on 80 patients; assign others, as they are or from another platform."""
     rows = []
     for source in ("simulated", "BRCA")[: 1 + SHARED.is_dir()]:
@@ -117,7 +117,7 @@ def survival_study(rng, n, shares, covariates, follow_up):
     return RiskSets(np.minimum(death, end), death <= end), members, z / 5
 
 
-def survival(draws=2000):
+def survival(draws=400):
     """False positives of `prognosis`; the coverage of its intervals in a tenth."""
     rows = []
     for n, shares, covariates, follow_up in [
@@ -163,7 +163,7 @@ def external_cohorts(rng, n, means):
     }
 
 
-def reproduction(draws=100):
+def reproduction(draws=40):
     """Verdicts of `validate`: 80 patients, then 60 from another platform."""
     rows = []
     for k in (2, 3):
