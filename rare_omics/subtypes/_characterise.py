@@ -23,6 +23,7 @@ from ._markers import markers
 from ._pathways import pathways
 from ._prognosis import prognosis
 from ._validate import validate
+from .classifier import as_cohort
 from .clinical import clinical_table
 from .covariates import Covariates, covariate_table
 from .fairness import layers_behind, own_column
@@ -131,6 +132,7 @@ def characterise(
     # The column that holds the labels is not a variable to compare them with.
     known = known.rename(own_column(cohort, labels))
     covariate_table(cohort, covariates)
+    external = None if external is None else as_cohort(external, None)
     seed: dict[str, Any] = {"random_state": random_state}
     fair: dict[str, Any] = seed | {
         "built_from": layers_behind(cohort, labels, built_from)

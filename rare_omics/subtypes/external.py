@@ -140,13 +140,8 @@ def cross_fit(
     notes: list[str],
 ) -> list[Half]:
     """Split the shared features at random, and let each half assign for the other."""
-    external = as_cohort(external, None)
-    lone = len(external.layers) == 1 and "expression" in external.layers
-    if not (
-        theirs := "expression"
-        if lone
-        else pair_layers(cohort, external, None).get(layer)
-    ):
+    external = as_cohort(external, layer)
+    if not (theirs := pair_layers(cohort, external, None).get(layer)):
         raise InputError(f"The held-out patients have no layer {layer}.")
     names, places = (
         cohort.layers[layer].columns,
