@@ -25,7 +25,8 @@ def another(control: object) -> object:
     if isinstance(control, Picker):
         return control.names[1]
     if hasattr(control, "options"):
-        return control.options[(control.index + 1) % len(control.options)][1]
+        step = 2 if len(control.options) > 6 else 1
+        return control.options[(control.index + step) % len(control.options)][1]
     return not control.value if isinstance(control.value, bool) else control.value * 2
 
 
@@ -35,6 +36,7 @@ def measure(title: str, explorers: dict) -> None:
         start = time.process_time()
         explorer = make()
         opening, new, again = time.process_time() - start, {}, []
+        first = {label: each.value for label, each in explorer.controls.items()}
         for label, control in explorer.controls.items():
             if control.layout.display == "none":
                 continue
@@ -43,6 +45,7 @@ def measure(title: str, explorers: dict) -> None:
             new[label] = cpu_seconds(move)
             assert explorer.table is not None, explorer.summary
             again.append(cpu_seconds(back))
+            explorer.set(**first)  # one control can move another
         rows.append(
             {
                 "explorer": name,

@@ -103,7 +103,7 @@ def choice_of_k(draws: int = 10) -> None:
     rows = []
     for name, settings in cohorts.SETTINGS.items():
         k = settings["k"]
-        for seed in range(2 * FRESH, 2 * FRESH + draws):
+        for seed in range(3 * FRESH, 3 * FRESH + draws):
             cohort, truth, _ = ro.simulate.cohort(**settings, random_state=seed)
             coarse, fine = starts(truth)
             for method, start in ((aggregate, fine), (split, coarse)):

@@ -40,7 +40,8 @@ class Partition(NamedTuple):
     membership: Floats | None = None  # by group; else the discriminant's probabilities
     stability: Floats | None = None
     details: Result | None = None
-    # When k is to be chosen, the first of these whose groups have clear gaps is taken.
+    # When k is to be chosen, the first of these is taken that has clear gaps, or no
+    # more groups than `discover` finds.
     preferred: Sequence["Partition"] = ()
 
 
@@ -166,11 +167,13 @@ def run_method(
         prepared = prepare_views(cohort, known, max_features)
         views, found = _partition(method, prepared, sizes)
         views.notes.append(f"The method followed {sex}, so it was made a covariate.")
-    for other in found.preferred if choose else ():
-        labels = pd.Series(other.labels, views.patients)
-        if factors and factors.sets_apart(labels, CLEAR_DEPTH):
-            found = other._replace(preferred=found.preferred)
-            break
+    if factors and choose and found.preferred:
+        counted = len(factors.search(None, max_k)[1].mixture.shares)
+        for other in found.preferred:
+            labels = pd.Series(other.labels, views.patients)
+            if labels.nunique() <= counted or factors.sets_apart(labels, CLEAR_DEPTH):
+                found = other._replace(preferred=found.preferred)
+                break
     groups = found.labels.max() + 1
     if k and groups < k:
         views.notes.append(f"Only {groups} of the {k} groups have any patients.")

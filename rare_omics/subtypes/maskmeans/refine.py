@@ -69,7 +69,10 @@ def _partition(
 
     if len(sizes) == 1:
         return cut(k if k and k > 1 else ks[0])
-    gaps = " The finest level with clear gaps between its groups was taken."
+    gaps = (
+        " The finest level was taken that had clear gaps between its groups, or no "
+        "more groups than a sparse factor model found."
+    )
     slope = " The level was chosen by the slope heuristic (Baudry et al. 2012)."
     fallback = cut(tree.slope_k, slope) if tree.slope_k in ks else cut(ks[0])
     return fallback._replace(preferred=[cut(each, gaps) for each in reversed(ks)])
