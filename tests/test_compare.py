@@ -131,3 +131,16 @@ def test_every_method_has_the_p_value_of_discover(name, smooth):
     fit = METHODS[name](cohort)
     assert fit.k == 1 and fit.p_value == p_value
     assert fit.best_split.verdict == "unsupported"
+
+
+@pytest.mark.parametrize("name", METHODS)
+def test_layers_that_only_an_unusable_one_links_are_refused(planted, name):
+    rna = planted.cohort.layers["rna"]
+    layers = {"a": rna[:30], "b": rna[30:], "constant": rna.iloc[:, :3] * 0 + 0.5}
+    with pytest.raises(ro.InputError, match="No patient links a with b"):
+        METHODS[name](ro.Cohort(layers), 2)
+
+
+def test_a_comparison_at_max_k_says_that_there_may_be_more(planted):
+    found = compare(planted.cohort, max_k=2, methods=["icluster", "snf"], repeats=0)
+    assert found.consensus.at_limit and "There may be more" in " ".join(found.notes)

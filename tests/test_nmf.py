@@ -113,12 +113,9 @@ def test_small_and_patchy_cohorts_label_everyone(method):
         assert len(fit.labels) == 16 and np.isfinite(fit.probabilities).all(axis=None)
 
 
-@pytest.mark.parametrize("method", [intnmf, snf])
-def test_layers_that_only_an_unusable_one_links_are_refused(planted, method):
-    rna = planted.cohort.layers["rna"]
-    layers = {"a": rna[:30], "b": rna[30:], "constant": rna.iloc[:, :3] * 0 + 0.5}
-    with pytest.raises(ro.InputError, match="No patient links a with b"):
-        method(ro.Cohort(layers), 2)
+def test_the_largest_module_cannot_name_fewer_groups(planted):
+    with pytest.raises(ro.InputError, match="each module is a group"):
+        jnmf(planted.cohort, 3, modules=6, assign="largest")
 
 
 def test_a_layers_weight_multiplies_its_squared_error(planted):

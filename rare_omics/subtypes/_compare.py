@@ -23,6 +23,7 @@ from .analysis import DRAWS, Exploration, Test, explore
 from .catalogue import METHODS, Fitter
 from .comparison import Comparison
 from .covariates import Covariates
+from .describe import limit_note
 from .labels import read_labels
 from .method import Partition, describe_partition
 from .result import Subtypes
@@ -213,6 +214,8 @@ def compare(
     table = _ranking(
         fits, pd.DataFrame(refits, columns=labels.columns, dtype=float), agreed, joint
     )
+    if k is None and test.verdict == "supported" and groups == max_k:
+        joint = replace(joint, at_limit=True, notes=(*joint.notes, limit_note(max_k)))
     order = [*table.index, *singles, *outside]
     aligned = {name: matched(everyone[name], joint.labels) for name in order}
     if k is None and test.verdict == "unsupported":

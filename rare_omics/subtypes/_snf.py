@@ -38,7 +38,6 @@ from rare_omics.subtypes.weighting import (
     WEIGHTING_METHODS,
     Weighted,
     best_k,
-    check_linked,
     layer_weights,
     mixture_bic,
     weigh,
@@ -161,7 +160,6 @@ class _Fusion:
         return " ".join(text for text, applies in sentences.items() if applies)
 
     def __call__(self, views: Views, sizes: range) -> Partition:
-        check_linked(views)
         check_memory(
             4 * views.n**2 * (10 * len(views.blocks) + 10),
             f"Fusing the networks of {views.n:,} patients",

@@ -28,6 +28,7 @@ from rare_omics.subtypes.coclustering import (
     pac,
 )
 from .method import largest_first
+from .plots import mark_groups
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -144,12 +145,9 @@ class Consensus(Result):
         order = order[labels[order].argsort(kind="stable")]
         order = order[:: -(-len(order) // MOST_DRAWN)]
         matrix = consensus_matrix(self.rounds[k][:, order])
-        edges = np.searchsorted(labels[order], np.arange(1, k + 2)) - 0.5
         with panel(ax, size=(4.6, 3.8)) as ax:
             image = ax.imshow(matrix, "Blues", vmin=0, vmax=1, interpolation="nearest")
-            bar = ax.inset_axes((0, 1.01, 1, 0.035), sharex=ax)
-            bar.barh(0, np.diff(edges), left=edges[:-1], color=colours(k), linewidth=0)
-            bar.set_axis_off()
+            mark_groups(ax, labels[order])
             ax.set(xticks=[], yticks=[], xlabel=f"{len(labels):,} patients, k = {k}")
             ax.spines[:].set(visible=True, color=GREY)
             ax.figure.colorbar(image, ax=ax, label="Consensus", shrink=0.7)

@@ -145,8 +145,21 @@ class Cloud(NamedTuple):
         noise = (roots[pattern] @ rng.normal(size=(*scores.shape, 1)))[..., 0]
         return cls(scores + noise, roots, pattern)
 
-    def witnesses(self, view: slice = slice(None)) -> Witnesses | None:
-        """Who counts along each line, in the whitened space of some dimensions."""
+    def take(self, rows: Integers) -> Self:
+        """Keep some patients."""
+        return self._replace(
+            points=self.points[rows],
+            pattern=None if self.pattern is None else self.pattern[rows],
+            basis=None if self.basis is None else self.basis[rows],
+        )
+
+    def witnesses(
+        self, view: slice = slice(None), strict: bool = False
+    ) -> Witnesses | None:
+        """Who counts along each line, in the whitened space of some dimensions.
+
+        Unless `strict`, the better-measured half of the patients always do.
+        """
         if self.roots is None:
             return None
         roots = (whiten(self.points[:, view])[1] @ self.roots[:, view]).astype(
@@ -158,8 +171,8 @@ class Cloud(NamedTuple):
             added = (np.tensordot(unit, roots, (2, 1)) ** 2).sum(axis=3)[
                 ..., self.pattern
             ]
-            # The better-measured half always count.
-            limit = np.maximum(np.median(added, axis=2, keepdims=True), 0.15)
+            half = 0 if strict else np.median(added, axis=2, keepdims=True)
+            limit = np.maximum(half, 0.15)
             return np.asarray(added <= limit, dtype=np.float32)
 
         return counted

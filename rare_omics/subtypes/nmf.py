@@ -18,6 +18,7 @@ import pandas as pd
 from ..core.arrays import Floats, Integers
 from rare_omics.core.errors import (
     ConvergenceWarning,
+    InputError,
     check_choice,
     check_count,
     check_number,
@@ -43,7 +44,6 @@ from rare_omics.subtypes.weighting import (
     WEIGHTING_METHODS,
     Weighted,
     best_k,
-    check_linked,
     layer_weights,
     mixture_bic,
     weigh,
@@ -215,9 +215,12 @@ class NMF:
 
     def __call__(self, views: Views, sizes: range) -> Partition:
         """Factorise at each size, choose one, and describe it."""
-        check_linked(views)
-        layers = weigh(views, self.focus, self.multi_omic)
         ranks = {k: self.rank or k for k in sizes}
+        if self.assign == "largest" and any(k != rank for k, rank in ranks.items()):
+            raise InputError(
+                'With assign="largest" each module is a group. Leave out modules=.'
+            )
+        layers = weigh(views, self.focus, self.multi_omic)
         matrices, scales = self._matrices(views, seen := [*layers])
         fits = {rank: self._fit(matrices, rank) for rank in set(ranks.values())}
         tried = {}

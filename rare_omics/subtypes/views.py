@@ -12,9 +12,16 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
+from scipy.sparse.csgraph import connected_components
 
 from ..core.arrays import Flags, Floats
-from ..core.errors import InputError, check_count, check_number, counted
+from rare_omics.core.errors import (
+    InputError,
+    check_count,
+    check_number,
+    counted,
+    examples,
+)
 from ..data.cohort import Cohort
 from .covariates import code_terms, design_basis
 from .likelihoods import Block
@@ -89,6 +96,18 @@ class Views:
         return replace(self, patients=self.patients[patients], blocks=blocks)
 
 
+def _check_linked(views: Views) -> None:
+    """Refuse layers that fall into sets with no patient in common."""
+    count, sets = connected_components(views.measured.T @ views.measured)
+    if count > 1:
+        names = np.array(views.names)
+        raise InputError(
+            f"No patient links {examples(names[sets == 0])} with "
+            f"{examples(names[sets != 0])}, so their groups cannot be matched. "
+            f"Analyse them apart. {' '.join(views.notes)}"
+        )
+
+
 def prepare_views(
     cohort: Cohort,
     covariates: pd.DataFrame,
@@ -114,6 +133,7 @@ def prepare_views(
             )
     if not views.blocks:
         raise InputError(f"No layer can be used. {' '.join(views.notes)}")
+    _check_linked(views)
     return views
 
 # %% ../../nbs/subtypes/views.ipynb #909b702e

@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['ROUNDS', 'PRIVATE', 'LEAST_RELEVANCE', 'WEIGHTING_METHODS', 'BIC_METHODS', 'Weighted', 'weigh', 'layer_weights',
-           'check_linked', 'mixture_bic', 'best_k']
+           'mixture_bic', 'best_k']
 
 # %% ../../nbs/subtypes/weighting.ipynb #3d99d221
 from collections.abc import Mapping, Sequence
@@ -12,10 +12,9 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.sparse.csgraph import connected_components
 
 from ..core.arrays import Floats, Integers
-from ..core.errors import InputError, check_choice, check_number, examples
+from ..core.errors import InputError, check_choice, check_number
 from .likelihoods import Block, above_noise
 from .mixture import Evidence, fit_mixture, one_population, posterior
 from .views import Views
@@ -105,18 +104,6 @@ def layer_weights(views: Views, weights: Mapping[str, float] | None) -> Floats:
         check_choice("weights: layer", layer, views.cohort.layers)
         check_number(f"The weight of layer {layer}", weight, 1e-4, 1e4)
     return np.array([float(weights.get(name, 1)) for name in views.names])
-
-
-def check_linked(views: Views) -> None:
-    """Refuse layers that fall into sets with no patient in common."""
-    count, sets = connected_components(views.measured.T @ views.measured)
-    if count > 1:
-        names = np.array(views.names)
-        raise InputError(
-            f"No patient links {examples(names[sets == 0])} with "
-            f"{examples(names[sets != 0])}, so their groups cannot be matched. "
-            f"Analyse them apart. {' '.join(views.notes)}"
-        )
 
 # %% ../../nbs/subtypes/weighting.ipynb #90da4d65
 def mixture_bic(layers: Sequence[Weighted], tried: Mapping[int, Integers]) -> Floats:
