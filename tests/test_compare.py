@@ -144,3 +144,20 @@ def test_layers_that_only_an_unusable_one_links_are_refused(planted, name):
 def test_a_comparison_at_max_k_says_that_there_may_be_more(planted):
     found = compare(planted.cohort, max_k=2, methods=["icluster", "snf"], repeats=0)
     assert found.consensus.at_limit and "There may be more" in " ".join(found.notes)
+
+
+@pytest.mark.parametrize(("complete", "seed"), [(80, 0), (50, 3)])
+def test_patients_who_lack_the_telling_layers_are_no_subtype(complete, seed):
+    layer = partial(ro.simulate.Layer, "continuous", 200, 30)
+    plans = {"a": layer(), "b": layer(), "c": layer(merged=(2, 3))}
+    whole = ro.simulate.cohort(120, effect=1.6, layers=plans, random_state=seed).cohort
+    layers = {name: whole.layers[name][:complete] for name in "ab"}
+    cohort = ro.Cohort({**whole.layers, **layers})
+    fit = ro.subtypes.coca(cohort, 4, test=True)
+    assert fit.labels[:complete].nunique() == 3 and fit.verdict == "partly"
+
+
+def test_coca_matches_labels_as_the_cohort_matches_layers(planted):
+    own = pd.DataFrame({"a": planted.labels, "b": planted.labels})
+    fit = ro.subtypes.coca(planted.cohort, 3, labels=own.rename(index=str.lower))
+    assert adjusted_rand_score(planted.labels, fit.labels) == 1

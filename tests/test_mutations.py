@@ -291,3 +291,26 @@ def test_seven_rare_cancers(shared):
         }
     assert set(table.pattern[["TP53", "BAP1", "HRAS"]]) == {"shared, uneven"}
     assert table.q[["TTN", "MUC16"]].min() > 0.05
+
+
+def test_a_batchs_artefacts_are_no_findings():
+    table, centre = cohort(120, hypermutated=0)
+    table.loc[centre == 0, ["g00", "g01"]] = 0
+    table.loc[centre == 1, ["g00", "g01"]] = 1
+    groups = centre.where(np.arange(120) % 5 > 0, 1 - centre)
+    clinical = pd.DataFrame({"centre": centre, "type": groups})
+    study = ro.Cohort({"mutation": table}, clinical=clinical, batch="centre")
+    assert ro.mutations.compare(table, groups).table.q["g00"] < 0.01
+    assert ro.mutations.compare(study, "type").table.q.min() > 0.05
+    assert ro.mutations.interactions(table).table.q.min() < 0.01
+    assert ro.mutations.interactions(study).table.q.min() > 0.05
+    with pytest.raises(ro.InputError, match="No batch or stratum holds two"):
+        ro.mutations.compare(study, "centre")
+
+
+def test_groups_made_from_the_mutations_are_not_tested_on_them():
+    study = ro.simulate.cohort(n=40, k=1).cohort
+    with pytest.raises(ro.InputError, match="circular"):
+        ro.mutations.compare(study, ro.subtypes.icluster(study, 2))
+    fit = ro.subtypes.icluster(study.subset(layers="rna"), 2)
+    assert ro.mutations.compare(study, fit).table.q.min() > 0.05

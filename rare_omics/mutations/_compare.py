@@ -29,6 +29,7 @@ from rare_omics.mutations.inputs import (
     Mutations,
     Reading,
     Source,
+    batch_strata,
     choose_genes,
     keep_complete,
     load,
@@ -132,6 +133,19 @@ def _stack(
     return Mutations(table, notes), pd.Series(groups, table.index)
 
 
+def _refuse_own_groups(data: Mutations, groups: Any) -> None:
+    """A fit's drivers list every feature of the layers that it was made from."""
+    if isinstance(drivers := getattr(groups, "drivers", None), pd.DataFrame):
+        for layer, features in drivers.groupby("layer")["feature"]:
+            shared = data.table.columns.isin(features).sum()
+            if shared >= 0.9 * max(len(features), data.table.shape[1]):
+                raise InputError(
+                    f"These groups were made from these genes (layer {layer}), so a "
+                    "test would be circular. ro.subtypes.alterations describes them. "
+                    "If that layer holds something else, pass the fit's .labels."
+                )
+
+
 def _describe_group(table: pd.DataFrame, totals: pd.Series[Any]) -> pd.DataFrame:
     usual = table[~hypermutated(totals)]
     names = {
@@ -194,6 +208,8 @@ def compare(
         data, groups = _stack(mutations, absent, reading)
     else:
         data = load(mutations, reading)
+    _refuse_own_groups(data, groups)
+    strata = batch_strata(data) if strata is None else strata
     variables = keep_complete(data, groups=groups, strata=strata, burden=burden)
     members = pd.get_dummies(variables["groups"])
     members = members.loc[:, members.any()]
@@ -201,6 +217,11 @@ def compare(
         raise InputError(
             f"groups must have 2 to {MAX_GROUPS} levels among the sequenced patients, "
             f"not {k}: {examples(members)}."
+        )
+    if strata is not None and variables.groupby("strata")["groups"].nunique().max() < 2:
+        raise InputError(
+            "No batch or stratum holds two groups, so their effects cannot be told "
+            "apart. To compare regardless, pass the mutation table, with no strata."
         )
     held = background(data, variables, adjust)
     table = data.table if genes is None else choose_genes(data, genes)

@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['Source', 'Reading', 'Mutations', 'by_patient', 'mutation_layer', 'load', 'as_table', 'choose_genes', 'variable',
-           'keep_complete']
+           'batch_strata', 'keep_complete']
 
 # %% ../../nbs/mutations/inputs.ipynb #d6e5a75f
 from collections.abc import Collection, Iterable, Mapping
@@ -57,6 +57,7 @@ class Mutations:
     notes: list[str]
     calls: pd.DataFrame | None = None  # patient, gene and, if known, effect
     clinical: pd.DataFrame | None = None
+    batch: str | None = None  # the column that the Cohort declares for this layer
 
 # %% ../../nbs/mutations/inputs.ipynb #c16ca70f
 def by_patient(values: Any, name: str, notes: list[str]) -> Any:
@@ -130,9 +131,10 @@ def load(source: Source, options: Reading) -> Mutations:
             raise InputError(f"{name}= takes a list, not {value!r}.")
     if isinstance(source, str | Path):
         source = read_maf(source)
-    clinical = None
+    clinical = batch = None
     if isinstance(source, Cohort):
-        table = source.layers[mutation_layer(source, options.get("layer"))]
+        layer = mutation_layer(source, options.get("layer"))
+        table, batch = source.layers[layer], source.batch.get(layer)
         clinical, notes = source.clinical, []
         if len(absent := source.patients.difference(table.index)):
             notes.append(
@@ -165,7 +167,7 @@ def load(source: Source, options: Reading) -> Mutations:
         )
     table = table.loc[~blank, sort_ids(table.columns)]
     table.attrs = {}
-    return Mutations(table, notes, clinical=clinical)
+    return Mutations(table, notes, clinical=clinical, batch=batch)
 
 # %% ../../nbs/mutations/inputs.ipynb #17cf7b0d
 def as_table(mutations: Source, **reading: Unpack[Reading]) -> pd.DataFrame:
@@ -222,6 +224,14 @@ def variable(data: Mutations, values: Any, name: str) -> "pd.Series[Any]":
         raise no_overlap_error("The mutation data", data.table, name, known.index)
     matched: pd.Series[Any] = known.reindex(data.table.index)
     return matched
+
+
+def batch_strata(data: Mutations) -> "pd.Series[str] | None":
+    """The declared batches, since each may have its own artefacts and blind spots."""
+    if data.batch is None or data.clinical is None:
+        return None
+    data.notes.append(f"Patients were compared within the batches in {data.batch}.")
+    return data.clinical[data.batch].astype("string").fillna("unknown")
 
 
 def keep_complete(data: Mutations, **variables: Any) -> pd.DataFrame:

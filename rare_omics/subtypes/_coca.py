@@ -24,7 +24,6 @@ from rare_omics.core.errors import (
     examples,
 )
 from ..core.kmeans import kmeans
-from ..core.tables import no_overlap_error
 from ..data.cohort import Cohort
 from rare_omics.subtypes._cluster_of_clusters import (
     join_labels,
@@ -35,6 +34,7 @@ from rare_omics.subtypes._cluster_of_clusters import (
 from ._consensus import consensus_partition
 from .covariates import Covariates
 from .distances import distance_matrix
+from .labels import by_patient
 from .layer_scores import is_faint, own_factors
 from .method import Partition, largest_first, run_method
 from .result import Subtypes
@@ -112,15 +112,7 @@ def _method(
 
 
 def _matched(labels: object, cohort: Cohort, notes: list[str]) -> pd.DataFrame:
-    table = read_labels(labels, notes)
-    if not (known := table.index.isin(cohort.patients)).any():
-        raise no_overlap_error("labels", table, "the cohort", cohort.patients)
-    if not known.all():
-        notes.append(
-            f"Ignored the labels of {counted((~known).sum(), 'patient')} who are not "
-            f"in the cohort: {examples(table.index[~known])}."
-        )
-    return read_labels(table[known], notes)
+    return read_labels(by_patient(cohort, read_labels(labels, notes), notes), notes)
 
 # %% ../../nbs/subtypes/coca.ipynb #badf834b
 @recorded("subtypes.coca")

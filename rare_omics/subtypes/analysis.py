@@ -43,7 +43,6 @@ from rare_omics.subtypes.gaps import (
     GapTest,
     deepest_gap,
     detectable_separation,
-    gap_depths,
     gap_test,
     realignment,
     whiten,
@@ -57,6 +56,7 @@ from rare_omics.subtypes.search import (
     Candidate,
     best_candidate,
     score_cloud,
+    shallowest_gap,
     sharpen,
     stability,
     strength,
@@ -150,9 +150,9 @@ class Exploration:
         points, k = self.model.scores[rows][:, self.separating()], groups.max() + 1
         if self.model.basis is not None:
             points = points + realignment(points, groups, k, self.model.basis[rows])
-        depths = gap_depths(whiten(points)[0][None], groups[None], k)[0]
-        pairs = depths[np.triu_indices(k, 1)]
-        return bool(k > 1 and pairs.min() >= depth)
+        rng = np.random.default_rng(self.random_state)
+        cloud = score_cloud(self.model, self.separating(), rng).take(rows)
+        return bool(k > 1 and shallowest_gap(points, groups, k, cloud) >= depth)
 
     def _private_gap(self) -> tuple[str, ...]:
         """A split in one layer is no multi-omic subtype, but is worth a note."""

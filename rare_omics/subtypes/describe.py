@@ -25,8 +25,9 @@ def by_size(model: FactorModel) -> tuple[FactorModel, Floats]:
     chances = assign(
         model.blocks, model.loadings, mixture, len(model.scores)
     ).probabilities
-    sizes = np.bincount(chances.argmax(axis=1), minlength=chances.shape[1])
-    order = np.argsort(-sizes, kind="stable")
+    members = np.eye(chances.shape[1])[chances.argmax(axis=1)]
+    # Equal groups go by their first patient: the model's own order is arbitrary.
+    order = np.lexsort([members.argmax(axis=0), -members.sum(axis=0)])
     mixture = mixture._replace(
         shares=mixture.shares[order], centres=mixture.centres[order]
     )
