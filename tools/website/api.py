@@ -66,29 +66,35 @@ def _members(cls: type) -> str:
     return "::: members\n" + "\n\n".join(entries) + "\n:::" if entries else ""
 
 
-def _returned(function: object) -> str:
-    annotation = inspect.signature(function).return_annotation
-    name = getattr(annotation, "__name__", annotation)
-    package = function.__module__.split(".")[1]
-    for each, thing in public().items():
-        if thing.__name__ == name and thing.__module__.split(".")[1] == package:
-            return f"Returns `{each}`."
-    return ""
+def _contents(cls: type) -> list[str]:
+    """A class's docstring, a result's attributes, and its members."""
+    if not issubclass(cls, rare_omics.Result):
+        return [_doc(cls), _members(cls)]
+    names = [each.name for each in dataclasses.fields(cls) if each.name[0] != "_"]
+    attributes = ", ".join(f"`{name}`" for name in names)
+    return [_doc(cls), f"Attributes: {attributes}.", _members(cls)]
+
+
+def _returned(function: object) -> list[str]:
+    """A link to the class that a function returns or, if it has no entry, its text."""
+    kind = inspect.signature(function).return_annotation
+    if isinstance(kind, str):
+        kind = inspect.unwrap(function).__globals__.get(kind)
+    if not (inspect.isclass(kind) and kind.__module__.startswith("rare_omics")):
+        return []
+    for name, thing in public().items():
+        if thing is kind:
+            return [f"Returns `{name}`."]
+    text, *rest = _contents(kind)
+    return [f"Returns `{kind.__name__}`. {text}", *rest]
 
 
 def describe(name: str) -> str:
     """What stands between an entry's heading and its example, in Markdown."""
     thing = public()[name]
     is_class = inspect.isclass(thing)
-    parts = [_doc(thing)]
-    if is_class and issubclass(thing, rare_omics.Result):
-        fields = ", ".join(
-            f"`{field.name}`"
-            for field in dataclasses.fields(thing)
-            if not field.name.startswith("_")
-        )
-        parts.append(f"Attributes: {fields}.")
-    elif not (is_class and issubclass(thing, Exception)):
+    parts = _contents(thing) if is_class else [_doc(thing), *_returned(thing)]
+    # Users do not build results or errors.
+    if not (is_class and issubclass(thing, rare_omics.Result | Exception)):
         parts.insert(0, f"::: signature\n```python\n{signature(name, thing)}\n```\n:::")
-    parts.append(_members(thing) if is_class else _returned(thing))
     return "\n\n".join(filter(None, parts))

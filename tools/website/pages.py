@@ -115,14 +115,17 @@ class Page:
         return f"]({self._href(target)}{mark}{anchor})"
 
     def _linked(self, text: str) -> str:
-        """Link each mention of a public name, or of a page of `docs/`."""
+        """Link each mention of a public name, or of the source of a page."""
 
         def link(match: re.Match) -> str:
             name = (match["code"] or "").partition("(")[0]
             if name in self.entries:
                 target = f"{self.entries[name]}.html#{name}"
-            elif name.endswith(".md") and name[:-3] in self.sources:
-                target = f"{name[:-3]}.html"
+            elif (
+                name.endswith((".md", ".ipynb"))
+                and ROOT / name in self.sources.values()
+            ):
+                target = place(ROOT / name).with_suffix(".html").as_posix()
             else:
                 return match[0]
             return f"[{match[0]}]({self._href(target)})"
