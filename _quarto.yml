@@ -23,7 +23,7 @@ website:
       - {text: Tutorials, href: tutorials.qmd}
       - {text: Workshop, href: workshop/index.qmd}
       - {text: API, href: api/index.qmd}
-      - {text: Evidence, href: docs/scoreboard.qmd}
+      - {text: Reference, href: docs/scoreboard.qmd}
       - {text: How it works, href: internals/index.qmd}
   sidebar:
     - id: start
@@ -71,6 +71,7 @@ website:
         - section: Finding subtypes
           contents:
             - subtypes/discover.qmd
+            - subtypes/result.qmd
             - subtypes/gaps.qmd
             - subtypes/icluster.qmd
             - subtypes/intnmf.qmd
@@ -178,8 +179,8 @@ website:
     - id: api
       title: API
       contents: [api/index.qmd, api/rare_omics.qmd]
-    - id: evidence
-      title: Evidence
+    - id: reference
+      title: Reference
       contents: [docs/scoreboard.qmd, docs/subtypes.qmd]
     - id: internals
       title: How it works

@@ -10,7 +10,7 @@ from website.pages import front_matter
 from website.sources import ROOT, cells, heading
 
 # The sidebar that takes a page of each folder, when `_quarto.yml` does not place it.
-HOMES = {"workshop": "workshop", "api": "api", "docs": "evidence"}
+HOMES = {"workshop": "workshop", "api": "api", "docs": "reference"}
 AREAS = {
     "core": "Foundations",
     "data": "The cohort",

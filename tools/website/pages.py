@@ -27,7 +27,7 @@ def entries(sources: dict[str, Path]) -> dict[str, str]:
 
 
 def front_matter(**fields: object) -> str:
-    given = {name: value for name, value in fields.items() if value}
+    given = {name.replace("_", "-"): value for name, value in fields.items() if value}
     return f"---\n{yaml.safe_dump(given, allow_unicode=True)}---\n\n"
 
 
@@ -63,6 +63,7 @@ class Page:
             title=self.title,
             subtitle=self._linked(self.summary),
             sidebar="internals" if self.internal else None,
+            body_classes=self.name.replace("/", "-"),
         )
         return top + "\n\n".join(filter(None, [self._exported(), *parts])) + "\n"
 
