@@ -170,6 +170,11 @@ def subtyped(_, n, features, missing=0.0):
 def analysed(folder, n, features):
     """A cohort as files and as an object, its subtypes, and a second cohort."""
     whole = subtyped(folder, 2 * n, features)["cohort"]
+    genes = sorted(set().union(*ro.datasets.gene_sets("reactome").values()))
+    for name in ("rna", "copy_number", "mutation"):
+        layer = whole.layers[name]
+        layer = layer.set_axis(genes[: layer.shape[1]], axis=1)
+        whole = whole.with_layer(name, layer, whole.kinds[name])
     cohort, other = (
         whole.subset(each) for each in np.split(whole.patients.to_numpy(), 2)
     )
@@ -179,6 +184,34 @@ def analysed(folder, n, features):
         table.round(4).rename_axis("sample").to_csv(folder / "study" / f"{name}.csv")
     fit = ro.subtypes.icluster(cohort, 3)
     return {"cohort": cohort, "other": other, "fit": fit, "labels": fit.labels}
+
+
+def standardised(folder, n, features):
+    from peers import filled
+
+    arrays = filled(subtyped(folder, n, features)["cohort"])
+    return {"arrays": arrays, "x": named(np.hstack(arrays))}
+
+
+def breast(*_):
+    """The tumours on which the maskmeans package was timed; validation data."""
+    from cohorts import read, real
+
+    labels = read("brca_multiview/labels.tsv")["pam50"].dropna()
+    soft = pd.get_dummies(labels) * 0.9 + 0.02
+    return {
+        "cohort": real("BRCA")[0].subset(labels.index),
+        "labels": labels,
+        "soft": soft,
+    }
+
+
+def networked(_, n):
+    from bench_nbs import hallmark_network
+
+    edges = hallmark_network(8)
+    drawn = ro.subtypes.simulate_mutations(edges, n, burden=30, random_state=SEED)
+    return {"x": drawn.mutations, "edges": edges}
 
 
 def somatic(_, n, genes):
@@ -342,6 +375,17 @@ PATCHY = Input(
 ANALYSED = Input(
     "analysed cohort", analysed, FEATURES, (40, 300), (120, 3000), (120, 30_000)
 )
+STANDARDISED = Input("standardised", standardised, FEATURES, *COHORT.shapes.values())
+BREAST = Input("breast tumours", breast, "patients x features; real data", (345, 1642))
+NETWORKED = Input(
+    "networked",
+    networked,
+    "patients; STRING among eight Hallmark sets",
+    (30,),
+    (100,),
+    (1000,),
+)
+NOTHING = Input("none", lambda _: {}, "", ())
 SOMATIC = Input("somatic", somatic, GENES, (30, 1000), (200, 15_000), (2000, 15_000))
 FAMILIES = Input("families", families, "families", (5,), (20,), (200,))
 UNTYPED = Input("untyped founders", untyped_founders, "families", (3,), (30,), (300,))

@@ -3,6 +3,8 @@
 import subprocess
 import sys
 
+import numpy as np
+
 import rare_omics as ro
 from scoreboard import inputs as on
 from scoreboard import rivals
@@ -20,6 +22,22 @@ def draw(figure):
 
     figure.canvas.draw()
     plt.close(figure)
+
+
+def fuse(d):
+    from rare_omics.subtypes import fusion
+    from rare_omics.subtypes.distances import distance_matrix
+
+    squares = [np.float32(distance_matrix(x) ** 2) for x in d.arrays]
+    networks = [
+        fusion.Network(np.arange(len(x)), fusion.affinity(x, 20), 20) for x in squares
+    ]
+    vectors = fusion.spectrum(fusion.fuse_networks(networks), 4)[1]
+    return fusion.spectral_labels(vectors, 3, np.random.default_rng(0))
+
+
+def maskmeans(seconds, aim):
+    return {Recorded("R maskmeans", seconds, 0.23): aim}
 
 
 # globaltest 5.61.0, asymptotic, on a machine whose calibration took 0.348 s.
@@ -63,6 +81,22 @@ TABLE = [
         lambda d: ro.io.read_mutations(d.path),
         {rivals.GROUP_CALLS: 2},
     ),
+    # Explorers, up to their first figure
+    Job("explore.subtypes", on.ANALYSED, lambda d: ro.explore.subtypes(d.cohort)),
+    Job("explore.tree", on.ANALYSED, lambda d: ro.explore.tree(d.cohort, d.labels)),
+    Job("explore.gene", on.ANALYSED, lambda d: ro.explore.gene(d.cohort, d.labels)),
+    Job("explore.pathways", on.ANALYSED, lambda d: ro.explore.pathways(d.cohort)),
+    Job(
+        "explore.forest",
+        on.EFFECTS,
+        lambda d: ro.explore.forest(ro.meta.pool(d.y, d.v, "reml")),
+    ),
+    Job(
+        "explore.reference",
+        on.FEW_TISSUES,
+        lambda d: ro.explore.reference(d.tumors, d.normals, d.sites),
+    ),
+    Job("explore.power", on.NOTHING, lambda _: ro.explore.power()),
     # Subtypes
     Job("subtypes.discover", on.COHORT, lambda d: ro.subtypes.discover(d.cohort)),
     Job(
@@ -71,7 +105,12 @@ TABLE = [
         lambda d: ro.subtypes.icluster(d.cohort, 3),
         {rivals.mofapy2: 5, Recorded("R iClusterBayes", 60, None): 100},
     ),
-    Job("subtypes.intnmf(k=3)", on.COHORT, lambda d: ro.subtypes.intnmf(d.cohort, 3)),
+    Job(
+        "subtypes.intnmf(k=3)",
+        on.COHORT,
+        lambda d: ro.subtypes.intnmf(d.cohort, 3),
+        {Recorded("R IntNMF", 10.7, None): 50},
+    ),
     Job("subtypes.jnmf(k=3)", on.COHORT, lambda d: ro.subtypes.jnmf(d.cohort, 3)),
     Job("subtypes.inmf(k=3)", on.COHORT, lambda d: ro.subtypes.inmf(d.cohort, 3)),
     Job(
@@ -84,9 +123,20 @@ TABLE = [
         "subtypes.consensus(k=3)",
         on.COHORT,
         lambda d: ro.subtypes.consensus(d.cohort, 3),
+        {Recorded("R ConsensusClusterPlus", 1.9, None): 2},
     ),
-    Job("subtypes.coca(k=3)", on.COHORT, lambda d: ro.subtypes.coca(d.cohort, 3)),
-    Job("subtypes.isubgen(k=3)", on.COHORT, lambda d: ro.subtypes.isubgen(d.cohort, 3)),
+    Job(
+        "subtypes.coca(k=3)",
+        on.COHORT,
+        lambda d: ro.subtypes.coca(d.cohort, 3),
+        {Recorded("R COCA", 3.4, None): 2},
+    ),
+    Job(
+        "subtypes.isubgen(k=3)",
+        on.COHORT,
+        lambda d: ro.subtypes.isubgen(d.cohort, 3),
+        {Recorded("R iSubGen", 47, None): 2},
+    ),
     Job(
         "subtypes.maskmeans.aggregate(k=2)",
         on.COHORT,
@@ -96,6 +146,67 @@ TABLE = [
         "subtypes.maskmeans.split(k=5)",
         on.COHORT,
         lambda d: ro.subtypes.maskmeans.split(d.cohort, d.labels, k=5),
+    ),
+    Job(
+        "subtypes.snf, from standardised arrays to labels",
+        on.STANDARDISED,
+        fuse,
+        {rivals.snfpy_steps: 2},
+    ),
+    Job(
+        "subtypes.consensus_cluster, 100 trees",
+        on.STANDARDISED,
+        lambda d: ro.subtypes.consensus_cluster(
+            d.x, 3, clusterer="hierarchical", metric="pearson", rounds=100
+        ),
+        {Recorded("R ConsensusClusterPlus", 1.9, None): 10},
+    ),
+    Job(
+        "subtypes.maskmeans.merge_tree",
+        on.BREAST,
+        lambda d: ro.subtypes.maskmeans.merge_tree(d.cohort, d.labels),
+        maskmeans(0.13, 10),
+    ),
+    Job(
+        "subtypes.maskmeans.split_tree, hard, 5 to 10",
+        on.BREAST,
+        lambda d: ro.subtypes.maskmeans.split_tree(
+            d.cohort, d.labels, weights="per_cluster", max_k=10
+        ),
+        maskmeans(2.0, 10),
+    ),
+    Job(
+        "subtypes.maskmeans.split_tree, fuzzy, 5 to 6",
+        on.BREAST,
+        lambda d: ro.subtypes.maskmeans.split_tree(
+            d.cohort, d.soft, weights="per_cluster", max_k=6
+        ),
+        maskmeans(100, 200),
+    ),
+    Job(
+        "subtypes.nbs(rounds=40)",
+        on.NETWORKED,
+        lambda d: ro.subtypes.nbs(d.x, d.edges, rounds=40),
+    ),
+    Job(
+        "subtypes.characterise",
+        on.ANALYSED,
+        lambda d: ro.subtypes.characterise(d.cohort, d.fit),
+    ),
+    Job(
+        "subtypes.markers",
+        on.ANALYSED,
+        lambda d: ro.subtypes.markers(d.cohort, d.fit, "rna"),
+    ),
+    Job(
+        "subtypes.pathways",
+        on.ANALYSED,
+        lambda d: ro.subtypes.pathways(d.cohort, d.fit, layer="rna"),
+    ),
+    Job(
+        "subtypes.alterations",
+        on.ANALYSED,
+        lambda d: ro.subtypes.alterations(d.cohort, d.fit, "mutation"),
     ),
     Job("Subtypes.predict", on.ANALYSED, lambda d: d.fit.predict(d.other)),
     Job(
@@ -447,6 +558,7 @@ JOBS = {job.name: job for job in TABLE}
 RESAMPLING = (
     "subtypes.discover",
     "subtypes.consensus(k=3)",
+    "subtypes.nbs(rounds=40)",
     "risk.evaluate",
     "pathways.gsea",
     "pathways.gsea_samples",

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -123,6 +123,21 @@ def subtypes(n, rng):
     return p_value(drawn.cohort)
 
 
+def nbs(n, rng):
+    from bench_nbs import weigh_evidence, without_subtypes
+
+    graph = small_network()
+    table = without_subtypes("varying burden", graph, n, seed(rng)["random_state"])
+    return weigh_evidence(table, graph.adjacency, **seed(rng)).count(0.05) > 1
+
+
+@cache
+def small_network():
+    from bench_nbs import hallmark_network, read_graph
+
+    return read_graph(hallmark_network(8), [])
+
+
 def as_cohort(x, sheet):
     kept = sheet[["time", "event", "age"]]
     return ro.Cohort({"x": x}, clinical=kept, time="time", event="event")
@@ -202,6 +217,7 @@ RATES = pd.Series({0: -np.log(0.6) / 70 * 1e5})
 TENS = {gene: [f"v{10 * gene + v + 1}" for v in range(10)] for gene in range(100)}
 TABLE = [
     Null("subtypes.discover, on a flat gradient", 100, subtypes),
+    Null("subtypes.nbs, at varying burden", 40, nbs),
     Null(
         "subtypes.clinical_table",
         100,
@@ -222,7 +238,7 @@ TABLE = [
             2,
         ),
     ),
-    Null("subtypes.validate, on a flat gradient", 60, validate),
+    Null("subtypes.validate, on a flat gradient", 150, validate),
     Null(
         "mutations.interactions",
         40,

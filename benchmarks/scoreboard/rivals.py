@@ -198,6 +198,13 @@ def snfpy(d):
     return partial(peers.snfpy, d.cohort, 3)
 
 
+@package("snfpy")
+def snfpy_steps(d):
+    import peers
+
+    return partial(peers.snfpy_step, d.arrays, 3)
+
+
 @package("pymaftools, unadjusted")
 def interactions(d):
     from pymaftools import PivotTable
