@@ -1,15 +1,9 @@
-"""Accuracy of transfer, and error rates of prognosis, validate and held-out markers.
-
-Run all parts, or name some: python benchmarks/bench_characterise.py platforms
-"""
-
-import sys
-from functools import partial
+"""Accuracy of transfer, and error rates of prognosis, validate and held-out markers."""
 
 import cohorts
 import numpy as np
 import pandas as pd
-from measure import SHARED, cpu_seconds, first_and_warm, rate, show
+from measure import SHARED, cpu_seconds, rate, run_parts, show
 from scipy.stats import chi2
 
 import rare_omics as ro
@@ -202,33 +196,5 @@ def held_out_markers(draws=40):
     show("Markers of noise", [{name: rate(hits, draws) for name, hits in row}])
 
 
-def report():
-    """The ACC report, subtyping included; and the parts at 20,000 genes."""
-    made, rows = [], []
-
-    def whole():
-        made.append(ro.report(ro.datasets.acc()))
-        return made[-1].html
-
-    first, warm = first_and_warm(whole, repeats=1)
-    size = len(made[0].html.encode()) / 1e6
-    show("ACC report", [{"first": first, "warm": warm, "MB": size}])
-    for p in (2000, 20_000):
-        plan = {"rna": Layer(features=p, drivers=200)}
-        everyone, labels, _ = ro.simulate.cohort(300, layers=plan)
-        ours, theirs = (everyone.subset(everyone.patients[i::2]) for i in (0, 1))
-        jobs = {
-            "transfer": partial(ro.subtypes.transfer, ours, labels),
-            "validate": partial(ro.subtypes.validate, ours, labels, theirs),
-            "characterise": partial(ro.subtypes.characterise, ours, labels),
-        }
-        rows.append({"genes": p} | {job: cpu_seconds(jobs[job]) for job in jobs})
-    show("150 patients in each cohort", rows)
-
-
-PARTS = [report, classifiers, platforms, survival, reproduction, held_out_markers]
-
 if __name__ == "__main__":
-    for part in PARTS:
-        if part.__name__ in sys.argv or len(sys.argv) == 1:
-            part()
+    run_parts(classifiers, platforms, survival, reproduction, held_out_markers)

@@ -1,7 +1,6 @@
-"""Consensus clustering, COCA and iSubGen: `python bench_consensus.py [PART ...]`."""
+"""Accuracy, error rates and memory of consensus clustering, COCA and iSubGen."""
 
 import resource
-import sys
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from multiprocessing import get_context
@@ -9,7 +8,7 @@ from multiprocessing import get_context
 import cohorts
 import numpy as np
 import pandas as pd
-from measure import SHARED, cpu_seconds, first_and_warm, rate, show
+from measure import cpu_seconds, first_and_warm, rate, run_parts, show
 from sklearn.metrics import adjusted_rand_score
 
 import rare_omics as ro
@@ -109,36 +108,16 @@ def real() -> None:
     show("ARI with the published subtypes, given k", rows)
 
 
-def speed() -> None:
-    rows, peers = [], recorded("cpu_s")
+def similarity() -> None:
+    """iSubGen's first step, on the cohorts on which the package was timed."""
+    rows = []
     for name in cohorts.PLANTED:
-        cohort, truth, _ = cohorts.planted(name)
+        cohort = cohorts.planted(name)[0]
         layers = {key: (x - x.mean()) / x.std() for key, x in cohort.layers.items()}
-        trees = partial(
-            ro.subtypes.consensus_cluster,
-            pd.concat(layers.values(), axis=1),
-            3,
-            clusterer="hierarchical",
-            metric="pearson",
-            rounds=100,
-        )
-        jobs = {
-            "100 trees, k = 2 to 6": (trees, PEERS["consensus"]),
-            "similarity": (partial(ro.subtypes.integrative_similarity, layers), ""),
-            "consensus similarity": (
-                partial(ro.subtypes.consensus_similarity, layers),
-                "",
-            ),
-        }
-        for label, method in METHODS.items():
-            jobs[f"{label}(k)"] = partial(method, cohort, truth.nunique()), PEERS[label]
-        for label, (job, peer) in jobs.items():
-            first, warm = first_and_warm(job)
-            ratio = peers.get((name, peer), np.nan) / warm
-            rows.append(
-                {"cohort": name, "job": label, "first": first, "warm": warm, "x": ratio}
-            )
-    show("CPU seconds, and times faster than the peer's recorded time", rows)
+        steps = ro.subtypes.integrative_similarity, ro.subtypes.consensus_similarity
+        warm = {f.__name__: first_and_warm(partial(f, layers))[1] for f in steps}
+        rows.append({"cohort": name} | warm)
+    show("CPU seconds", rows)
 
 
 def _large(label: str, n: int) -> dict[str, object]:
@@ -167,7 +146,16 @@ def scale() -> None:
 
 
 if __name__ == "__main__":
-    for part in (speed, accuracy, real, fresh, honesty, scale):
-        wanted = part.__name__ in sys.argv[1:] or not sys.argv[1:]
-        if wanted and (SHARED.is_dir() or part not in (speed, accuracy, real)):
-            part()
+    run_parts(
+        similarity,
+        accuracy,
+        real,
+        fresh,
+        honesty,
+        scale,
+        shared=(
+            similarity,
+            accuracy,
+            real,
+        ),
+    )

@@ -1,15 +1,11 @@
-"""How long each control of each explorer takes to answer, figures included.
+"""How long each control of each explorer takes to answer, figures included."""
 
-python benchmarks/bench_explore.py [acc] [large]
-"""
-
-import sys
 import time
 from functools import partial
 
 import matplotlib
 import numpy as np
-from measure import cpu_seconds, show
+from measure import cpu_seconds, run_parts, show
 
 import rare_omics as ro
 from rare_omics.explore.controls import Checks, Picker
@@ -95,6 +91,4 @@ def large() -> None:
 
 
 if __name__ == "__main__":
-    for part in (acc, large):
-        if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
-            part()
+    run_parts(acc, large)

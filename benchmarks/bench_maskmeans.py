@@ -1,21 +1,15 @@
-"""Speed, memory, accuracy and error rates of maskmeans.
+"""Accuracy, error rates and memory of maskmeans."""
 
-Run everything, or name the parts: python benchmarks/bench_maskmeans.py speed
-"""
-
-import sys
 from functools import partial
 
 import cohorts
 import numpy as np
 import pandas as pd
 from measure import (
-    SHARED,
     cpu_seconds,
-    first_and_warm,
-    machine_factor,
     peak_bytes,
     rate,
+    run_parts,
     show,
 )
 from sklearn.metrics import adjusted_rand_score
@@ -31,38 +25,6 @@ def starts(truth: pd.Series) -> tuple[pd.Series, pd.Series]:
     """The truth with two subtypes joined, and with each cut in three at random."""
     thirds = np.random.default_rng(0).integers(3, size=len(truth))
     return truth.clip(upper=truth.max() - 1), truth * 3 + thirds
-
-
-def speed() -> None:
-    """The breast cancer jobs for which the R package's times were recorded."""
-    labels = cohorts.read("brca_multiview/labels.tsv")["pam50"].dropna()
-    cohort = cohorts.real("BRCA")[0].subset(labels.index)
-    twenty = pd.Series(np.arange(len(labels)) % 20, labels.index)
-    soft = pd.get_dummies(labels) * 0.9 + 0.02
-    jobs = [
-        ("merge from 5", 0.13, labels, None),
-        ("merge from 20", 0.87, twenty, None),
-        ("hard split, 5 to 10", 2.0, labels, 10),
-        ("fuzzy split, 5 to 6", 100, soft, 6),
-    ]
-    factor, rows = machine_factor(), []
-    for name, recorded, start, k in jobs:
-        options = {"weights": "per_cluster", "max_k": k} if k else {}
-        grow, refine = (split_tree, split) if k else (merge_tree, aggregate)
-        first, warm = first_and_warm(partial(grow, cohort, start, **options), 7)
-        fit = partial(refine, cohort, start, **options)
-        rows.append(
-            {
-                "job": name,
-                "R, scaled": recorded * factor,
-                "tree, first": first,
-                "tree": warm,
-                "x R": recorded * factor / warm,
-                "fit at k": first_and_warm(partial(fit, k=k or 3))[1],
-                "tested fit": cpu_seconds(fit),
-            }
-        )
-    show(f"CPU seconds; R's are scaled by {factor:.2f} to this machine", rows)
 
 
 def scale() -> None:
@@ -143,7 +105,4 @@ def honesty(draws: int = 10) -> None:
 
 
 if __name__ == "__main__":
-    for part in (speed, scale, accuracy, choice_of_k, honesty):
-        wanted = part.__name__ in sys.argv[1:] or not sys.argv[1:]
-        if wanted and (SHARED.is_dir() or part not in (speed, accuracy)):
-            part()
+    run_parts(scale, accuracy, choice_of_k, honesty, shared=(accuracy,))

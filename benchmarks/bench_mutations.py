@@ -1,14 +1,8 @@
-"""False positives, power and speed of `ro.mutations`.
-
-Run `python benchmarks/bench_mutations.py [errors] [power] [speed]`.
-"""
-
-import sys
-from importlib.util import find_spec
+"""False positives and power of `ro.mutations`."""
 
 import numpy as np
 import pandas as pd
-from measure import first_and_warm, peak_bytes, show
+from measure import run_parts, show
 
 import rare_omics as ro
 
@@ -86,57 +80,5 @@ def power(cohorts=100):
     show("Power at 0.05: 30% and 30% with 2% overlap; 40% against 10%", rows)
 
 
-def peer_jobs(table, groups):
-    """pymaftools' unadjusted versions of the two tests."""
-    from pymaftools import PivotTable
-    from pymaftools.plot.wes import somatic_interactions
-
-    peer = PivotTable(table.T.astype(bool))
-    peer.sample_metadata["group"] = groups.astype(str)
-    return {
-        "interactions": lambda: somatic_interactions(peer),
-        "compare": lambda: peer.mutation_enrichment_test(
-            "group", "0", "1", minimum_mutations=3, method="fisher"
-        ),
-    }
-
-
-def speed():
-    import matplotlib.pyplot as plt
-
-    def draw(table, groups):
-        ro.mutations.oncoplot(table, groups=groups).canvas.draw()
-        plt.close()
-
-    jobs = {
-        "frequencies": lambda table, _: ro.mutations.frequencies(table),
-        "burden": lambda table, _: ro.mutations.burden(table, 38),
-        "interactions": lambda table, _: ro.mutations.interactions(table),
-        "compare": ro.mutations.compare,
-        "oncoplot": draw,
-    }
-    rows = []
-    for n in (200, 2000):
-        rng = np.random.default_rng(0)
-        table, groups = cohort(n, rng, hypermutated=0.02)
-        rare = pd.DataFrame(rng.random((n, 15_000)) < 0.005, dtype=np.int8)
-        table = table.join(rare.add_prefix("rare"))
-        peers = peer_jobs(table, groups) if find_spec("pymaftools") and n == 200 else {}
-        for name, job in jobs.items():
-
-            def run(job=job, table=table, groups=groups):
-                job(table, groups)
-
-            first, warm = first_and_warm(run, 1)
-            row = {"job": name, "patients": n, "first": first, "warm": warm}
-            row["MB"] = peak_bytes(run) / 1e6
-            if name in peers:
-                row["pymaftools"] = first_and_warm(peers[name], 1)[1]
-            rows.append(row)
-    show("CPU seconds, 15,315 genes", rows)
-
-
 if __name__ == "__main__":
-    for part in (errors, power, speed):
-        if part.__name__ in sys.argv or len(sys.argv) == 1:
-            part()
+    run_parts(errors, power)

@@ -1,9 +1,5 @@
-"""Accuracy, the choice of k, speed and memory of the NMF methods and of SNF.
+"""The NMF methods and SNF: accuracy, the choice of k, the solver, and large cohorts."""
 
-Run everything, or name the parts: python benchmarks/bench_nmf.py accuracy speed
-"""
-
-import sys
 from functools import partial
 
 import cohorts
@@ -11,19 +7,19 @@ import numpy as np
 import pandas as pd
 import peers
 from bench_subtypes import FRESH, agreement
-from measure import SHARED, cpu_seconds, first_and_warm, peak_bytes, rate, show
+from measure import (
+    SHARED,
+    cpu_seconds,
+    first_and_warm,
+    peak_bytes,
+    rate,
+    run_parts,
+    show,
+)
 
 import rare_omics as ro
 from rare_omics.simulate import Layer
 from rare_omics.subtypes import inmf, intnmf, jnmf, snf
-from rare_omics.subtypes.distances import distance_matrix
-from rare_omics.subtypes.fusion import (
-    Network,
-    affinity,
-    fuse_networks,
-    spectral_labels,
-    spectrum,
-)
 from rare_omics.subtypes.nmf import cross_validate
 from rare_omics.subtypes.nmf_solver import Matrix, factorise
 
@@ -145,40 +141,6 @@ def nmf_speed() -> None:
     show("Seconds, and times faster than IntNMF", rows)
 
 
-def fusion_step(layers: list[np.ndarray], k: int) -> np.ndarray:
-    networks = [
-        Network(
-            np.arange(len(x)), affinity(np.float32(distance_matrix(x) ** 2), 20), 20
-        )
-        for x in layers
-    ]
-    vectors = spectrum(fuse_networks(networks), k + 1)[1]
-    return spectral_labels(vectors, k, np.random.default_rng(0))
-
-
-def speed() -> None:
-    """Whole calls; and SNF's steps from standardised arrays to labels."""
-    calls, steps = [], []
-    for name in cohorts.PLANTED:
-        cohort, truth, _ = cohorts.planted(name)
-        k, layers = truth.nunique(), peers.filled(cohort)
-        for label, method in METHODS.items():
-            first, warm = first_and_warm(partial(method, cohort, k))
-            chosen = cpu_seconds(partial(method, cohort))
-            calls.append(
-                dict(cohort=name, job=label, first=first, warm=warm, no_k=chosen)
-            )
-        whole = first_and_warm(partial(peers.snfpy, cohort, k), 5)[1]
-        theirs = first_and_warm(partial(peers.snfpy_step, layers, k), 5)[1]
-        ours = first_and_warm(partial(fusion_step, layers, k), 5)[1]
-        steps.append(
-            {"cohort": name, "ours": ours, "snfpy": theirs, "ratio": theirs / ours}
-            | {"snfpy from cohort": whole, "whole ratio": whole / warm}
-        )
-    show("Seconds for a whole call", calls)
-    show("Seconds for SNF", steps)
-
-
 def scale() -> None:
     """2,000 patients, with the 3,000 features of review240 and some layers missing."""
     settings = cohorts.SETTINGS["review240"] | dict(n=2000, missing=0.2)
@@ -191,10 +153,15 @@ def scale() -> None:
     show("2,000 patients, k = 3", rows)
 
 
-PARTS = (accuracy, choice_of_k, honesty, nmf_speed, speed, scale)
-
 if __name__ == "__main__":
-    for part in PARTS:
-        wanted = part.__name__ in sys.argv[1:] or not sys.argv[1:]
-        if wanted and (SHARED.is_dir() or part not in (accuracy, nmf_speed, speed)):
-            part()
+    run_parts(
+        accuracy,
+        choice_of_k,
+        honesty,
+        nmf_speed,
+        scale,
+        shared=(
+            accuracy,
+            nmf_speed,
+        ),
+    )

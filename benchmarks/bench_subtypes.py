@@ -1,9 +1,5 @@
-"""Accuracy, error rates, speed and memory of subtyping.
+"""Accuracy, error rates and memory of subtyping."""
 
-Run everything, or name the parts: python benchmarks/bench_subtypes.py accuracy speed
-"""
-
-import sys
 from functools import partial
 
 import cohorts
@@ -11,11 +7,10 @@ import numpy as np
 import pandas as pd
 import peers
 from measure import (
-    SHARED,
     cpu_seconds,
-    first_and_warm,
     peak_bytes,
     rate,
+    run_parts,
     show,
 )
 from sklearn.metrics import adjusted_rand_score, roc_auc_score
@@ -163,33 +158,6 @@ def real(subsamples: int = 5) -> None:
     show(f"ARI with published subtypes, mean of {subsamples} 80% subsamples", rows)
 
 
-def speed() -> None:
-    cohort = cohorts.planted("review240")[0]
-    jobs = {
-        "icluster(k=3)": lambda: icluster(cohort, 3),
-        "discover": lambda: discover(cohort),
-    }
-    times = {name: first_and_warm(job) for name, job in jobs.items()}
-    mofa = first_and_warm(lambda: peers.mofapy2(cohort, 3), repeats=1)[1]
-    bayes = cohorts.read("planted/peer_scores.tsv").query(
-        "method.str.contains('Bayes')"
-    )["cpu_s"]["review240"]
-    rows = [
-        {
-            "job": name,
-            "first": first,
-            "warm": warm,
-            "x mofapy2": mofa / warm,
-            "x iClusterBayes": bayes / warm,
-        }
-        for name, (first, warm) in times.items()
-    ]
-    show(
-        f"review240: mofapy2 {mofa:.1f} s; iClusterBayes {bayes:.0f} s, as recorded",
-        rows,
-    )
-
-
 def scale() -> None:
     rows = []
     for n, features, limit in [
@@ -249,8 +217,16 @@ def logrank(draws: int = 2000) -> None:
 
 
 if __name__ == "__main__":
-    parts = [speed, scale, accuracy, real, choice_of_k, gaps, honesty, logrank]
-    for part in parts:
-        wanted = part.__name__ in sys.argv[1:] or not sys.argv[1:]
-        if wanted and (SHARED.is_dir() or part not in (speed, accuracy, real)):
-            part()
+    run_parts(
+        scale,
+        accuracy,
+        real,
+        choice_of_k,
+        gaps,
+        honesty,
+        logrank,
+        shared=(
+            accuracy,
+            real,
+        ),
+    )

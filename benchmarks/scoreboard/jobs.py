@@ -48,6 +48,13 @@ def globaltest(seconds):
 TABLE = [
     # The command, the report and the readers
     Job(
+        "rare-omics demo",
+        on.NOTHING,
+        lambda d: command(d, "demo"),
+        {Recorded("R iClusterBayes, three fits", 18, None): 1},
+        command=True,
+    ),
+    Job(
         "rare-omics report",
         on.ANALYSED,
         lambda d: command(d, "report", d.folder / "study"),
