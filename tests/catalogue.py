@@ -338,6 +338,17 @@ def known_subtypes(s):
     transfer = Call(subtypes.transfer, cohort=s.x, labels=s.groups, folds=3)
     return {
         "clinical_table": Call(subtypes.clinical_table, **labelled),
+        "agreement": Call(subtypes.agreement, **labelled, published=s.batch),
+        "markers": Call(subtypes.markers, **labelled, layer="rna", built_from=[]),
+        "subtypes.pathways": Call(
+            subtypes.pathways, **labelled, sets=s.sets, layer="rna"
+        ),
+        "alterations": Call(
+            subtypes.alterations,
+            cohort=Call(ro.Cohort, layers={"mutations": s.mutations}),
+            labels=s.groups,
+        ),
+        "characterise": Call(subtypes.characterise, **labelled, sets=s.sets),
         "prognosis": Call(subtypes.prognosis, **labelled),
         "transfer": transfer,
         "transfer.predict": transfer.then("predict", data=s.x),
@@ -365,6 +376,14 @@ def somatic(s):
         "mutations.burden": Call(mutations.burden, **few),
         "interactions": Call(mutations.interactions, **few),
         "mutations.compare": Call(mutations.compare, **few, groups=s.groups),
+        "oncoplot": Call(mutations.oncoplot, **few).then("get_size_inches"),
+        "simulate_mutations": Call(
+            subtypes.simulate_mutations,
+            network=network,
+            n=20,
+            pathway_size=10,
+            burden=5,
+        ),
         "nbs": Call(
             subtypes.nbs,
             mutations=s.mutations,
