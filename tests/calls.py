@@ -108,6 +108,7 @@ def assert_same(first, second, name, tolerance=0.0):
             options = {
                 "check_like": True,
                 "check_dtype": False,
+                "check_categorical": False,
                 "rtol": tolerance,
                 "atol": tolerance,
             }

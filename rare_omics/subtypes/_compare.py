@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..core.errors import InputError, check_choice, check_count
+from ..core.errors import InputError, check_choice, check_count, check_type
 from ..core.resampling import replicate
 from ..core.result import software
 from ..data.cohort import Cohort
@@ -38,6 +38,7 @@ def _chosen(methods: Sequence[str] | Mapping[str, Fitter] | None) -> dict[str, F
                 "methods must map names to functions. Labels go in others=."
             )
         return dict(methods)
+    check_type("methods", methods, Sequence | None, "a list of names")
     names = [methods] if isinstance(methods, str) else methods
     for name in names or ():
         check_choice("method", name, METHODS)

@@ -10,7 +10,7 @@ from typing import Any
 
 import pandas as pd
 
-from ..core.errors import check_choice, examples
+from ..core.errors import check_choice, check_type, examples
 from ..data.cohort import Cohort
 from .labels import read_labels, two_or_more
 from .result import Subtypes
@@ -29,6 +29,7 @@ def layers_behind(
 ) -> list[str]:
     """The layers that made the labels: as stated, or as a fit says, or else all."""
     if built_from is not None:
+        check_type("built_from", built_from, Collection, "a list of layers")
         names = [built_from] if isinstance(built_from, str) else list(built_from)
         for name in names:
             check_choice("built_from: layer", name, cohort.layers)

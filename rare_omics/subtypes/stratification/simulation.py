@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from ...core.arrays import Integers
-from ...core.errors import InputError, check_count
+from ...core.errors import check_count, check_number, check_seed
 from .graph import Edges, Graph, read_graph
 from .smoothing import Smoother
 
@@ -66,11 +66,10 @@ def simulate_mutations(
     check_count("n", n, 1, 100_000)
     check_count("k", k, 1, min(n, size))
     check_count("pathway_size", pathway_size, 1, size // k)
-    if not (0 <= driver_frequency <= 1 and 0 < burden <= size and burden_spread >= 0):
-        raise InputError(
-            f"driver_frequency must be from 0 to 1, burden from 0 to {size:,}, and "
-            "burden_spread at least 0."
-        )
+    check_number("driver_frequency", driver_frequency, 0, 1)
+    check_number("burden", burden, 0, size, "(]")
+    check_number("burden_spread", burden_spread, 0)
+    check_seed(random_state)
     rng = np.random.default_rng(random_state)
     pathways = _pathways(graph, k, pathway_size, rng)
     labels, rates = rng.permutation(np.arange(n) % k), rng.lognormal(0, 0.8, size)
