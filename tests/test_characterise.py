@@ -193,3 +193,17 @@ def test_labels_as_people_type_them(study):
 def test_mistakes_in_arguments_are_not_skipped(study, options, message):
     with pytest.raises(ro.InputError, match=message):
         ro.subtypes.characterise(study[0], **{"labels": study[2]} | options)
+
+
+def test_default_covariates_do_not_depend_on_the_order_of_columns():
+    rng = np.random.default_rng(0)
+    cohort, labels, _ = ro.simulate.cohort(n=30, k=2)
+    extra = pd.DataFrame(rng.normal(size=(30, 9)), cohort.patients, list("abcdefghi"))
+    chosen = [
+        ro.subtypes.prognosis(
+            ro.Cohort(cohort.layers, None, cohort.survival.join(each), "time", "event"),
+            labels,
+        ).covariates
+        for each in (extra, extra.iloc[:, ::-1])
+    ]
+    assert chosen[0] == chosen[1] and 0 < len(chosen[0]) < 9

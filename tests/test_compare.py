@@ -8,9 +8,10 @@ from hypothesis import strategies as st
 from sklearn.metrics import adjusted_rand_score
 
 import rare_omics as ro
+from rare_omics.core.kmeans import largest_first
 from rare_omics.subtypes import compare, icluster, snf
 from rare_omics.subtypes.catalogue import METHODS
-from rare_omics.subtypes.method import Partition, largest_first, run_method, toss_up
+from rare_omics.subtypes.method import Partition, run_method, toss_up
 from rare_omics.subtypes.voting import matched, vote
 
 QUICK = {"methods": ["icluster", "snf", "intnmf"], "repeats": 1}
@@ -161,3 +162,9 @@ def test_coca_matches_labels_as_the_cohort_matches_layers(planted):
     own = pd.DataFrame({"a": planted.labels, "b": planted.labels})
     fit = ro.subtypes.coca(planted.cohort, 3, labels=own.rename(index=str.lower))
     assert adjusted_rand_score(planted.labels, fit.labels) == 1
+
+
+@pytest.mark.parametrize("name", ["coca", "maskmeans"])
+def test_a_search_that_ends_at_max_k_says_so(planted, name):
+    fit = METHODS[name](planted.cohort, max_k=2)
+    assert fit.at_limit and "There may be more" in " ".join(fit.notes)

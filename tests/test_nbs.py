@@ -206,3 +206,13 @@ def test_trades_keep_both_margins(seed):
     trade(after.indptr, after.indices, rng.permutation(9), rng.random(after.nnz), 30)
     assert after.toarray().max() == 1 and (after.toarray() != before.toarray()).any()
     assert np.array_equal(after.sum(axis=0), before.sum(axis=0))
+
+
+def test_declared_batches_are_no_subtypes_and_hide_none(planted, edges):
+    def verdict(centre):
+        clinical = pd.DataFrame({"centre": centre}, planted.mutations.index)
+        cohort = ro.Cohort({"calls": planted.mutations}, None, clinical, batch="centre")
+        return nbs(cohort, edges, **QUICK).verdict
+
+    assert verdict(planted.labels) == "unsupported"
+    assert verdict(np.arange(45) % 2) == "supported"

@@ -12,6 +12,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from ..core.arrays import Floats, Integers
+from ..core.kmeans import largest_first
 
 # The loosest core allowed, as a share of the tree's height, for deep_split 0 to 4.
 _SCATTER = (0.64, 0.73, 0.82, 0.91, 0.95)
@@ -81,11 +82,9 @@ def average_tree(similarity: Floats) -> Floats:
 
 def by_size(labels: Integers) -> Integers:
     """Number modules from 1, the largest first; 0 stays 0."""
-    names, first, sizes = np.unique(labels, return_index=True, return_counts=True)
-    order = [index for index in np.lexsort((first, -sizes)) if names[index] > 0]
-    numbers = np.zeros(len(names), dtype=int)
-    numbers[order] = np.arange(1, len(order) + 1)
-    return numbers[np.searchsorted(names, labels)]
+    numbers = np.zeros(len(labels), dtype=int)
+    numbers[labels > 0] = largest_first(labels[labels > 0]) + 1
+    return numbers
 
 # %% ../../nbs/networks/tree_cut.ipynb #12847937
 @dataclass

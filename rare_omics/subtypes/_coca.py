@@ -23,7 +23,7 @@ from rare_omics.core.errors import (
     counted,
     examples,
 )
-from ..core.kmeans import kmeans
+from ..core.kmeans import kmeans, largest_first
 from ..data.cohort import Cohort
 from rare_omics.subtypes._cluster_of_clusters import (
     join_labels,
@@ -36,7 +36,7 @@ from .covariates import Covariates
 from .distances import distance_matrix
 from .labels import by_patient
 from .layer_scores import is_faint, own_factors
-from .method import Partition, largest_first, run_method
+from .method import Partition, run_method
 from .result import Subtypes
 from .views import MOST_GROUPS, Views, check_cohort
 
@@ -95,7 +95,7 @@ def _method(
     votes = vote_table(labels, weights)
     found = join_labels(labels, votes, sizes, rounds, random_state, n_jobs)
     if len(sizes) > 1:
-        rule = " It gave way to the largest k, if any, with gaps between all groups."
+        rule = " It gave way to the largest k, if any, with clear gaps between groups."
         found = replace(found, methods=found.methods + rule)
     unknown = blank.to_numpy()
 

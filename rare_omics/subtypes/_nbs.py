@@ -18,6 +18,7 @@ from ..core.memory import check_memory
 from ..core.result import software
 from ..data.cohort import Cohort
 from ..mutations.inputs import Source, load, mutation_layer
+from .covariates import as_levels
 from .describe import limit_note
 from .model import probability_table
 from .result import Subtypes, Verdict
@@ -230,7 +231,16 @@ def nbs(
         random_state,
         n_jobs,
     )
-    evidence = weigh_evidence(tumours.table, graph.adjacency, random_state, n_jobs)
+    batches = None
+    if cohort is not None and (column := cohort.batch.get(layer or "")):
+        batches = pd.factorize(as_levels(cohort.clinical[column])[tumours.patients])[0]
+        notes.append(
+            f"The test compared patients within the batches in {column}. The groups "
+            "were formed without regard to them."
+        )
+    evidence = weigh_evidence(
+        tumours.table, graph.adjacency, random_state, n_jobs, batches
+    )
     count, max_k = evidence.count(LEVEL), min(max_k, n // 5)
     if at_limit := k is None and count >= max_k:
         notes.append(limit_note(max_k))

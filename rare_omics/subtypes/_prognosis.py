@@ -106,7 +106,7 @@ def _default_covariates(
     table = table.rename(columns=str)
     outcome = Outcome(survival["time"].to_numpy(), survival["event"].to_numpy())
     names = clinical.known_at_diagnosis(table, notes)
-    names.sort(key=lambda name: [not each.search(name) for each in USUAL])
+    names.sort(key=lambda name: ([not each.search(name) for each in USUAL], name))
     chosen: list[str] = []
     for name in names:
         coded, reason = _coded(table[[*chosen, name]]).dropna(), ""

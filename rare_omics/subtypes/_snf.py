@@ -16,6 +16,7 @@ from ..core.arrays import Floats
 from ..core.calls import recorded
 from ..core.errors import check_choice, check_count, check_number
 from ..core.figures import GREY, panel
+from ..core.kmeans import largest_first
 from ..core.memory import check_memory
 from ..core.result import Result
 from ..data.cohort import Cohort
@@ -29,7 +30,7 @@ from rare_omics.subtypes.fusion import (
     spectrum,
 )
 from .likelihoods import Block
-from .method import Partition, largest_first, run_method
+from .method import Partition, run_method
 from .plots import draw_criterion, mark_groups
 from .result import Subtypes
 from .views import Views

@@ -17,6 +17,7 @@ from scipy.spatial.distance import squareform
 from ..core.arrays import Floats, Integers, blocks
 from ..core.errors import check_choice
 from ..core.figures import GREY, PALETTE, colours, panel, style
+from ..core.kmeans import largest_first
 from ..core.result import Result
 from rare_omics.subtypes.coclustering import (
     consensus_matrix,
@@ -27,7 +28,6 @@ from rare_omics.subtypes.coclustering import (
     item_consensus,
     pac,
 )
-from .method import largest_first
 from .plots import mark_groups
 
 if TYPE_CHECKING:

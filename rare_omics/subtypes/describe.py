@@ -61,8 +61,8 @@ def patient_table(
 def limit_note(max_k: int) -> str:
     """The note for a search that ended on the most groups that it tried."""
     return (
-        f"No more than {max_k} groups were tried: the lesser of max_k and a fifth of "
-        "the patients. There may be more."
+        f"No more than {max_k} groups were tried: max_k, or as many as the cohort's "
+        "size allows. There may be more."
     )
 
 

@@ -23,13 +23,13 @@ from rare_omics.core.errors import (
     check_count,
     check_number,
 )
-from ..core.kmeans import kmeans
+from ..core.kmeans import kmeans, largest_first
 from ..core.resampling import replicate
 from ..data.cohort import Cohort
 from .coclustering import item_consensus
 from .consensus_result import Consensus
 from .covariates import Covariates
-from .method import Partition, largest_first, run_method
+from .method import Partition, run_method
 from rare_omics.subtypes.nmf_result import (
     Factorisation,
     explained_shares,

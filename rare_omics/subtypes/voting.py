@@ -12,9 +12,8 @@ import numpy as np
 import pandas as pd
 
 from ..core.arrays import Floats, Integers
-from ..core.kmeans import matching
+from ..core.kmeans import largest_first, matching
 from .coclustering import consensus_matrix, cut_consensus
-from .method import largest_first
 
 # %% ../../nbs/subtypes/voting.ipynb #c05e71fe
 def agreement(first: "pd.Series[Any]", second: "pd.Series[Any]") -> float:

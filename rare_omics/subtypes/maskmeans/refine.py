@@ -65,7 +65,10 @@ def _partition(
         )
         shares = tree.memberships(level).loc[views.patients, used].to_numpy()
         membership = shares if tree.start.fuzzy else None
-        return Partition(labels, latent, methods + reason, membership, details=tree)
+        most = 0 if tree.merged else ks[-1]
+        return Partition(
+            labels, latent, methods + reason, membership, details=tree, most=most
+        )
 
     if len(sizes) == 1:
         return cut(k if k and k > 1 else ks[0])

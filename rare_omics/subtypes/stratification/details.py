@@ -24,6 +24,7 @@ from ..consensus_result import Consensus
 from .graph import edges_of
 from .rounds import Plan
 from .survival import SurvivalByK, survival_by_k
+from ..voting import agreement
 from ...survival._kaplan_meier import grouped_survival
 
 if TYPE_CHECKING:
@@ -34,7 +35,7 @@ CONTROL_ROUNDS = 80
 MOST_GROUPS, MOST_ROUNDS = 12, 10_000
 
 # %% auto #0
-__all__ = ['CONTROL_ROUNDS', 'MOST_GROUPS', 'MOST_ROUNDS', 'control_table', 'adjusted_rand', 'Subnetwork', 'Stratification']
+__all__ = ['CONTROL_ROUNDS', 'MOST_GROUPS', 'MOST_ROUNDS', 'control_table', 'Subnetwork', 'Stratification']
 
 # %% ../../../nbs/subtypes/stratification/details.ipynb #255cd520
 def control_table(plan: Plan, reported: Consensus, controls: bool) -> pd.DataFrame:
@@ -56,20 +57,13 @@ def control_table(plan: Plan, reported: Consensus, controls: bool) -> pd.DataFra
             np.random.default_rng(plan.random_state),
         )
         rows[name] = {
-            "agreement": adjusted_rand(*labels.align(reported.labels[k], "inner")),
+            "agreement": agreement(labels, reported.labels[k]),
             "pac": fit.table["pac"][k],
             "smallest": fit.table["smallest"][k],
             "burden_share": between / len(labels),
             "burden_p": p,
         }
     return pd.DataFrame.from_dict(rows, orient="index")
-
-
-def adjusted_rand(first: pd.Series[int], second: pd.Series[int]) -> float:
-    """1 for the same partition, and 0 for chance."""
-    from sklearn.metrics import adjusted_rand_score
-
-    return float(adjusted_rand_score(first, second))
 
 # %% ../../../nbs/subtypes/stratification/details.ipynb #0ceee011
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -123,10 +117,10 @@ class Stratification(Result):
             f"mutation burden (medians {', '.join(medians)}; {share:.0%} of its "
             f"variation; {format_p(p)})."
         )
-        for name, agreement in self.table["agreement"].iloc[1:].items():
-            found = "much the same" if agreement >= 0.6 else "other"
+        for name, index in self.table["agreement"].iloc[1:].items():
+            found = "much the same" if index >= 0.6 else "other"
             how = name if name == "no smoothing" else f"a {name}"
-            text += f" With {how}, {found} groups are found (ARI {agreement:.2f})."
+            text += f" With {how}, {found} groups are found (ARI {index:.2f})."
         return text
 
     def subnetwork(self, subtype: int, genes: int = 30) -> Subnetwork:

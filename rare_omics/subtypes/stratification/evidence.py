@@ -51,10 +51,16 @@ def trade(
             carriers[gene] = 0
 
 
-def burden_strata(burden: Integers, rng: np.random.Generator) -> Integers:
-    """Number sets of ten patients with similar burden; the last takes the rest."""
-    ranks = np.argsort(np.argsort(burden + rng.random(len(burden))))
-    return np.asarray(np.minimum(ranks // STRATUM, max(len(burden) // STRATUM - 1, 0)))
+def burden_strata(
+    burden: Integers, batches: Integers, rng: np.random.Generator
+) -> Integers:
+    """Number sets of ten with similar burden in each batch; its last takes the rest."""
+    keys, strata, used = burden + rng.random(len(burden)), np.zeros(len(burden), int), 0
+    for own in (batches == each for each in np.unique(batches)):
+        ranks, count = np.argsort(np.argsort(keys[own])), max(own.sum() // STRATUM, 1)
+        strata[own] = used + np.minimum(ranks // STRATUM, count - 1)
+        used += count
+    return strata
 
 # %% ../../../nbs/subtypes/stratification/evidence.ipynb #d0c21872
 def _regions(counts: Floats, adjacency: Sparse, rng: np.random.Generator) -> Floats:
@@ -108,10 +114,12 @@ def _prominence(scores: Floats) -> Floats:
 def _null_chain(
     table: Sparse, places: Floats, strata: Integers, rng: np.random.Generator
 ) -> Floats:
-    genes, found = table.indices.copy(), []
+    genes, found, sizes = table.indices.copy(), [], np.bincount(strata)
+    # One of each odd set sits out, so that no pair spans two sets.
+    paired = np.delete(np.arange(len(strata)), sizes.cumsum()[sizes % 2 == 1] - 1)
     for _ in range(LENGTH + 1):
         for _ in range(TRADES):
-            order = np.argsort(strata + rng.random(len(strata)))
+            order = np.argsort(strata + rng.random(len(strata)))[paired]
             trade(table.indptr, genes, order, rng.random(len(genes)), table.shape[1])
         traded = sparse.csr_array((table.data, genes, table.indptr), table.shape)
         found.append([_prominence(each)[0] for each in _scores(traded, places, strata)])
@@ -131,11 +139,16 @@ class Evidence(NamedTuple):
 
 
 def weigh_evidence(
-    table: Sparse, adjacency: Sparse, random_state: int = 0, n_jobs: int | None = None
+    table: Sparse,
+    adjacency: Sparse,
+    random_state: int = 0,
+    n_jobs: int | None = None,
+    batches: Integers | None = None,
 ) -> Evidence:
     """Test a 0/1 table, with the network's genes first and no empty row."""
     rng = np.random.default_rng(random_state)
-    strata = burden_strata(np.diff(table.indptr), rng)
+    batches = np.zeros(table.shape[0], int) if batches is None else batches
+    strata = burden_strata(np.diff(table.indptr), batches, rng)
     places = _coordinates(table, adjacency, strata, rng)
     task = partial(_null_chain, table, places, strata)
     null = np.vstack(
