@@ -95,7 +95,10 @@ def _method(
     votes = vote_table(labels, weights)
     found = join_labels(labels, votes, sizes, rounds, random_state, n_jobs)
     if len(sizes) > 1:
-        rule = " It gave way to the largest k, if any, with clear gaps between groups."
+        rule = (
+            " It gave way to the largest k with clear gaps between its groups, or with "
+            "no more groups than a sparse factor model found."
+        )
         found = replace(found, methods=found.methods + rule)
     unknown = blank.to_numpy()
 
