@@ -186,5 +186,6 @@ def validate(
         f"measured ({examples(learnt, 20)}), if one subtype had a probability of "
         f"{confidence:g} or more. Reproduction required both that the markers varied "
         "together more than with random signs, and that the assigned groups had deeper "
-        f"gaps than k-means finds in uniform data ({draws:,} draws each). {software()}",
+        f"gaps than k-means finds in a gradient that is twice as dense at its ends "
+        f"({draws:,} draws each). {software()}",
     )

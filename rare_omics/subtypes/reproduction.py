@@ -68,7 +68,8 @@ def unavoidable_gaps(points: Floats, labels: Integers, k: int) -> Floats:
 
 
 def _flat_gaps(count: int, n: int, k: int, rng: np.random.Generator) -> Floats:
-    points = whiten(rng.random((count, n, k - 1)))[0]
+    # Genes level off at a gradient's ends, so patients lie twice as thickly there.
+    points = whiten(np.sin(rng.uniform(-1, 1, (count, n, k - 1)) * np.pi / 3))[0]
     return np.asarray(
         unavoidable_gaps(points, partition(points, k, rng, 2), k).max(axis=(1, 2))
     )
