@@ -1,6 +1,7 @@
 """Complete the sidebars of `_quarto.yml`, so that no page is an orphan."""
 
 import posixpath
+import re
 from collections import defaultdict
 from pathlib import Path
 
@@ -54,6 +55,7 @@ def _table(pages: list[str], sources: dict[str, Path], folder: str) -> str:
     rows = ["::: listing", "| page | about |", "|---|---|"]
     for page in pages:
         title, summary, _ = heading(cells(sources[page])[0]["source"])
+        summary = re.sub(r"\[([^\]]*)\]\([^)]*\)", r"\1", summary)  # links, as text
         href = posixpath.relpath(f"{page}.html", folder)
         rows.append(f"| [{title}]({href}) | {summary} |")
     return "\n".join([*rows, ":::\n"])

@@ -61,7 +61,7 @@ class Page:
         ]
         top = front_matter(
             title=self.title,
-            subtitle=self._linked(self.summary),
+            subtitle=self._prose(self.summary),
             sidebar="internals" if self.internal else None,
             body_classes=self.name.replace("/", "-"),
         )
