@@ -33,6 +33,14 @@ def stage() -> None:
         (STAGE / name).write_bytes(content)
 
 
+def mend_accents(page: Path) -> None:
+    """Pandoc writes a hat or tilde as a combining mark, which Chromium sets askew."""
+    text = page.read_text(encoding="utf-8")
+    for combining, spacing in {"\u0302": "\u02c6", "\u0303": "\u02dc"}.items():
+        text = text.replace(f">{combining}</mo>", f">{spacing}</mo>")
+    page.write_text(text, encoding="utf-8")
+
+
 def main(pages: list[str]) -> None:
     if not pages:
         shutil.rmtree(STAGE, ignore_errors=True)
@@ -42,6 +50,8 @@ def main(pages: list[str]) -> None:
     subprocess.run(command, cwd=STAGE, check=True)
     shutil.rmtree(SITE, ignore_errors=True)
     shutil.copytree(STAGE / "_site", SITE)
+    for page in SITE.rglob("*.html"):
+        mend_accents(page)
     if found := links.problems(SITE):
         sys.exit("\n".join([*found, f"The site has {len(found)} faults."]))
     print("Built. To read and search it: python -m http.server -b 127.0.0.1 -d _docs")
