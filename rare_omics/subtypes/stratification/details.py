@@ -19,11 +19,11 @@ from ...core.figures import GREY, colours, panel, style
 from ...core.result import Result, format_p
 from ...mutations.inputs import by_patient
 from ...networks.graph import Network, edge_table, node_table
-from ..clinical import between_groups
 from ..consensus_result import Consensus
 from .graph import edges_of
 from .rounds import Plan
 from .survival import SurvivalByK, survival_by_k
+from ..variables import between_groups
 from ..voting import agreement
 from ...survival._kaplan_meier import grouped_survival
 
