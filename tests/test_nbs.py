@@ -216,3 +216,13 @@ def test_declared_batches_are_no_subtypes_and_hide_none(planted, edges):
 
     assert verdict(planted.labels) == "unsupported"
     assert verdict(np.arange(45) % 2) == "supported"
+
+
+def test_strong_subtypes_in_many_patients_gain_no_tiny_groups(edges):
+    table = simulate_mutations(
+        edges, 500, pathway_size=40, driver_frequency=0.6, burden=15
+    ).mutations
+    fit = nbs(table, edges, **QUICK)
+    assert (fit.k, fit.verdict, fit.at_limit) == (3, "supported", False)
+    assert "With k = 6 some groups were tiny" in " ".join(fit.notes)
+    assert nbs(table, edges, k=6, **QUICK).verdict == "partly"

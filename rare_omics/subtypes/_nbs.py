@@ -22,6 +22,7 @@ from .covariates import as_levels
 from .describe import limit_note
 from .model import probability_table
 from .result import Subtypes, Verdict
+from .search import fewest_in_group
 from .stratification import tables
 from .stratification.assigner import VOTERS, NetworkModel
 from rare_omics.subtypes.stratification.details import (
@@ -69,6 +70,12 @@ class _Fit(NamedTuple):
     details: Stratification
     notes: list[str]
 
+    @property
+    def sizeable(self) -> int:
+        """How many of the groups are too large to be outliers."""
+        sizes = np.bincount(self.chances.argmax(axis=1))
+        return int((sizes >= fewest_in_group(*self.chances.shape)).sum())
+
 
 def _describe(
     fit: _Fit, evidence: Evidence, patients: pd.Index[Any], features: pd.Index[Any]
@@ -82,7 +89,8 @@ def _describe(
     support = tables.separations(latent[:, : max(count - 1, 1)], labels)
     verdict: Verdict = "unsupported"
     if count > 1:
-        verdict = "supported" if 1 < k <= count and support.min() >= APART else "partly"
+        distinct = 1 < k <= min(count, fit.sizeable) and support.min() >= APART
+        verdict = "supported" if distinct else "partly"
     gradients = tables.factor_table(plan, evidence, latent.shape[1], model.layer)
     probabilities = probability_table(chances, known).reindex(patients)
     probabilities = probabilities.fillna(pd.Series(model.shares, probabilities.columns))
@@ -242,10 +250,15 @@ def nbs(
         tumours.table, graph.adjacency, random_state, n_jobs, batches
     )
     count, max_k = evidence.count(LEVEL), min(max_k, n // 5)
-    if at_limit := k is None and count >= max_k:
-        notes.append(limit_note(max_k))
     size = max(k or min(count, max_k), 2)
     fit = _stratify(plan, size, rounds, controls, layer or "mutations", [*notes])
+    # Strong subtypes in many patients raise more eigenvalues than they have groups.
+    while k is None and size > (fewer := max(fit.sizeable, 2)):
+        notes.append(f"With k = {size} some groups were tiny, so {fewer} was tried.")
+        size = fewer
+        fit = _stratify(plan, size, rounds, controls, layer or "mutations", [*notes])
+    if at_limit := k is None and count >= size == max_k:
+        fit.notes.append(limit_note(max_k))
     split = _describe(fit, evidence, patients, data.table.columns)
     if (k or count) > 1:
         return replace(split, at_limit=at_limit)
