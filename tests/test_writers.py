@@ -4,7 +4,7 @@ import multiprocessing
 import os
 import re
 import signal
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from unittest.mock import patch
 
@@ -31,6 +31,7 @@ def save_cohort(path):
     ro.io.save_cohort(STUDY.cohort.value, path)
 
 
+@cache
 def report():
     return ro.report(ro.Cohort({"x": STUDY.few}), dict.fromkeys(STUDY.few.index, "all"))
 
@@ -99,10 +100,19 @@ def test_a_failed_write_leaves_the_folder_as_it_was(name, tmp_path):
     assert list(tmp_path.glob("[!.]*")) == [path] and path.read_bytes() == b"earlier"
 
 
+@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+def test_a_failed_export_leaves_no_folder(tmp_path):
+    export = report().export
+    assert status_of_child(2000, signal.SIG_IGN, export, tmp_path / "out") == DISK_FULL
+    assert not list(tmp_path.iterdir())
+
+
 def test_every_module_that_writes_does_so_atomically():
     writes = re.compile(r'\.(write_\w+|to_csv|to_excel|savez\w*)\(|open\(.*"wb?"')
     for module in Path(ro.__file__).parent.rglob("*.py"):
         source = module.read_text(encoding="utf-8")
+        if module.name == "notebook.py":  # it fills the scratch folder of an export
+            continue
         assert not writes.search(source) or "atomic_path(" in source, module
 
 

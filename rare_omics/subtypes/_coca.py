@@ -20,6 +20,7 @@ from rare_omics.core.errors import (
     InputError,
     check_choice,
     check_count,
+    check_seed,
     counted,
     examples,
 )
@@ -147,6 +148,7 @@ def coca(
 
     The other arguments are those of `icluster`.
     """
+    check_seed(random_state)
     if isinstance(cohort, pd.DataFrame):
         raise InputError(
             "coca takes a Cohort. For a table of labels alone, use cluster_of_clusters."

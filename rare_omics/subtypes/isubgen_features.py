@@ -16,7 +16,7 @@ from scipy.linalg import eigh
 from ..core.arrays import Flags, Floats
 from ..core.errors import InputError, check_choice, check_count, examples
 from ..core.figures import DIVERGING, colours, literal, style
-from ..core.result import Result
+from ..core.result import Result, software
 from ..core.tables import no_overlap_error, numeric_table, sort_ids
 from .consensus_result import Consensus
 from rare_omics.subtypes.isubgen_similarity import (
@@ -266,7 +266,7 @@ def combine_features(
         table=(table - scaling["centre"]) / scaling["scale"] * scaling["weight"],
         notes=(f"Patients who lack some feature: {lacking}.",) * bool(lacking),
         methods="Reduced features and integrative similarities were joined as in "
-        "iSubGen (Fox et al. 2024).",
+        f"iSubGen (Fox et al. 2024). {software()}",
         reduced=table[reduced.columns],
         similarity=table[similarity.columns],
         scaling=scaling,

@@ -14,6 +14,7 @@ import numpy as np
 import pandas as pd
 
 from ..core.arrays import Flags, Floats, Integers
+from ..core.errors import check_seed
 from ..core.result import Result, software
 from ..data.cohort import Cohort
 from .analysis import DRAWS, Test, explore
@@ -134,6 +135,7 @@ def run_method(
 
     The arguments are those of `icluster`.
     """
+    check_seed(random_state)
     max_k = check_search(cohort, k, max_k, alpha, DRAWS)
     factors, evidence = None, Test()
     if test or k is None:

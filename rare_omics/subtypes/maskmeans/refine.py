@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 
 from ...core.calls import recorded
-from ...core.errors import check_count
+from ...core.errors import check_count, check_seed
 from ...core.result import software
 from ...data.cohort import Cohort
 from ..covariates import Covariates
@@ -183,6 +183,7 @@ def split(
 
     The other arguments are those of `aggregate`.
     """
+    check_seed(random_state)
     grow = partial(
         split_tree,
         cohort,
