@@ -303,7 +303,7 @@ def test_bad_input():
         (lambda: genetics.segregation(pedigree), "No proband"),
         (lambda: genetics.segregation(pedigree.table), "needs a Pedigree"),
         (lambda: genetics.linkage(pedigree, TraitModel()), "no marker"),
-        (lambda: genetics.recurrence_risk(pedigree, 5), "between 0 and 1"),
+        (lambda: genetics.recurrence_risk(pedigree, 5), "above 0 and below 1"),
         (lambda: genetics.log_likelihood(pedigree, TraitModel(shape=2)), "age"),
         (lambda: TraitModel(penetrance=80), "from 0 to 1"),
         (lambda: TraitModel("additive"), "not known"),
