@@ -163,3 +163,27 @@ def test_the_command_takes_labels_from_a_file(tmp_path, monkeypatch, capsys):
     assert "The subtypes reproduce" in (tmp_path / "report.html").read_text("utf-8")
     assert (tmp_path / "paper" / "reproduce.ipynb").exists()
     assert main(options.split()) == 2 and "not an empty" in capsys.readouterr().err
+
+
+def test_follow_up_is_no_clinical_variable_and_keeps_its_name(tmp_path):
+    rng = np.random.default_rng(0)
+    ids = pd.Index([f"P{n}" for n in range(40)], name="patient")
+    sheet = {
+        "Group": np.repeat(["a", "b"], 20),
+        "Age (years)": rng.integers(30, 80, 40),
+        "Response": rng.choice(["yes", "no"], 40),
+        "Vital status": rng.choice(["Alive", "Dead"], 40),
+        "Follow-up (months)": rng.uniform(1, 60, 40),
+        "Time to progression (months)": rng.uniform(1, 60, 40),
+    }
+    pd.DataFrame(sheet, ids).to_csv(tmp_path / "clinical.csv")
+    arms = pd.DataFrame(rng.integers(-1, 2, (40, 3)), ids, ["1p", "1q", "3p"])
+    arms.to_csv(tmp_path / "arms.csv")
+    cohort = ro.read_cohort(tmp_path)
+    assert cohort.event.startswith("Vital status")
+    compared = ro.subtypes.clinical_table(cohort, "Group")
+    assert list(compared.table.index) == ["Age (years)", "Response"]
+    assert "Vital status, Time to progression (months)" in " ".join(compared.notes)
+    assert "No p-values" in ro.subtypes.alterations(cohort, "Group").methods
+    tested = ro.subtypes.alterations(cohort, "Group", built_from=[])
+    assert "6 events with" in tested.methods

@@ -276,7 +276,8 @@ def find_survival(
             raise InputError(f"{table.columns[0]} is in {named_unit}, not in {unit}.")
         result.time_unit = unit or named_unit
         result.time = _store(result.clinical, table.iloc[:, 0], "survival_time")
-        result.event = _store(result.clinical, table.iloc[:, 1], "survival_event")
+        coded = f"{table.columns[1]}, coded"
+        result.event = _store(result.clinical, table.iloc[:, 1], coded)
         if not stated and not (time or event):
             result.endpoints["OS"] = (result.time, result.event)
         in_unit = result.time_unit or "a unit that is not stated (time_unit= states it)"

@@ -63,6 +63,7 @@ def _note_left_out(
 ) -> None:
     if left_out.any():
         counts = cells[left_out].value_counts().sort_index()
+        counts = counts.sort_values(ascending=False, kind="stable")
         listed = (f"{term or 'blank'} {count:,}" for term, count in counts.items())
         calls = counted(int(left_out.sum()), "call")
         notes.append(f"{name}: left out {calls} {why}: {examples(listed)}.")

@@ -45,7 +45,7 @@ SHADES = {
     "Splice site": PALETTE[1],
     "Other": PALETTE[3],
     "Several": PALETTE[7],
-    "Mutated": PALETTE[0],
+    "Mutated": "#333333",
     "Wild type": "#E4E4E4",
     "Not assayed": "#FFFFFF",
 }

@@ -67,7 +67,10 @@ def alterations(analysis: Analysis) -> Section:
         section.text(str(layer), "heading")
         if found := analysis.part(f"alterations: {layer}", section, "The comparison"):
             section.text(found.summary)
-            caption = f"The most uneven events, less near copies. {_standing(found)}"
+            caption = (
+                "The events that differ most between the groups. Of events that nearly "
+                f"always occur together, one is shown. {_standing(found)}"
+            )
             section.figure(found.plot(), f"alterations {layer}", caption)
             if cohort.kinds[layer] == "binary":
                 common = found.table["carriers"].nlargest(8).index
@@ -96,6 +99,13 @@ def pathways(analysis: Analysis) -> Section:
     section = Section("Pathways")
     if found := analysis.part("pathways", section, "Pathways"):
         section.text(found.summary)
+        sizes = found.table.drop_duplicates("set")["size"]
+        if sizes.median() < 15:
+            section.text(
+                f"Few of each set's genes were measured (median {sizes.median():g}), "
+                "so a set's name may say little about the pathway.",
+                "caution",
+            )
         caption = f"Red is up and blue is down. {_standing(found)}"
         each = max(2, 16 // analysis.labels.nunique())
         section.figure(found.plot(top=each), "pathways", caption)

@@ -126,7 +126,7 @@ def prediction(analysis: Analysis, covariates: Covariates, wanted: bool) -> Sect
     section.figure(tried.plot(), "prediction", "The solid line is the clinical model.")
     table = tried.table
     shown = {
-        name: interval(*table[columns].map("{:.2f}".format).to_numpy().T)
+        name: interval(*table[columns].map("{:z.2f}".format).to_numpy().T)
         for name, columns in (
             ("C", ["c_index", "c_low", "c_high"]),
             ("gain over clinical", ["gain", "ci_low", "ci_high"]),

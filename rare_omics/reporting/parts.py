@@ -37,7 +37,7 @@ def cell_text(value: Any) -> str:
     if isinstance(value, bool | np.bool_):
         return "yes" if value else "no"
     if isinstance(value, float | np.floating):
-        return f"{value:,.0f}" if 1000 <= abs(float(value)) < 1e9 else f"{value:.3g}"
+        return f"{value:,.0f}" if 1000 <= abs(float(value)) < 1e9 else f"{value:z.3g}"
     return str(value)
 
 

@@ -88,7 +88,8 @@ def patients(analysis: Analysis) -> Section:
     ]
     section.parts.append(Part("flow", rows=boxes))
     section.attach(flow, "flow of patients")
-    if before := [note for note in cohort.notes if DROPPED.search(note)]:
+    dropped = (note for note in cohort.notes if DROPPED.search(note))
+    if before := [note for note in dropped if not re.search(r"out [\d,]+ call", note)]:
         shown = " ".join(
             note if len(note) < 240 else f"{note[:237]}..." for note in before[:6]
         )

@@ -23,7 +23,7 @@ from rare_omics.core.errors import (
     examples,
 )
 from ..core.figures import literal, panel
-from ..core.result import Result, format_p
+from ..core.result import Result, format_p, software
 from ..data.cohort import Cohort
 from .covariates import as_levels
 from .fairness import DESCRIPTIVE, in_layer, layers_behind
@@ -202,7 +202,16 @@ def alterations(
     burden, p_burden = events.sum(axis=1), None
     if not descriptive:
         p_burden = rank_test(burden, known.cat.codes.to_numpy(int), random_state)[1]
-    notes += [f"Layer {layer}: {note}" for note in compared.notes]
+    noun = "gene" if cohort.kinds[layer] == "binary" else "event"
+    for note in compared.notes:
+        notes.append(f"Layer {layer}: " + re.sub(r"gene(?=s? with)", noun, note))
+    how = compared.methods.replace("genes with", f"{noun}s with")
+    if descriptive:
+        how = (
+            f"Those with at least {FEWEST_CARRIERS} carriers were ranked by how "
+            "unevenly they fell between the groups. No p-values are given, since the "
+            f"layer may have formed the groups. {software()}"
+        )
     notes += [DESCRIPTIVE.format(layer)] * descriptive
     return Alterations(
         table=table[kept[:3] if descriptive else kept].rename_axis("event"),
@@ -213,5 +222,5 @@ def alterations(
         p_burden=p_burden,
         events=events,
         notes=tuple(notes),
-        methods=f"Layer {layer} was coded as events. {compared.methods}",
+        methods=f"Layer {layer} was coded as events. {how}",
     )

@@ -5,6 +5,7 @@
 # %% ../../nbs/subtypes/clinical.ipynb #fed77f25
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -17,6 +18,7 @@ from ..core.multiple_testing import fdr
 from ..core.result import Result, software
 from ..data.cohort import Cohort
 from ..differential.design import tidy_labels
+from ..risk.clinical import FOLLOW_UP, name_words
 from .fairness import own_column
 from .labels import NO_LABEL, read_labels, two_or_more
 from .variables import SHUFFLES, count_test, grades, rank_test
@@ -26,9 +28,11 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 MOST_LEVELS = 12
+VITAL = re.compile(r"\b(vital|dead|died|death|deceased|alive|survival|censor\w*)\b")
+TIME = re.compile(r"\b(time|days|weeks|months|years|survival|follow ?up)\b")
 
 # %% auto #0
-__all__ = ['MOST_LEVELS', 'ClinicalTable', 'clinical_table']
+__all__ = ['MOST_LEVELS', 'VITAL', 'TIME', 'ClinicalTable', 'clinical_table']
 
 # %% ../../nbs/subtypes/clinical.ipynb #19b06b03
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -64,6 +68,15 @@ def _number(value: float) -> str:
     return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
 
 
+def _is_censored(cohort: Cohort, name: object) -> bool:
+    """Whether a column is a time of follow-up, or repeats the cohort's survival."""
+    words = name_words(str(name))
+    if cohort.survival is not None and VITAL.search(words):
+        return True
+    timed = TIME.search(words) and FOLLOW_UP.search(words)
+    return bool(timed) and cohort.clinical[name].nunique() > 5
+
+
 def _describe(
     values: pd.Series[Any], labels: pd.Series[Any], numeric: bool
 ) -> pd.DataFrame:
@@ -93,6 +106,13 @@ def clinical_table(cohort: Cohort, labels: Any, random_state: int = 0) -> Clinic
     notes: list[str] = []
     known = two_or_more(read_labels(cohort, labels, notes))
     aside = [*cohort.outcome_columns, own_column(cohort, labels)]
+    others = (name for name in cohort.clinical if name not in aside)
+    if censored := [name for name in others if _is_censored(cohort, name)]:
+        aside += censored
+        notes.append(
+            "Not compared, being follow-up, which needs a survival test: "
+            f"{examples(censored, 20)}."
+        )
     tests, described, skipped = {}, {}, []
     for name in (each for each in cohort.clinical if each not in aside):
         values = cohort.clinical[name].loc[known.index]
