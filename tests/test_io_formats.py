@@ -261,3 +261,9 @@ def test_bare_ids_match_their_barcodes(formats, tmp_path):
     cohort = ro.read_cohort(tmp_path, quiet=True)
     assert len(cohort.patients) == 88 and cohort.clinical.Gender.notna().all()
     assert np.array_equal(cohort.survival.loc["TARGET-40-PAMRHD"], [74, 1])
+
+
+def test_an_edge_with_a_blank_end_is_refused(tmp_path):
+    (tmp_path / "edges.csv").write_text("source,target,score\nA,B,1\n,C,1\nD,,1\n")
+    with pytest.raises(ro.InputError, match="one end blank, at D, C"):
+        ro.io.read_network(tmp_path / "edges.csv")

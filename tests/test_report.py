@@ -187,3 +187,13 @@ def test_follow_up_is_no_clinical_variable_and_keeps_its_name(tmp_path):
     assert "No p-values" in ro.subtypes.alterations(cohort, "Group").methods
     tested = ro.subtypes.alterations(cohort, "Group", built_from=[])
     assert "6 events with" in tested.methods
+
+
+def test_exported_hazard_ratios_lie_within_their_limits(exported):
+    sheets = pd.read_excel(exported / "tables.xlsx", sheet_name=None)
+    (table,) = (each for name, each in sheets.items() if "hazard_ratios" in name)
+    row = table.iloc[1]
+    for kind in ("adjusted", "unadjusted"):
+        assert (
+            0 < row[f"{kind} low"] < row[f"{kind} hazard ratio"] < row[f"{kind} high"]
+        )

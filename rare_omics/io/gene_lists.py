@@ -93,6 +93,13 @@ def _table_edges(sheet: Sheet) -> pd.DataFrame:
     score = find_column(sheet.header, "combinedscore score weight")
     edges = sheet.text([nodes[0], nodes[1], *filter(None, [score])])
     edges.columns = pd.Index(["source", "target", "score"][: edges.shape[1]])
+    # A blank would become one gene, and a hub that joins unrelated others.
+    blank = edges[["source", "target"]] == ""
+    if lone := [*edges["source"][blank["target"]], *edges["target"][blank["source"]]]:
+        raise InputError(
+            f"{sheet.name} has edges with one end blank, at {examples(lone)}. "
+            "Complete or remove those rows."
+        )
     if score is not None:
         if bad := [cell for cell in edges["score"].unique() if not is_number(cell)]:
             raise InputError(f"{sheet.name} has {bad[0]!r} in place of a score.")

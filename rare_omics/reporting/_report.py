@@ -75,12 +75,13 @@ class Report:
         - `title`: its heading.
         """
         section = Section(str(title or "Further results"))
+        caption = section.title + "." * (section.title[-1] not in ".?!")
         if isinstance(item, Result):
-            section.result(item, section.title)
+            section.result(item, section.title, caption)
         elif isinstance(item, pd.DataFrame):
-            section.excerpt(item, section.title, item)
+            section.excerpt(item, section.title, item, caption)
         elif hasattr(getattr(item, "figure", None), "savefig"):
-            section.figure(item, section.title)
+            section.figure(item, section.title, caption)
         elif isinstance(item, str | Path):
             section = Section.load(item)
         else:

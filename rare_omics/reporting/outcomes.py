@@ -38,7 +38,7 @@ def curves(section: Section, cohort: Cohort, labels: pd.Series[Any], name: str) 
     fitted = kaplan_meier(time, known["event"], labels[known.index])
     section.methods.append(fitted.methods)
     section.figure(
-        fitted.plot(time_label=unit.capitalize()),
+        fitted.plot(time_label="Years" if cohort.time_unit else unit),
         name,
         f"Share of patients without the event ({cohort.event}). Ticks mark the end of "
         "a patient's follow-up, and any bands are 95% intervals.",
@@ -87,10 +87,14 @@ def survival(analysis: Analysis) -> Section:
             if adjusted.covariates
             else {}
         )
-        for name, columns in kinds.items():
-            shown[name] = interval(*np.exp(table[columns].clip(upper=700).to_numpy().T))
         caption = f"Hazard ratios against {adjusted.reference}, with 95% intervals."
-        section.table(table, "hazard ratios", caption, shown)
+        # On one scale, so that no ratio is quoted beside the limits of its log.
+        ratios = table[["patients", "events"]].copy()
+        for name, columns in kinds.items():
+            names = [f"{name} {each}" for each in ("hazard ratio", "low", "high")]
+            ratios[names] = np.exp(table[columns].clip(upper=700).to_numpy())
+            shown[name] = interval(*ratios[names].to_numpy().T)
+        section.table(ratios, "hazard ratios", caption, shown)
     return section
 
 

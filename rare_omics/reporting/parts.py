@@ -138,21 +138,24 @@ class Section:
         """Add a table to the export only."""
         self.parts.append(Part("attachment", name=name, source=data))
 
-    def excerpt(self, data: pd.DataFrame, name: str, shown: pd.DataFrame) -> None:
+    def excerpt(
+        self, data: pd.DataFrame, name: str, shown: pd.DataFrame, caption: str = ""
+    ) -> None:
         """Add any table, showing as much of `shown` as fits on a page."""
         shown = shown.iloc[: MOST_SHOWN[0], : MOST_SHOWN[1]]
         rows, columns = data.shape
         more = f"The export has all {rows:,} rows and {columns:,} columns."
-        self.table(data, name, more * (shown.shape != data.shape), shown)
+        caption = f"{caption} {more * (shown.shape != data.shape)}".strip()
+        self.table(data, name, caption, shown)
 
-    def result(self, result: Result, name: str) -> None:
+    def result(self, result: Result, name: str, caption: str = "") -> None:
         """Add any result: its summary, figure and table."""
         self.text(result.summary)
         try:
-            self.figure(result.plot(), name)
+            self.figure(result.plot(), name, caption)
         except InputError as error:
             self.text(f"There is no figure. {error}")
-        self.excerpt(result.table, name, result._preview())
+        self.excerpt(result.table, name, result._preview(), caption)
         self.cite(result)
 
     def save(self, path: Path) -> None:

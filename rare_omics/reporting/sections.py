@@ -211,6 +211,9 @@ def groups(analysis: Analysis) -> Section:
         "is a gradient, however it is coloured."
     )
     caption = "Each dot is a patient, on the two most telling factors."
+    partial = ~analysis.cohort.availability.all(axis=1)
+    if (fit.latent.abs() < 0.01)[partial[fit.latent.index]].sum().max() >= 5:
+        caption += " Patients who lack the layers behind a factor lie at 0 on it."
     section.figure(Subtypes.plot(fit), "patients", caption)
     _sizes(analysis, section)
     if fit.k > 1:

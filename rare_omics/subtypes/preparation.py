@@ -201,6 +201,11 @@ def prepare(
     if kind == "categorical":
         if not len(used := most_variable(usable_variance(coded), max_features)):
             return None
+        if unused := len(set(source) - set(source[used])):
+            notes.append(
+                f"Layer {layer}: left out {unused:,} more, with no level that varies "
+                "enough."
+            )
         encoder, coded = (
             replace(encoder, source=source[used], level=level[used]),
             coded[:, used],
