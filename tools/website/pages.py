@@ -35,6 +35,12 @@ def _fenced(text: str, kind: str) -> str:
     return f"``````{kind}\n{text.rstrip()}\n``````"
 
 
+def _folded(label: str, text: str, shown: bool = False) -> str:
+    start = f'<details class="source"{" open" * shown}><summary>{label}</summary>'
+    ends = (_fenced(tag, "{=html}") for tag in (start, "</details>"))
+    return f"\n\n{text}\n\n".join(ends)
+
+
 def _defined(code: str) -> list[str]:
     kinds = ast.FunctionDef | ast.ClassDef
     return [node.name for node in ast.parse(code).body if isinstance(node, kinds)]
@@ -142,14 +148,14 @@ class Page:
         if directives & {"export", "exports"}:
             names = ", ".join(_defined(code)) or "imports and constants"
             # A tutorial is read for its use, and the other pages for their code.
-            shown = " open" if self.internal and "exports" in directives else ""
-            start = f'<details class="source"{shown}><summary>Source: {names}</summary>'
-            parts = [_fenced(start, "{=html}"), block, _fenced("</details>", "{=html}")]
-            return "\n\n".join(parts)
+            shown = self.internal and "exports" in directives
+            return _folded(f"Source: {names}", block, shown)
         outputs = [
             f"::: output\n{self._output(each)}\n:::" for each in cell.get("outputs", [])
         ]
-        return "\n\n".join([block, *outputs])
+        text = "\n\n".join([block, *outputs])
+        answer = re.match("# (Solution|Check your answer)", code)
+        return _folded(answer[1], text) if answer else text
 
     def _output(self, output: dict) -> str:
         data = output.get("data") or {"text/plain": output["text"]}
