@@ -63,7 +63,8 @@ def speed(job: Job, scratch: Path, patience: str) -> dict:
         if size == "10x" and 10 * row["usual"]["s"] > float(patience):
             break
         data = job.data.load(scratch, size)
-        alone = len(job.data.shapes) == 1 and cold["s"] > 10  # the first call will do
+        # For one long job the first call will do, unless it compiled.
+        alone = len(job.data.shapes) == 1 and cold["s"] > 10 and not compiled_loops()
         row[size] = cold if alone else warm(partial(job.call, data), row)
         if job.command:
             largest = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
