@@ -16,6 +16,7 @@ import traceback
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import psutil
 from measure import ROOT
 
 from scoreboard import page
@@ -23,6 +24,10 @@ from scoreboard.jobs import JOBS, TWO_CORES
 from scoreboard.nulls import NULLS, false_positives
 
 RESULTS = Path(__file__).with_name("results.json")
+
+
+class BusyError(Exception):
+    """Elapsed time would mean nothing now."""
 
 
 def fingerprint() -> str:
@@ -54,6 +59,8 @@ def speed(name: str, scratch: Path, patience: float) -> dict:
 
 
 def two_cores(name: str, scratch: Path, _: float) -> dict:
+    if psutil.cpu_count() * (100 - psutil.cpu_percent(1)) < 170:
+        raise BusyError("two idle cores")
     TWO_CORES[name].data.store(scratch, sizes=["usual"])
     return in_fresh_process("cores", name, scratch, str(scratch / "compiled"))
 
@@ -79,8 +86,9 @@ def measure_rows(options: argparse.Namespace, scratch: Path) -> list[str]:
                 continue
             try:
                 row = measure(name, scratch, options.patience)
-            except FileNotFoundError as error:
-                print(f"{key} is skipped, for lack of {error.filename}", flush=True)
+            except (FileNotFoundError, BusyError) as error:
+                lacking = getattr(error, "filename", error)
+                print(f"{key} is skipped, for lack of {lacking}", flush=True)
                 continue
             except Exception:
                 print(f"{key} failed\n{traceback.format_exc(-2)}", flush=True)
