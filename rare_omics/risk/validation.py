@@ -71,11 +71,13 @@ class Assessment(Result):
         rows = self.table.to_dict("index")
         row, event = rows[COMBINED], self.predictions["event"]
         test = "" if self.p_value is None else f"; permutation {format_p(self.p_value)}"
+        weak = row["ci_low"] > 0 and row["c_low"] <= 0.5
+        caveat = " Even so, C with them may be no better than chance." if weak else ""
         return (
             f"{self.verdict} C is {row['c_index']:.2f} with them and "
             f"{rows[CLINICAL]['c_index']:.2f} without: a gain of {row['gain']:.3f} "
             f"(95% interval {row['ci_low']:.3f} to {row['ci_high']:.3f}{test}), in "
-            f"{len(event):,} patients with {event.sum():,.0f} events."
+            f"{len(event):,} patients with {event.sum():,.0f} events.{caveat}"
         )
 
     def _preview(self) -> pd.DataFrame:
