@@ -9,10 +9,10 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from scipy import sparse
 
 from ...core.arrays import Floats, Integers
+from ...core.compiling import compiled
 from ...core.resampling import monte_carlo_p, replicate
 from .smoothing import Smoother, Sparse
 
@@ -29,7 +29,7 @@ __all__ = ['STRATUM', 'TRADES', 'CHAINS', 'LENGTH', 'SKETCH', 'SMOOTHINGS', 'REG
            'Evidence', 'weigh_evidence']
 
 # %% ../../../nbs/subtypes/stratification/evidence.ipynb #47b6378f
-@njit(cache=True, nogil=True)
+@compiled
 def trade(
     starts: Integers, genes: Integers, order: Integers, luck: Floats, size: int
 ) -> None:

@@ -9,9 +9,9 @@ __all__ = ['FLOOR', 'UPDATES', 'RANK', 'SETTLED', 'nonnegative_weights', 'factor
 from typing import Any
 
 import numpy as np
-from numba import njit
 
 from ...core.arrays import Flags, Floats, Integers
+from ...core.compiling import compiled, vectorised
 from .smoothing import Sparse, add_rows
 
 FLOOR = 1e-15
@@ -20,7 +20,7 @@ RANK = 48
 SETTLED = 0.01  # stop once at most this share of labels changes in 20 updates
 
 # %% ../../../nbs/subtypes/stratification/factorisation.ipynb #4844ef91
-@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+@vectorised
 def _update_basis(
     starts: Integers,
     columns: Integers,
@@ -67,7 +67,7 @@ def _update_basis(
     return sums
 
 # %% ../../../nbs/subtypes/stratification/factorisation.ipynb #c9b96958
-@njit(cache=True, nogil=True, error_model="numpy")
+@compiled
 def _pivot(gram: Floats, support: int, table: Floats) -> None:
     """Make `table` map W'x to weights within `support`, and to gradients outside."""
     k = len(gram)
@@ -94,7 +94,7 @@ def _pivot(gram: Floats, support: int, table: Floats) -> None:
                 table[row, column] *= -1
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def nonnegative_weights(grams: Floats, products: Floats, supports: Integers) -> Floats:
     """Exact non-negative least squares, from W'W by round and X'W.
 

@@ -8,10 +8,10 @@ from __future__ import annotations
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
-from numba import njit
 from scipy import sparse
 
 from ...core.arrays import Floats, Integers, blocks
+from ...core.compiling import inlined, vectorised
 
 Sparse: TypeAlias = "sparse.csr_array[Any]"
 WIDTH = 64  # columns solved at once: they fill the vector registers, and stay in cache
@@ -20,7 +20,7 @@ WIDTH = 64  # columns solved at once: they fill the vector registers, and stay i
 __all__ = ['Sparse', 'WIDTH', 'add_rows', 'fixed_point', 'Smoother', 'middle_ranks', 'mean_quantiles', 'normalise']
 
 # %% ../../../nbs/subtypes/stratification/smoothing.ipynb #73a55873
-@njit(cache=True, nogil=True, fastmath=True, inline="always")
+@inlined
 def add_rows(
     columns: Integers, edge: int, stop: int, table: Floats, total: Floats
 ) -> None:
@@ -40,7 +40,7 @@ def add_rows(
             total[lane] += table[a, lane]
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@vectorised
 def _step(
     starts: Integers,
     columns: Integers,
