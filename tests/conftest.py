@@ -45,3 +45,8 @@ def shared():
 def close_figures():
     yield
     plt.close("all")
+
+
+def pytest_make_parametrize_id(val):
+    """Archives hold the time, which would give each worker other test names."""
+    return "bytes" if isinstance(val, bytes) else None

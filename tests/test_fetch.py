@@ -92,7 +92,7 @@ def test_a_failed_refresh_keeps_the_earlier_file(server, client):
     [
         (b"\n<!DOCTYPE html><title>Error</title>", "web page", 1),
         (b"version https://git-lfs.github.com/spec/v1\n", "LFS", 1),
-        (gzip.compress(GMT * 999, mtime=0)[:-9], "cut short", 1),
+        (gzip.compress(GMT * 999)[:-9], "cut short", 1),
         (b"", "empty", 1),
         ("broken", "broke off", 3),
         ("silence", "Timeout", 3),
