@@ -36,7 +36,9 @@ def folder(tmp_path):
 def assert_same(first, second):
     assert list(first.layers) == list(second.layers)
     for name, table in first.layers.items():
-        pd.testing.assert_frame_equal(table, second.layers[name])
+        pd.testing.assert_frame_equal(
+            table, second.layers[name], check_column_type=False
+        )
     # Text that was saved under pandas 2 has another type than text made by pandas 3.
     sheets = [each.clinical for each in (first, second)]
     text = [name for name, values in sheets[1].items() if values.dtype == "str"]
@@ -45,7 +47,9 @@ def assert_same(first, second):
     )
     assert first.features.keys() == second.features.keys()
     for name, table in first.features.items():
-        pd.testing.assert_frame_equal(table, second.features[name])
+        pd.testing.assert_frame_equal(
+            table, second.features[name], check_index_type=False
+        )
     for name in ("kinds", "batch", "endpoints", "time", "event", "time_unit"):
         assert getattr(first, name) == getattr(second, name)
 

@@ -121,7 +121,7 @@ def _stack(
                 f"{name} has no column for {examples(lacking)}. Say what that means: "
                 "absent='wild type' (exomes) or absent='not assayed' (panels)."
             )
-        values = part.table.reindex(columns=genes).to_numpy(np.float32)
+        values = part.table.reindex(columns=genes).to_numpy(np.float32, copy=True)
         if absent != "not assayed":
             whole = ~part.table.isna().to_numpy().any(axis=1)
             values[np.ix_(whole, genes.isin(lacking))] = 0
