@@ -33,23 +33,28 @@ def folder(tmp_path):
     return write
 
 
+def assert_same_sheet(*sheets):
+    """Pandas 3 has its own default types for text and for dates."""
+    older = {"str": object, "datetime64[us]": "datetime64[ns]"}
+    first, second = (
+        each.astype({name: older.get(str(t), t) for name, t in each.dtypes.items()})
+        for each in sheets
+    )
+    pd.testing.assert_frame_equal(
+        first, second, check_index_type=False, check_column_type=False
+    )
+
+
 def assert_same(first, second):
     assert list(first.layers) == list(second.layers)
     for name, table in first.layers.items():
         pd.testing.assert_frame_equal(
             table, second.layers[name], check_column_type=False
         )
-    # Text that was saved under pandas 2 has another type than text made by pandas 3.
-    sheets = [each.clinical for each in (first, second)]
-    text = [name for name, values in sheets[1].items() if values.dtype == "str"]
-    pd.testing.assert_frame_equal(
-        *(each.astype(dict.fromkeys(text, object)) for each in sheets)
-    )
+    assert_same_sheet(first.clinical, second.clinical)
     assert first.features.keys() == second.features.keys()
     for name, table in first.features.items():
-        pd.testing.assert_frame_equal(
-            table, second.features[name], check_index_type=False
-        )
+        assert_same_sheet(table, second.features[name])
     for name in ("kinds", "batch", "endpoints", "time", "event", "time_unit"):
         assert getattr(first, name) == getattr(second, name)
 
