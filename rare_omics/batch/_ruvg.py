@@ -116,7 +116,8 @@ def learn_factors(
         table["correlation"] = np.linalg.norm(overlap, axis=0)
         kept = []
         for factor in range(k):
-            if np.linalg.norm(overlap[:, [*kept, factor]], 2) <= MAX_CORRELATION:
+            together = np.linalg.svd(overlap[:, [*kept, factor]], compute_uv=False)
+            if together.max(initial=0) <= MAX_CORRELATION:
                 kept.append(factor)
             else:
                 notes.append(f"Left out W{factor + 1}, which follows the groups.")
