@@ -13,20 +13,16 @@ from measure import (
     run_parts,
     show,
 )
-from sklearn.metrics import adjusted_rand_score, roc_auc_score
+from sklearn.metrics import roc_auc_score
 
 import rare_omics as ro
 from rare_omics.simulate import Layer
 from rare_omics.subtypes import discover, icluster
 from rare_omics.subtypes.analysis import explore
+from rare_omics.subtypes.voting import agreement
 
 # Seeds that played no part in the design of the method.
 FRESH = 10_000
-
-
-def agreement(truth: pd.Series, labels: pd.Series) -> float:
-    both = truth.index.intersection(labels.index)
-    return adjusted_rand_score(truth[both], labels[both])
 
 
 def accuracy() -> None:

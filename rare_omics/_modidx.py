@@ -2517,6 +2517,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                                    'rare_omics/subtypes/analysis.py'),
                                               'rare_omics.subtypes.analysis.Exploration.evidence': ( 'subtypes/analysis.html#exploration.evidence',
                                                                                                      'rare_omics/subtypes/analysis.py'),
+                                              'rare_omics.subtypes.analysis.Exploration.judge': ( 'subtypes/analysis.html#exploration.judge',
+                                                                                                  'rare_omics/subtypes/analysis.py'),
                                               'rare_omics.subtypes.analysis.Exploration.search': ( 'subtypes/analysis.html#exploration.search',
                                                                                                    'rare_omics/subtypes/analysis.py'),
                                               'rare_omics.subtypes.analysis.Exploration.separating': ( 'subtypes/analysis.html#exploration.separating',

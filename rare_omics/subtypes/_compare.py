@@ -73,10 +73,9 @@ def _refit(
 
 def _judged(fit: Subtypes, factors: Exploration, test: Test) -> Subtypes:
     """Give a fit the verdict that it would have reached with `test=True`."""
-    apart = factors.sets_apart(fit.labels - 1)
     return replace(
         fit,
-        verdict="partly" if test.verdict == "supported" and not apart else test.verdict,
+        verdict=factors.judge(fit.labels - 1, test).verdict,
         p_value=test.p_value,
         detectable=test.detectable,
     )

@@ -162,6 +162,12 @@ class Exploration:
         depth = shallowest_gap(points, groups, k, cloud) if k > 1 else -np.inf
         return bool(depth >= CLEAR_DEPTH or (depth >= LEAST_DEPTH and k <= self.count))
 
+    def judge(self, labels: "pd.Series[int]", test: Test) -> Test:
+        """The test, with its verdict on these groups rather than on the cohort."""
+        if test.verdict == "supported" and not self.sets_apart(labels):
+            return test._replace(verdict="partly")
+        return test
+
     def _private_gap(self) -> tuple[str, ...]:
         """A split in one layer is no multi-omic subtype, but is worth a note."""
         private = np.flatnonzero(~self.shared)

@@ -171,9 +171,9 @@ def run_method(
     most = max_k if found.most is None else found.most
     if at_limit := bool(choose and groups == most):
         views.notes.append(limit_note(most))
-    if factors and evidence.verdict == "supported":
-        if k == 1 or not factors.sets_apart(pd.Series(found.labels, views.patients)):
-            evidence = evidence._replace(verdict="partly")
+    if factors:
+        judged = 0 * found.labels if k == 1 else found.labels
+        evidence = factors.judge(pd.Series(judged, views.patients), evidence)
     sentences = [views.description, found.methods, evidence.methods]
     methods = " ".join(filter(None, sentences))
     methods += f" The random seed was {random_state}. {software()}"

@@ -15,11 +15,10 @@ from ...core.arrays import Floats, Integers, blocks
 from ...core.errors import InputError, counted, examples
 from .graph import gene_keys
 from .smoothing import Sparse
-
-FEWEST_PATIENTS = 15
+from ..views import FEWEST_PATIENTS
 
 # %% auto #0
-__all__ = ['FEWEST_PATIENTS', 'Tumours', 'place', 'note_patients', 'prepare']
+__all__ = ['Tumours', 'place', 'note_patients', 'prepare']
 
 # %% ../../../nbs/subtypes/stratification/tumours.ipynb #53844503
 class Tumours(NamedTuple):
