@@ -70,31 +70,31 @@ website:
             - differential/negative_binomial.qmd
         - section: Finding subtypes
           contents:
-            - subtypes/discover.qmd
-            - subtypes/result.qmd
-            - subtypes/gaps.qmd
-            - subtypes/icluster.qmd
-            - subtypes/intnmf.qmd
-            - subtypes/jnmf.qmd
-            - subtypes/consensus.qmd
-            - subtypes/consensus_cluster.qmd
-            - subtypes/coca.qmd
-            - subtypes/cluster_of_clusters.qmd
-            - subtypes/snf.qmd
-            - subtypes/isubgen.qmd
+            - subtypes/discover/discover.qmd
+            - subtypes/results/result.qmd
+            - subtypes/verdict/gap_test.qmd
+            - subtypes/icluster/icluster.qmd
+            - subtypes/nmf/intnmf.qmd
+            - subtypes/nmf/jnmf.qmd
+            - subtypes/consensus/consensus.qmd
+            - subtypes/consensus/consensus_cluster.qmd
+            - subtypes/coca/coca.qmd
+            - subtypes/coca/cluster_of_clusters.qmd
+            - subtypes/snf/snf.qmd
+            - subtypes/isubgen/isubgen.qmd
             - subtypes/maskmeans/refine.qmd
-            - subtypes/compare.qmd
+            - subtypes/compare/compare.qmd
         - section: From subtypes to a paper
           contents:
-            - subtypes/characterise.qmd
-            - subtypes/clinical.qmd
-            - subtypes/prognosis.qmd
-            - subtypes/markers.qmd
-            - subtypes/pathways.qmd
-            - subtypes/alterations.qmd
-            - subtypes/agreement.qmd
-            - subtypes/transfer.qmd
-            - subtypes/validate.qmd
+            - subtypes/characterise/characterise.qmd
+            - subtypes/characterise/clinical.qmd
+            - subtypes/characterise/prognosis.qmd
+            - subtypes/characterise/markers.qmd
+            - subtypes/characterise/pathways.qmd
+            - subtypes/characterise/alterations.qmd
+            - subtypes/characterise/agreement.qmd
+            - subtypes/transfer/transfer.qmd
+            - subtypes/transfer/validate.qmd
             - reporting/report.qmd
             - cli.qmd
         - section: Exploring without code
@@ -109,7 +109,7 @@ website:
             - mutations/burden.qmd
             - mutations/compare.qmd
             - mutations/interactions.qmd
-            - subtypes/nbs.qmd
+            - subtypes/nbs/nbs.qmd
         - section: Pathways
           contents:
             - pathways/analyse.qmd

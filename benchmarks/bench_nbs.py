@@ -16,12 +16,12 @@ from sklearn.metrics import adjusted_rand_score
 import rare_omics as ro
 from rare_omics.core.kmeans import kmeans
 from rare_omics.subtypes import nbs, simulate_mutations
-from rare_omics.subtypes.stratification.evidence import weigh_evidence
-from rare_omics.subtypes.stratification.graph import (
+from rare_omics.subtypes._nbs.graph import (
     edges_of,
     nearest_neighbours,
     read_graph,
 )
+from rare_omics.subtypes._nbs.permutation_test import weigh_evidence
 
 # Recorded seconds on OV: pyNBS for 1,000 rounds, and plain NumPy for one.
 RECORDED = {"cancer_subnetwork": (8900, 0.83), "humannet90": (69000, 1.7)}

@@ -20,8 +20,8 @@ from measure import (
 import rare_omics as ro
 from rare_omics.simulate import Layer
 from rare_omics.subtypes import inmf, intnmf, jnmf, snf
-from rare_omics.subtypes.nmf import cross_validate
-from rare_omics.subtypes.nmf_solver import Matrix, factorise
+from rare_omics.subtypes._nmf.shared_steps import cross_validate
+from rare_omics.subtypes._nmf.solver import Matrix, factorise
 
 METHODS = {each.__name__: each for each in (intnmf, jnmf, inmf, snf)}
 VARIANTS = METHODS | {

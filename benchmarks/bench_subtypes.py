@@ -18,8 +18,8 @@ from sklearn.metrics import roc_auc_score
 import rare_omics as ro
 from rare_omics.simulate import Layer
 from rare_omics.subtypes import discover, icluster
-from rare_omics.subtypes.analysis import explore
-from rare_omics.subtypes.voting import agreement
+from rare_omics.subtypes._consensus.majority_vote import agreement
+from rare_omics.subtypes._verdict.pipeline import explore
 
 # Seeds that played no part in the design of the method.
 FRESH = 10_000

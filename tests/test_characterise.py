@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 import rare_omics as ro
 from rare_omics.core.export import table_bytes
 from rare_omics.simulate import Layer
-from rare_omics.subtypes._agreement import adjusted_rand
+from rare_omics.subtypes._characterise.agreement import adjusted_rand
 
 
 @pytest.fixture(scope="module")

@@ -10,9 +10,9 @@ from sklearn.metrics import adjusted_rand_score
 import rare_omics as ro
 from rare_omics.core.kmeans import largest_first
 from rare_omics.subtypes import compare, icluster, snf
-from rare_omics.subtypes.catalogue import METHODS
-from rare_omics.subtypes.method import Partition, run_method, toss_up
-from rare_omics.subtypes.voting import matched, vote
+from rare_omics.subtypes._compare.method_list import METHODS
+from rare_omics.subtypes._consensus.majority_vote import matched, vote
+from rare_omics.subtypes._verdict.run_method import Partition, run_method, toss_up
 
 QUICK = {"methods": ["icluster", "snf", "intnmf"], "repeats": 1}
 

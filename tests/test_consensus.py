@@ -10,10 +10,10 @@ from sklearn.metrics import silhouette_score
 
 import rare_omics as ro
 from rare_omics.subtypes import cluster_of_clusters, coca, consensus, consensus_cluster
-from rare_omics.subtypes import coclustering as engine
-from rare_omics.subtypes._cluster_of_clusters import silhouette
-from rare_omics.subtypes.clusterers import Recipe, cluster_draws, kmedoids
-from rare_omics.subtypes.distances import METRICS, distance_matrix
+from rare_omics.subtypes._coca.cluster_of_clusters import silhouette
+from rare_omics.subtypes._consensus import consensus_matrix as engine
+from rare_omics.subtypes._consensus.clusterers import Recipe, cluster_draws, kmedoids
+from rare_omics.subtypes._inputs.distances import METRICS, distance_matrix
 
 SEEDS = st.integers(0, 10**6)
 

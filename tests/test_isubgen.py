@@ -13,7 +13,7 @@ from rare_omics.subtypes import (
     isubgen,
     reduced_features,
 )
-from rare_omics.subtypes.isubgen_similarity import (
+from rare_omics.subtypes._isubgen.similarity import (
     Comparison,
     read_layers,
     similarities,

@@ -9,10 +9,10 @@ from sklearn.metrics import adjusted_rand_score
 
 import rare_omics as ro
 from rare_omics.subtypes import nbs, simulate_mutations
-from rare_omics.subtypes.stratification.evidence import trade, weigh_evidence
-from rare_omics.subtypes.stratification.factorisation import nonnegative_weights
-from rare_omics.subtypes.stratification.graph import read_graph
-from rare_omics.subtypes.stratification.survival import survival_by_k
+from rare_omics.subtypes._nbs.factorisation import nonnegative_weights
+from rare_omics.subtypes._nbs.graph import read_graph
+from rare_omics.subtypes._nbs.permutation_test import trade, weigh_evidence
+from rare_omics.subtypes._nbs.survival import survival_by_k
 
 QUICK = {"rounds": 10, "controls": False}
 seeds = st.integers(0, 10**6)

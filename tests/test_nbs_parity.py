@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 
 from rare_omics.mutations import as_table
-from rare_omics.subtypes.stratification.factorisation import factorise
-from rare_omics.subtypes.stratification.graph import neighbours, read_graph
-from rare_omics.subtypes.stratification.smoothing import (
+from rare_omics.subtypes._nbs.factorisation import factorise
+from rare_omics.subtypes._nbs.graph import neighbours, read_graph
+from rare_omics.subtypes._nbs.propagation import (
     Smoother,
     mean_quantiles,
     normalise,

@@ -8,8 +8,9 @@ from sklearn.metrics import adjusted_rand_score
 
 import rare_omics as ro
 from rare_omics.simulate import Layer
-from rare_omics.subtypes import inmf, intnmf, jnmf, nmf_solver, snf
-from rare_omics.subtypes.nmf_solver import Factors, Matrix, descend, factorise
+from rare_omics.subtypes import inmf, intnmf, jnmf, snf
+from rare_omics.subtypes._nmf import solver as nmf_solver
+from rare_omics.subtypes._nmf.solver import Factors, Matrix, descend, factorise
 
 METHODS = [intnmf, jnmf, inmf, snf]
 

@@ -8,7 +8,7 @@ from sklearn.metrics import adjusted_rand_score
 
 import rare_omics as ro
 from rare_omics.simulate import Layer
-from rare_omics.subtypes.fusion import Network, affinity, fuse_networks
+from rare_omics.subtypes._snf.fusion import Network, affinity, fuse_networks
 
 
 def network(rows, values, neighbours):

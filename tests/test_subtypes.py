@@ -11,10 +11,15 @@ from sklearn.metrics import adjusted_rand_score, roc_auc_score
 import rare_omics as ro
 from rare_omics.simulate import LAYERS, Layer
 from rare_omics.subtypes import discover, icluster
-from rare_omics.subtypes.factors import fit_factors
-from rare_omics.subtypes.gaps import Cloud, gap_test
-from rare_omics.subtypes.likelihoods import Block
-from rare_omics.subtypes.penalties import elastic_net, fuse, lasso, spike_and_slab
+from rare_omics.subtypes._factor_model.factors import fit_factors
+from rare_omics.subtypes._factor_model.likelihoods import Block
+from rare_omics.subtypes._factor_model.penalties import (
+    elastic_net,
+    fuse,
+    lasso,
+    spike_and_slab,
+)
+from rare_omics.subtypes._verdict.gap_test import Cloud, gap_test
 
 
 def rebuilt(cohort, layers=None, **changes):

@@ -25,8 +25,8 @@ def draw(figure):
 
 
 def fuse(d):
-    from rare_omics.subtypes import fusion
-    from rare_omics.subtypes.distances import distance_matrix
+    from rare_omics.subtypes._inputs.distances import distance_matrix
+    from rare_omics.subtypes._snf import fusion
 
     squares = [np.float32(distance_matrix(x) ** 2) for x in d.arrays]
     networks = [

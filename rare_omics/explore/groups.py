@@ -14,10 +14,10 @@ from ..data.cohort import Cohort
 from .controls import Checks, menu, offer, show, slider, widgets
 from .frame import Explorer
 from .script import RO, Message, Script, Variable
-from ..subtypes.covariates import Covariates
+from ..subtypes._inputs.covariates import Covariates
+from ..subtypes._inputs.views import check_cohort
+from ..subtypes._results.result import Subtypes
 from ..subtypes.maskmeans.start import Labels
-from ..subtypes.result import Subtypes
-from ..subtypes.views import check_cohort
 
 METHODS = {
     "iCluster (recommended)": "icluster",

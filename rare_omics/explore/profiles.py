@@ -19,8 +19,8 @@ from ..core.result import Result, software
 from ..data.cohort import Cohort
 from ..data.normalise import Normaliser
 from ..pathways.study import feature_genes
-from ..subtypes.labels import read_labels
-from ..subtypes.preparation import DISCRETE
+from ..subtypes._inputs.labels import read_labels
+from ..subtypes._inputs.preparation import DISCRETE
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -27,9 +27,9 @@ from . import biology, outcomes, sections
 from .notebook import write_notebook
 from .parts import Part, Section, figure_bytes
 from ..subtypes import Subtypes, characterise, discover
-from ..subtypes.covariates import Covariates, covariate_table
-from ..subtypes.fairness import layers_behind, own_column
-from ..subtypes.labels import read_labels
+from ..subtypes._inputs.covariates import Covariates, covariate_table
+from ..subtypes._inputs.labels import read_labels
+from ..subtypes._results.circularity import layers_behind, own_column
 
 MEANING = {
     "supported": "The patients fall into groups with gaps between them, which one "

@@ -18,7 +18,7 @@ from ..core.errors import InputError
 from ..core.export import file_names
 from ..data.cohort import Cohort
 from .parts import Section
-from ..subtypes.labels import read_labels
+from ..subtypes._inputs.labels import read_labels
 
 SETTINGS = ("layers", "kinds", "clinical", "time", "event", "batch", "features")
 SETTINGS_TOO = ("endpoints", "time_unit", "notes")

@@ -16,8 +16,8 @@ from ..data.cohort import Cohort
 from ..power import detectable_effect
 from .parts import Section, interval
 from .sections import Analysis
-from ..subtypes._alterations import holds_alterations
-from ..subtypes.covariates import Covariates, covariate_table
+from ..subtypes._characterise.alterations import holds_alterations
+from ..subtypes._inputs.covariates import Covariates, covariate_table
 from ..survival import kaplan_meier
 
 PER_YEAR = {"days": 365.25, "months": 12.0, "years": 1.0}

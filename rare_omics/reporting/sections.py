@@ -17,8 +17,8 @@ from ..core.result import format_p
 from ..data.cohort import Cohort
 from ..data.normalise import normalised
 from .parts import Part, Section, percent
-from ..subtypes.result import Subtypes
-from ..subtypes.variables import count_test
+from ..subtypes._inputs.clinical_tests import count_test
+from ..subtypes._results.result import Subtypes
 
 DROPPED = re.compile(r"set aside|left out|dropped|not measured|skipped|ignored", re.I)
 LIKE_BATCH = re.compile(r"batch|plate\b|(?<![a-z])(cent(re|er)|hospital|tss)\b", re.I)

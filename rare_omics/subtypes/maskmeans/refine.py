@@ -18,13 +18,13 @@ from ...core.calls import recorded
 from ...core.errors import check_count, check_seed
 from ...core.result import software
 from ...data.cohort import Cohort
-from ..covariates import Covariates
-from ..factors import starting_scores
+from .._factor_model.factors import starting_scores
+from .._inputs.covariates import Covariates
+from .._inputs.views import Views, check_cohort
+from .._results.result import Subtypes
+from .._verdict.run_method import Partition, run_method
 from .start import Labels
 from .trees import ClusterTree, merge_tree, split_tree
-from ..method import Partition, run_method
-from ..result import Subtypes
-from ..views import Views, check_cohort
 
 # %% ../../../nbs/subtypes/maskmeans/refine.ipynb #deb3719c
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)

@@ -16,11 +16,11 @@ from ...core.errors import InputError, check_choice, counted, examples
 from ...core.tables import numeric_table, sort_ids
 from ...data.cohort import Cohort
 from ...differential.design import tidy_labels
-from ..labels import by_patient, plain_label
+from .._inputs.labels import by_patient, plain_label
+from .._inputs.preparation import layer_covariates, prepare
+from .._inputs.views import FEWEST_IN_LAYER
+from .._results.result import Subtypes
 from .criterion import Space
-from ..preparation import layer_covariates, prepare
-from ..result import Subtypes
-from ..views import FEWEST_IN_LAYER
 
 Labels: TypeAlias = "str | pd.Series[Any] | pd.DataFrame | Subtypes | None"
 MOST_CLUSTERS = 200

@@ -23,7 +23,9 @@ from rare_omics.core.errors import (
 )
 from ...core.result import Result, software
 from ...data.cohort import Cohort
-from ..covariates import Covariates, covariate_table
+from .._inputs.covariates import Covariates, covariate_table
+from .._inputs.views import check_cohort
+from .._results.model import probability_table
 from . import plots
 from rare_omics.subtypes.maskmeans.criterion import (
     WEIGHTS,
@@ -36,8 +38,6 @@ from rare_omics.subtypes.maskmeans.criterion import (
 from .slope import slope_heuristic
 from .start import Labels, Start, prepare_start
 from .steps import merge_down, split_up
-from ..model import probability_table
-from ..views import check_cohort
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

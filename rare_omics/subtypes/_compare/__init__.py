@@ -1,0 +1,1 @@
+"""The subtyping methods side by side."""

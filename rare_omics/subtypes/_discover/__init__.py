@@ -1,0 +1,1 @@
+"""The recommended way to find subtypes."""

@@ -1,0 +1,1 @@
+"""The latent factor model of the iCluster family."""

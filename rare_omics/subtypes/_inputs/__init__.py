@@ -1,0 +1,1 @@
+"""From a cohort and labels to the arrays that the methods use."""

@@ -1,0 +1,1 @@
+"""intNMF, joint NMF and iNMF."""

@@ -1,0 +1,1 @@
+"""What every subtyping method returns, draws and saves."""

@@ -1,0 +1,1 @@
+"""Taking subtypes to another cohort."""

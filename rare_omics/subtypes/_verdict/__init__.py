@@ -1,0 +1,1 @@
+"""The test for subtypes, which all the methods share."""
