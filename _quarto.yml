@@ -157,22 +157,22 @@ website:
             - networks/bayesian.qmd
         - section: Families
           contents:
-            - genetics/pedigree.qmd
-            - genetics/drawing.qmd
-            - genetics/aggregation.qmd
-            - genetics/segregation.qmd
-            - genetics/carriers.qmd
-            - genetics/linkage.qmd
-            - genetics/sharing.qmd
-            - genetics/planning.qmd
-            - genetics/transmission.qmd
+            - genetics/pedigrees/pedigree.qmd
+            - genetics/pedigrees/drawing.qmd
+            - genetics/families/aggregation.qmd
+            - genetics/families/segregation.qmd
+            - genetics/families/carriers.qmd
+            - genetics/families/linkage.qmd
+            - genetics/families/allele_sharing.qmd
+            - genetics/families/expected_lod.qmd
+            - genetics/families/transmission.qmd
         - section: Cases and controls
           contents:
-            - genetics/quality.qmd
-            - genetics/ancestry.qmd
-            - genetics/association.qmd
-            - genetics/burden.qmd
-            - genetics/alleles.qmd
+            - genetics/case_control/quality.qmd
+            - genetics/case_control/ancestry.qmd
+            - genetics/case_control/association.qmd
+            - genetics/case_control/burden.qmd
+            - genetics/case_control/alleles.qmd
     - id: workshop
       title: Workshop
       contents: [workshop/index.qmd]

@@ -17,7 +17,7 @@ from measure import ROOT, rate, run_parts, show
 
 from rare_omics import genetics
 from rare_omics.genetics import TraitModel, simulate_families
-from rare_omics.genetics.trait import AT_RISK
+from rare_omics.genetics._families.trait import AT_RISK
 
 THETAS = (0.0, 0.1, 0.2, 0.3, 0.4)
 

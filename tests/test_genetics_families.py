@@ -12,7 +12,7 @@ from scipy.stats import chi2, poisson
 
 from rare_omics import InputError, genetics
 from rare_omics.genetics import Pedigree, TraitModel, simulate_families
-from rare_omics.genetics.two_locus import TwoLoci
+from rare_omics.genetics._families.two_locus import TwoLoci
 
 COLUMNS = ["id", "father", "mother", "sex"]
 COUPLE = [(1, 0, 0, 1), (2, 0, 0, 2)]

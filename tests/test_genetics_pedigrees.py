@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 
 from rare_omics import InputError
 from rare_omics.genetics import Pedigree, read_pedigree
-from rare_omics.genetics.descent import drop_alleles
-from rare_omics.genetics.layout import lay_out
+from rare_omics.genetics._pedigrees.chart_layout import lay_out
+from rare_omics.genetics._pedigrees.descent import drop_alleles
 
 SHEET = """\
 family,id,father,mother,sex,age,diagnoses,proband,rs1
