@@ -23,7 +23,7 @@ from .core.errors import InputWarning as InputWarning
 from .core.export import write_tables as write_tables
 from .core.result import Result as Result
 from .data.cohort import Cohort as Cohort
-from .io._read_cohort import read_cohort as read_cohort
+from .io._folder.read_cohort import read_cohort as read_cohort
 from .reporting._report import report as report
 
 __version__: str

@@ -20,8 +20,8 @@ from hypothesis import strategies as st
 
 import rare_omics as ro
 from rare_omics.core.storage import load_model, save_model
-from rare_omics.io.cells import Notation
-from rare_omics.io.scanner import scan_lines
+from rare_omics.io._text.cells import Notation
+from rare_omics.io._text.scanner import scan_lines
 
 MATRIX = "gene,P1,P2,P3\nTP53,1.5,2,3\nKRAS,4,NA,6.25\nEGFR,7,8,9\n"
 CLINICAL = (

@@ -13,9 +13,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import rare_omics as ro
-from rare_omics.io import matrices, sheets
-from rare_omics.io.cells import Notation
-from rare_omics.io.scanner import scan_lines
+from rare_omics.io._layers import matrices
+from rare_omics.io._text import sheets
+from rare_omics.io._text.cells import Notation
+from rare_omics.io._text.scanner import scan_lines
 
 MATRIX = (
     "gene\tP1\tP2\tP3\nTP53\t1.5\t-2.25\t3\nMYC\t0.5\tNA\t1200.75\nXIST\t7\t8.5\t9\n"

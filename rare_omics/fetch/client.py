@@ -24,7 +24,7 @@ from tqdm.auto import tqdm
 
 from ..core.errors import InputError, check_choice, check_count
 from ..core.storage import atomic_path
-from ..io.files import check_is_data, open_bytes
+from ..io._text.files import check_is_data, open_bytes
 
 SERVICES = {
     "geo": "https://ftp.ncbi.nlm.nih.gov/geo",

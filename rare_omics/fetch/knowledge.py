@@ -10,8 +10,8 @@ import pandas as pd
 
 from ..core.errors import check_choice
 from .client import Client, check_name, provenance
-from ..io.annotation import with_notes
-from ..io.gene_lists import read_gmt, read_network
+from ..io._layers.annotation import with_notes
+from ..io._layers.gene_lists import read_gmt, read_network
 
 # %% ../../nbs/fetch/knowledge.ipynb #4d8e98fa
 def msigdb(

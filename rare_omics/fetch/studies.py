@@ -16,10 +16,10 @@ import pandas as pd
 from ..core.errors import InputError, examples
 from ..data.cohort import Cohort
 from .client import Client, NotFound, check_name, provenance
-from ..io._read_cohort import read_cohort
-from ..io.annotation import with_notes
-from ..io.geo import read_series_samples
-from ..io.manifest import Settings, merge_settings
+from ..io._folder.manifest import Settings, merge_settings
+from ..io._folder.read_cohort import read_cohort
+from ..io._layers.annotation import with_notes
+from ..io._sources.geo import read_series_samples
 
 # %% ../../nbs/fetch/studies.ipynb #5d4110ba
 def geo_folder(accession: str) -> str:

@@ -16,12 +16,12 @@ import pandas as pd
 from ..core.errors import InputError, check_choice, counted, examples
 from ..data.cohort import Cohort
 from .client import Client, NotFound, provenance
-from ..io._read_cohort import read_cohort
-from ..io.cells import key
-from ..io.layer_files import undo_log
-from ..io.manifest import FileSettings, Settings, merge_settings
-from ..io.matrices import matrix_layer
-from ..io.sheets import open_sheet
+from ..io._folder.manifest import FileSettings, Settings, merge_settings
+from ..io._folder.read_cohort import read_cohort
+from ..io._layers.layer_files import undo_log
+from ..io._layers.matrices import matrix_layer
+from ..io._text.cells import key
+from ..io._text.sheets import open_sheet
 
 # %% ../../nbs/fetch/xena.ipynb #aca86362
 RARE_CANCERS = {

@@ -13,7 +13,7 @@ import pandas as pd
 
 from ..core.errors import InputError, examples
 from ..core.figures import GREY, PALETTE, colours, literal, style
-from ..io.cells import key
+from ..io._text.cells import key
 from ._burden import count_mutations
 from rare_omics.mutations.inputs import (
     Mutations,

@@ -25,9 +25,8 @@ from ..core.tables import no_overlap_error, sort_ids
 from ..data.cohort import Cohort
 from ..data.identifiers import choose_samples
 from ..data.layers import MAX_FEATURES, check_layer
-from ..io.annotation import with_notes
-from ..io.cells import find_column
-from rare_omics.io.mutations import (
+from ..io._layers.annotation import with_notes
+from rare_omics.io._layers.mutations import (
     EFFECT,
     SAMPLE,
     SYMBOL,
@@ -35,6 +34,7 @@ from rare_omics.io.mutations import (
     read_maf,
     tabulate_calls,
 )
+from ..io._text.cells import find_column
 
 Source = Cohort | pd.DataFrame | str | Path
 

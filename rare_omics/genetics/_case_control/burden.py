@@ -24,7 +24,7 @@ from rare_omics.genetics._case_control.association import (
 from .genotypes import Genotypes
 from .._pedigrees.markers import chromosome_name
 from .._scan_result import Scan
-from ...io.cells import find_column
+from ...io._text.cells import find_column
 
 # %% ../../../nbs/genetics/case_control/burden.ipynb #e24176f4
 def _within(variants: pd.DataFrame, regions: pd.DataFrame) -> pd.Series:

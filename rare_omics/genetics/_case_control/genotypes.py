@@ -30,7 +30,7 @@ from rare_omics.genetics._pedigrees.sheet_columns import (
     person_labels,
     read_status,
 )
-from ...io.files import existing
+from ...io._text.files import existing
 
 NOT_AUTOSOMES = ("X", "Y", "MT")
 VARIANT_BLANKS = {

@@ -29,10 +29,16 @@ from rare_omics.genetics._pedigrees.sheet_columns import (
     UNKNOWN,
     as_text,
 )
-from ...io.cells import clean, find_column
-from ...io.files import existing, plain_name, text_lines
-from ...io.layout import find_separator, split
-from ...io.sheets import PARQUET, SPECIAL_ROW, WORKBOOKS, Options, open_sheet
+from ...io._text.cells import clean, find_column
+from ...io._text.delimiters import find_separator, split
+from ...io._text.files import existing, plain_name, text_lines
+from rare_omics.io._text.sheets import (
+    PARQUET,
+    SPECIAL_ROW,
+    WORKBOOKS,
+    Options,
+    open_sheet,
+)
 
 PED_COLUMNS = ["family", "id", "father", "mother", "sex", "affected"]
 PED_WORDS = {"2": "yes", "1": "no", "0": "", "-9": ""}

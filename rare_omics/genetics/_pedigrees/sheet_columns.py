@@ -16,7 +16,7 @@ import numpy as np
 import pandas as pd
 
 from ...core.errors import InputError, counted, examples
-from rare_omics.io.cells import (
+from rare_omics.io._text.cells import (
     MISSING,
     MISSING_NUMBER,
     clean,

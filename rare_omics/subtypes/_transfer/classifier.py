@@ -20,7 +20,7 @@ from ...core.result import Result, software
 from ...core.storage import load_model, save_model
 from ...data.cohort import Cohort
 from ...data.normalise import Normaliser, normalised
-from ...io.genes import gene_symbols
+from ...io._layers.genes import gene_symbols
 from ...pathways.sets import gene_names
 from ...pathways.study import feature_genes
 from .._inputs.labels import expression_layer

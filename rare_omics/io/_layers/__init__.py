@@ -1,0 +1,1 @@
+"""Readers of omics layers and gene lists."""
