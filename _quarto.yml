@@ -112,19 +112,19 @@ website:
             - subtypes/nbs/nbs.qmd
         - section: Pathways
           contents:
-            - pathways/analyse.qmd
-            - pathways/ora.qmd
-            - pathways/gsea.qmd
-            - pathways/camera.qmd
-            - pathways/global_test.qmd
-            - pathways/combine.qmd
-            - pathways/ssgsea.qmd
+            - pathways/set_tests/analyse.qmd
+            - pathways/set_tests/ora.qmd
+            - pathways/set_tests/gsea.qmd
+            - pathways/set_tests/camera.qmd
+            - pathways/set_tests/global_test.qmd
+            - pathways/set_tests/combine.qmd
+            - pathways/set_tests/ssgsea.qmd
         - section: One patient, every layer
           contents:
             - mfa/fit.qmd
             - mfa/impute.qmd
-            - pathways/padma.qmd
-            - pathways/padma_model.qmd
+            - pathways/padma/padma.qmd
+            - pathways/padma/model.qmd
         - section: Prognostic models
           contents:
             - risk/evaluate.qmd

@@ -11,8 +11,8 @@ from numpy.testing import assert_allclose
 from scipy import stats
 
 import rare_omics as ro
-from rare_omics.pathways.asymptotic import chance_positive
-from rare_omics.pathways.combine import gamma_shape
+from rare_omics.pathways._set_tests.asymptotic import chance_positive
+from rare_omics.pathways._set_tests.combine import gamma_shape
 
 
 @pytest.fixture(scope="module")

@@ -18,7 +18,7 @@ from ..core.figures import PALETTE, literal, style
 from ..core.result import Result, software
 from ..data.cohort import Cohort
 from ..data.normalise import Normaliser
-from ..pathways.study import feature_genes
+from ..pathways._inputs.expression import feature_genes
 from ..subtypes._inputs.labels import read_labels
 from ..subtypes._inputs.preparation import DISCRETE
 

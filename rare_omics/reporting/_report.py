@@ -22,7 +22,7 @@ from ..core.export import file_names, write_tables
 from ..core.result import Result, joined_methods
 from ..core.storage import atomic_path
 from ..data.cohort import Cohort
-from ..pathways.sets import GeneSets
+from ..pathways._inputs.sets import GeneSets
 from . import biology, outcomes, sections
 from .notebook import write_notebook
 from .parts import Part, Section, figure_bytes

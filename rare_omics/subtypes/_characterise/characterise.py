@@ -16,7 +16,7 @@ from ...core.errors import InputError, check_choice, check_seed, counted
 from ...core.figures import colours, literal, style
 from ...core.result import Result, joined_methods
 from ...data.cohort import Cohort
-from ...pathways.sets import GeneSets
+from ...pathways._inputs.sets import GeneSets
 from .agreement import agreement
 from .alterations import alterations, holds_alterations
 from .clinical import clinical_table

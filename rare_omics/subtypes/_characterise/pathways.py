@@ -19,9 +19,9 @@ from ...core.multiple_testing import fdr
 from ...core.result import Result, software
 from ...data.cohort import Cohort
 from ...datasets import gene_sets
-from ...pathways._camera import camera
-from ...pathways.results import set_label
-from ...pathways.sets import GeneSets
+from ...pathways._inputs.sets import GeneSets
+from ...pathways._set_tests.camera import camera
+from ...pathways._set_tests.results import set_label
 from .._inputs.labels import expression_layer, read_labels, tick
 from rare_omics.subtypes._results.circularity import (
     DESCRIPTIVE,

@@ -21,8 +21,8 @@ from ...core.storage import load_model, save_model
 from ...data.cohort import Cohort
 from ...data.normalise import Normaliser, normalised
 from ...io._layers.genes import gene_symbols
-from ...pathways.sets import gene_names
-from ...pathways.study import feature_genes
+from ...pathways._inputs.expression import feature_genes
+from ...pathways._inputs.sets import gene_names
 from .._inputs.labels import expression_layer
 from . import centroids
 

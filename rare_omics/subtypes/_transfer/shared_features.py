@@ -14,8 +14,8 @@ import pandas as pd
 from ...core.errors import InputError, check_choice, examples
 from ...data.cohort import Cohort
 from ...data.normalise import normalised
-from ...pathways.sets import gene_names
-from ...pathways.study import feature_genes
+from ...pathways._inputs.expression import feature_genes
+from ...pathways._inputs.sets import gene_names
 from .._inputs.labels import EXPRESSION, two_or_more
 from rare_omics.subtypes._transfer.classifier import (
     Classifier,

@@ -22,8 +22,8 @@ from ...core.resampling import monte_carlo_p, replicate
 from ...core.result import Result, format_p, software
 from ...data.cohort import Cohort
 from ...data.normalise import Normaliser
-from ...pathways.sets import gene_names
-from ...pathways.study import feature_genes
+from ...pathways._inputs.expression import feature_genes
+from ...pathways._inputs.sets import gene_names
 from rare_omics.subtypes._inputs.labels import (
     expression_layer,
     read_labels,

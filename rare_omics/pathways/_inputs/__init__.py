@@ -1,0 +1,1 @@
+"""Gene sets, expression and outcomes, matched to each other."""

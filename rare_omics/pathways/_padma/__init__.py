@@ -1,0 +1,1 @@
+"""Pathway deviation scores from multiple factor analysis."""
