@@ -148,13 +148,13 @@ website:
             - reference/encoder.qmd
         - section: Gene networks
           contents:
-            - networks/relevance.qmd
-            - networks/wgcna.qmd
-            - networks/module_traits.qmd
-            - networks/module_checks.qmd
-            - networks/ggm.qmd
-            - networks/glasso.qmd
-            - networks/bayesian.qmd
+            - networks/correlation/relevance.qmd
+            - networks/wgcna/wgcna.qmd
+            - networks/wgcna/module_traits.qmd
+            - networks/wgcna/module_checks.qmd
+            - networks/graphical/ggm.qmd
+            - networks/graphical/glasso.qmd
+            - networks/bayesian/bayesian.qmd
         - section: Families
           contents:
             - genetics/pedigrees/pedigree.qmd

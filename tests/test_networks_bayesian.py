@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import rare_omics as ro
 from rare_omics.networks import bayesian_network
-from rare_omics.networks.dag_search import Scorer, identifiable, search
+from rare_omics.networks._bayesian.dag_search import Scorer, identifiable, search
 
 LEVELS = np.array([0, 3, 0, 2, 4, 0])
 

@@ -11,9 +11,9 @@ from scipy.stats import false_discovery_control, pearsonr
 import rare_omics as ro
 from rare_omics import networks
 from rare_omics.core import memory
-from rare_omics.networks.pairs import correlation_p
-from rare_omics.networks.profiles import all_profiles
-from rare_omics.networks.shrinkage import shrinkage_intensity
+from rare_omics.networks._correlation.pairs import correlation_p
+from rare_omics.networks._correlation.profiles import all_profiles
+from rare_omics.networks._graphical.shrinkage import shrinkage_intensity
 
 METHODS = [networks.relevance, networks.ggm, networks.glasso]
 

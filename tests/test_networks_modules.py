@@ -9,7 +9,7 @@ from sklearn.metrics import adjusted_rand_score
 
 import rare_omics as ro
 from rare_omics import networks
-from rare_omics.networks.tree_cut import average_tree, dynamic_cut
+from rare_omics.networks._wgcna.tree_cut import average_tree, dynamic_cut
 
 KINDS = pytest.mark.parametrize(("kind", "power"), [("unsigned", 6), ("signed", 12)])
 

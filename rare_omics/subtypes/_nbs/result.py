@@ -18,7 +18,7 @@ from ...core.errors import check_choice, check_count
 from ...core.figures import GREY, colours, panel, style
 from ...core.result import Result, format_p
 from ...mutations.inputs import by_patient
-from ...networks.graph import Network, edge_table, node_table
+from ...networks._correlation.graph import Network, edge_table, node_table
 from .._consensus.majority_vote import agreement
 from .._consensus.result import Consensus
 from .._inputs.clinical_tests import between_groups

@@ -1,0 +1,1 @@
+"""Correlations between genes, and the networks drawn from them."""

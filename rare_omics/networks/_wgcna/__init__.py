@@ -1,0 +1,1 @@
+"""Weighted gene co-expression network analysis."""
