@@ -13,7 +13,8 @@ demo: .venv/runtime.stamp
 	$(BIN)/rare-omics demo -o report.html
 
 test: lint
-	$(ONE_THREAD) $(BIN)/nbdev_test
+	# pytest runs the workshop, in a real kernel.
+	$(ONE_THREAD) $(BIN)/nbdev_test --skip-folder-re '^[_.]|^workshop$$'
 	$(ONE_THREAD) $(BIN)/pytest -q -n auto
 
 test-lowest test-highest: test-%: .venv/pyvenv.cfg

@@ -1,1 +1,3 @@
 """Errors, results, resampling and numerics that every analysis shares."""
+
+from . import figures as figures  # public, as `ro.figures`

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -29,12 +30,22 @@ def colours(count: int) -> list[str]:
     return [PALETTE[index % len(PALETTE)] for index in range(count)]
 
 
+@cache
+def _start_backend() -> None:
+    """Jupyter's backend turns figures on when it loads. If that happened inside a
+    block of temporary settings, the end of the block would turn them off again."""
+    import matplotlib.pyplot as plt
+
+    plt.switch_backend(plt.get_backend())
+
+
 @contextmanager
 def style() -> Iterator[None]:
     """Apply the package's style to the figures made inside the block."""
     import matplotlib.pyplot as plt
     import seaborn as sns
 
+    _start_backend()
     ours = {
         "axes.spines.top": False,
         "axes.spines.right": False,

@@ -89,7 +89,7 @@ def as_png(draw: Callable[[], Any]) -> bytes:
 
     before, file = set(plt.get_fignums()), io.BytesIO()
     try:
-        with plt.ioff(), style():
+        with style(), plt.ioff():
             quick = {"compress_level": 3}
             draw().figure.savefig(file, format="png", dpi=DPI, pil_kwargs=quick)
     finally:
