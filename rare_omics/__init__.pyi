@@ -17,10 +17,13 @@ from . import reference as reference
 from . import risk as risk
 from . import survival as survival
 from . import workshop as workshop
+from ._load import load as load
+from .core import figures as figures
 from .core.errors import ConvergenceWarning as ConvergenceWarning
 from .core.errors import InputError as InputError
 from .core.errors import InputWarning as InputWarning
 from .core.export import write_tables as write_tables
+from .core.multiple_testing import fdr as fdr
 from .core.result import Result as Result
 from .data.cohort import Cohort as Cohort
 from .io._folder.read_cohort import read_cohort as read_cohort

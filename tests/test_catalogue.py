@@ -12,8 +12,9 @@ import rare_omics as ro
 # What is no analysis of tables, and the tests that cover it instead.
 ELSEWHERE = {
     r"(.*\.)?read_\w+": "test_fuzz.py",
-    r".*\.load\w*|write_tables|io\.save_cohort": "test_writers.py and the frozen files",
+    r"(.*\.)?load\w*|write_tables|io\.save_cohort": "test_writers.py, frozen files",
     r"io\.(to|from)_(anndata|mudata)": "test_io_cohort.py",
+    r"fdr|figures\..*": "their notebooks",
     r"fetch\..*": "test_fetch.py",
     r"report|(explore|reporting|workshop)\..*": "the tests of each interface",
     r"datasets\..*|io\.gene_table|reference\.tissue_medians": "bundled data: no input",

@@ -18,7 +18,7 @@ from .frame import Explorer
 from .groups import grouping_columns
 from .script import RO, Script, Variable
 from ..meta._pool import Pooled
-from ..pathways._padma.padma import Padma
+from ..pathways._padma.result import Padma
 
 # %% ../../nbs/explore/lookups.ipynb #ca890e0f
 def _expect(value: object, kind: Any, wanted: str) -> None:

@@ -1,3 +1,4 @@
+from .client import SERVICES as SERVICES
 from .client import Client as Client
 from .knowledge import msigdb as msigdb
 from .knowledge import reactome as reactome

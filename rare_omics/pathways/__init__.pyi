@@ -5,7 +5,7 @@ from ._set_tests.gsea import Enrichment as Enrichment
 from ._set_tests.gsea import gsea as gsea
 from ._set_tests.gsea import gsea_samples as gsea_samples
 from ._set_tests.ora import ora as ora
-from ._padma.padma import Padma as Padma
+from ._padma.result import Padma as Padma
 from ._padma.padma import padma as padma
 from ._set_tests.ssgsea import SetScores as SetScores
 from ._set_tests.ssgsea import ssgsea as ssgsea

@@ -1,7 +1,7 @@
 from ._discover.discover import discover as discover
 from ._icluster.icluster import icluster as icluster
 from ._results.result import Subtypes as Subtypes
-from ._results.model import load as load
+from ._load import load as load
 from ._characterise.clinical import clinical_table as clinical_table
 from ._consensus.consensus import consensus as consensus
 from ._consensus.consensus_cluster import consensus_cluster as consensus_cluster

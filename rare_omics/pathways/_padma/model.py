@@ -25,7 +25,7 @@ from ...mfa._fit import as_cohort, check_like
 from .._inputs.sets import Membership
 from .gene_blocks import GeneBlocks
 from .outliers import FEWEST, layer_sums, outliers, shapes
-from .padma import Padma, tabulate
+from .result import Padma, tabulate
 
 # %% ../../../nbs/pathways/padma/model.ipynb #53839efc
 FORMAT = ("padma", 1)
@@ -92,7 +92,9 @@ class PadmaModel:
         )
         scores = np.sqrt(built.total(weights))
         values = [scores, scores, *tests[..., :count]]
-        return tabulate(cohort, built, self.membership, values, notes, self.methods)
+        return tabulate(
+            cohort, built, self.membership, values, notes, self.methods, learn
+        )
 
     def save(self, path: str | Path) -> None:
         """Write the model to a file, which `ro.pathways.load` reads."""
