@@ -1,12 +1,15 @@
 """A call as a value, so that a test can run it again with other inputs."""
 
+from contextlib import contextmanager
 from functools import cached_property
 from numbers import Number
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
 
 import rare_omics as ro
+from rare_omics.core import components
 
 PANDAS = (pd.DataFrame, pd.Series)
 
@@ -119,3 +122,22 @@ def assert_same(first, second, name, tolerance=0.0):
         np.testing.assert_allclose(first, second, tolerance, tolerance, err_msg=name)
     else:
         np.testing.assert_equal(first, second, err_msg=name)
+
+
+@contextmanager
+def other_signs():
+    """Turn every other eigenvector round, as another linear algebra library may."""
+
+    def turned(solver):
+        def solve(*arguments, **options):
+            found = solver(*arguments, **options)
+            found[1][..., ::-2] *= -1
+            return found
+
+        return solve
+
+    with (
+        patch.object(np.linalg, "eigh", turned(np.linalg.eigh)),
+        patch.object(components, "eigh", turned(components.eigh)),
+    ):
+        yield

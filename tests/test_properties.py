@@ -7,7 +7,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import pytest
-from calls import PANDAS, assert_same, contents, leaves, replaced
+from calls import PANDAS, assert_same, contents, leaves, other_signs, replaced
 from catalogue import catalogue
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
@@ -84,7 +84,8 @@ def test_the_answer_repeats_in_any_order_and_the_inputs_stay(name, seed):
         if any("risk." in getattr(each, "__module__", "") for each in call.functions())
         else 1e-5
     )
-    other = contents(shuffled(call, np.random.default_rng(seed)).run(), depth=1)
+    with other_signs():
+        other = contents(shuffled(call, np.random.default_rng(seed)).run(), depth=1)
     for part, answer in other.items():
         if isinstance(answer, (*PANDAS, Real)):
             assert_same(first[part], answer, f"shuffled {part}", tolerance)

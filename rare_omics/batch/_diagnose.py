@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
-from scipy.linalg import eigh
 
 from ..core import resampling
 from ..core.arrays import Floats, Integers, blocks
+from ..core.components import principal_components
 from ..core.errors import InputError, check_count, check_seed, counted
 from ..core.figures import GREY, colours, literal, panel, style
 from ..core.result import Result, format_p, software
@@ -140,8 +140,8 @@ def label_basis(codes: Integers, given: Floats | None = None) -> Floats:
     indicators -= indicators.mean(axis=0)
     if given is not None:
         indicators -= given @ (given.T @ indicators)
-    vectors, sizes, _ = np.linalg.svd(indicators, full_matrices=False)
-    return np.asarray(vectors[:, sizes > 1e-8])
+    axes, squares = principal_components(indicators)
+    return np.asarray(axes[:, squares > 1e-12])
 
 
 def diagnose(
@@ -185,9 +185,7 @@ def diagnose(
 
     products = _inner_products(values)
     count, total = min(components, len(x) - 1), products.trace()
-    sizes, axes = eigh(products, subset_by_index=(len(x) - count, len(x) - 1))
-    sizes, axes = np.maximum(sizes[::-1], 0), axes[:, ::-1]
-    axes *= np.sign(axes[np.abs(axes).argmax(axis=0), range(count)])
+    axes, sizes = principal_components(products, count, gram=True).padded(count)
     by_group, by_batch = label_basis(strata), label_basis(batches)
     beyond = label_basis(batches, given=by_group)
 

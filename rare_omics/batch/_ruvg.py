@@ -15,6 +15,7 @@ import pandas as pd
 from ._diagnose import label_basis
 from .samples import for_each_row, same_features
 from ..core.arrays import Floats
+from ..core.components import principal_components
 from rare_omics.core.errors import (
     InputError,
     check_count,
@@ -96,12 +97,9 @@ def learn_factors(
     logs = _logs(x, logged)
     centre = logs.mean(axis=0)
     centred = logs[:, used] - centre[used]
-    sizes, axes = np.linalg.eigh(centred @ centred.T)
-    sizes, axes = sizes[::-1], axes[:, ::-1]
-    check_count(
-        "k", k, 1, min(len(x) - 2, int(np.sum(sizes > 1e-10 * max(sizes[0], 1))))
-    )
-    axes = axes[:, :k] * np.sign(centred.sum(axis=1) @ axes[:, :k] + 1e-300)
+    axes, sizes = principal_components(centred)
+    check_count("k", k, 1, min(len(x) - 2, int(np.sum(sizes > 1e-10))))
+    axes = axes[:, :k]
     table = pd.DataFrame(
         {"variance": sizes[:k] / sizes.sum()}, index=[f"W{i + 1}" for i in range(k)]
     )
@@ -116,8 +114,8 @@ def learn_factors(
         table["correlation"] = np.linalg.norm(overlap, axis=0)
         kept = []
         for factor in range(k):
-            together = np.linalg.svd(overlap[:, [*kept, factor]], compute_uv=False)
-            if together.max(initial=0) <= MAX_CORRELATION:
+            together = principal_components(overlap[:, [*kept, factor]].T, 1).squares
+            if together.sum() <= MAX_CORRELATION**2:
                 kept.append(factor)
             else:
                 notes.append(f"Left out W{factor + 1}, which follows the groups.")

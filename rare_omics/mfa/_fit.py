@@ -14,6 +14,7 @@ import numpy as np
 import pandas as pd
 
 from ..core.arrays import Flags, Floats
+from ..core.components import principal_components
 from ..core.errors import InputError, check_count, counted, examples
 from ..core.result import software
 from ..core.storage import load_model, save_model
@@ -21,7 +22,7 @@ from ..core.tables import no_overlap_error
 from ..data.cohort import Cohort
 from ..data.identifiers import parse_id
 from ..data.normalise import Normaliser
-from .axes import moments, smaller_gram, zero_gaps
+from .axes import moments, zero_gaps
 from .factors import Factors, axis_names, decompose
 
 # %% auto #0
@@ -125,7 +126,7 @@ class Weighting:
             else 1.0 * (sd > 0)
         )
         z = zero_gaps(values - mean[:, None]) * factor[:, None]
-        largest = np.linalg.eigvalsh(smaller_gram(z))[-1] / len(table)
+        largest = principal_components(z.T, 1).squares[0] / len(table)
         notes.append(f"Layer {name}: {normaliser.description}.")
         if idle := int((sd == 0).sum()):
             what = counted(idle, "constant or mostly missing feature")

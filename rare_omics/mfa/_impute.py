@@ -15,6 +15,7 @@ from scipy.linalg import orthogonal_procrustes
 from scipy.spatial.distance import cdist
 
 from ..core.arrays import Flags, Floats, Integers
+from ..core.components import principal_components
 from rare_omics.core.errors import (
     InputError,
     check_choice,
@@ -27,7 +28,6 @@ from ..core.resampling import replicate
 from ..core.result import Result, software
 from ..data.cohort import Cohort
 from ._fit import Weighting, as_cohort
-from .axes import leading, tail_signs
 from .factors import axis_names, draw_ellipse, draw_patients, plane
 
 if TYPE_CHECKING:
@@ -41,12 +41,13 @@ def distances(grams: Sequence[Floats], has: Flags) -> Floats:
     """Mean squared distances on the first axes of the layers that a pair shares."""
     total = np.zeros((len(has), len(has)))
     for gram, rows in zip(grams, has.T, strict=True):
-        values, vectors = leading(gram, 5)
+        vectors, values = principal_components(gram, 5, gram=True)
         points = vectors * np.sqrt(values * rows.sum() / values.sum())
         total[np.ix_(rows, rows)] += cdist(points, points, "sqeuclidean")
     shared = has @ (1.0 * has.T)
     # Patients with no layer in common count as far apart.
-    return np.divide(total, shared, out=np.full_like(total, 1e9), where=shared > 0)
+    apart = np.divide(total, shared, out=np.full_like(total, 1e9), where=shared > 0)
+    return apart.round(9)  # so that equal distances tie
 
 
 def draw_donors(
@@ -73,7 +74,8 @@ def weighted(gram: Floats, rows: Integers) -> Floats:
     filled = gram[np.ix_(rows, rows)]
     filled -= filled.mean(axis=0)
     filled -= filled.mean(axis=1, keepdims=True)
-    return np.asarray(filled * len(rows) / leading(filled, 1)[0][0])
+    largest = principal_components(filled, 1, gram=True).squares[0]
+    return np.asarray(filled * len(rows) / largest)
 
 
 def compromise(maps: list[Floats], n_axes: int) -> Floats:
@@ -86,10 +88,11 @@ def compromise(maps: list[Floats], n_axes: int) -> Floats:
         np.add.reduceat((joined.T @ joined) ** 2, starts), starts, 1
     )
     size = np.sqrt(alike.diagonal())
-    weights = np.abs(leading(alike / np.outer(size, size), 1)[1][:, 0])
+    weights = principal_components(alike / np.outer(size, size), 1, gram=True).axes[
+        :, 0
+    ]
     products = sum(w * each @ each.T for w, each in zip(weights, maps, strict=True))
-    values, vectors = leading(products / weights.sum(), n_axes)
-    return np.asarray(vectors * np.sqrt(values) * tail_signs(vectors))
+    return principal_components(products / weights.sum(), n_axes, gram=True).scores
 
 # %% ../../nbs/mfa/impute.ipynb #f4004a5c
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -199,7 +202,8 @@ def impute(
             weighted(gram, draw_donors(apart, rows, codes, neighbours or len(has), rng))
             for gram, rows in zip(grams, has.T, strict=True)
         ]
-        values, vectors = leading(total := np.sum(filled, axis=0), n_axes)
+        total = np.sum(filled, axis=0)
+        vectors, values = principal_components(total, n_axes, gram=True)
         by_layer = np.array([vectors.T @ each @ vectors for each in filled])
         return vectors * np.sqrt(values), by_layer, total.trace()
 

@@ -12,11 +12,12 @@ import numpy as np
 import pandas as pd
 
 from ..core.arrays import Flags, Floats
+from ..core.components import Components, principal_components, symmetric_power
 from ..core.errors import InputError, check_choice, counted
 from ..core.figures import GREY, PALETTE, colours, literal, panel
 from ..core.result import Result
 from ..core.tables import check_unique, no_overlap_error, sort_ids
-from .axes import principal_axes, similarity
+from .axes import similarity
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -38,7 +39,11 @@ def decompose(y: pd.DataFrame, base: Flags, n_axes: int | None) -> dict[str, Any
     codes, names = pd.factorize(y.index.get_level_values(0))
     names, values = pd.Index(names, name=y.index.names[0]), y.to_numpy()
     widths, fitted = np.bincount(codes), values if base.all() else values[:, base]
-    eigenvalues, loadings = principal_axes(fitted, n_axes)
+    found = principal_components(fitted.T)
+    eigenvalues = found.squares / base.sum()
+    loadings = Components(found.axes[:, :n_axes], found.squares[:n_axes]).loadings(
+        fitted.T
+    )
     cuts, axes = np.cumsum(widths)[:-1], axis_names(loadings.shape[1])
     pairs = zip(np.split(values, cuts), np.split(loadings, cuts), strict=True)
     partial = len(names) * np.stack([rows.T @ part for rows, part in pairs], axis=1)
@@ -64,11 +69,10 @@ def decompose(y: pd.DataFrame, base: Flags, n_axes: int | None) -> dict[str, Any
 # %% ../../nbs/mfa/factors.ipynb #971caf33
 def draw_ellipse(ax: Axes, centre: Floats, points: Floats, **look: Any) -> None:
     """Outline the 95% region of a normal distribution with the spread of `points`."""
-    variances, directions = np.linalg.eigh(np.cov(points.T))
     turn = np.linspace(0, 2 * np.pi, 80)
     circle = np.column_stack([np.cos(turn), np.sin(turn)])
-    reach = np.sqrt(-2 * np.log(0.05) * variances.clip(0))
-    ax.plot(*(centre + circle * reach @ directions.T).T, **look)
+    reach = np.sqrt(-2 * np.log(0.05)) * symmetric_power(np.cov(points.T), 0.5)
+    ax.plot(*(centre + circle @ reach).T, **look)
 
 
 def draw_names(ax: Axes, points: pd.DataFrame) -> None:

@@ -14,6 +14,7 @@ import numpy as np
 import pandas as pd
 
 from ..core.arrays import Floats
+from ..core.components import principal_components
 from rare_omics.core.errors import (
     InputError,
     check_choice,
@@ -134,13 +135,11 @@ def load(path: str | Path) -> Encoder:
     )
 
 # %% ../../nbs/reference/encoder.ipynb #36bc1cda
-def _components(x: Floats, size: int, random_state: int) -> tuple[Layers, pd.DataFrame]:
-    from sklearn.decomposition import PCA
-
+def _components(x: Floats, size: int) -> tuple[Layers, pd.DataFrame]:
     size = min(size, len(x) - 1, x.shape[1])
-    pca = PCA(size, random_state=random_state).fit(x)
-    left = np.mean(x**2) * (1 - pca.explained_variance_ratio_.cumsum())
-    matrix = np.vstack([pca.components_.T, np.zeros(size, x.dtype)])
+    found = principal_components(x, size).padded(size)
+    left = np.mean(x**2) - found.squares.cumsum() / x.size
+    matrix = np.vstack([found.loadings(x), np.zeros(size, x.dtype)])
     losses = pd.DataFrame({"training": left.clip(0)}).rename_axis("components")
     return Layers([matrix], "linear"), losses
 
@@ -170,8 +169,8 @@ def learn_encoder(
     if method == "pca":
         if training:
             raise InputError(f"PCA takes no training settings: {examples(training)}.")
-        layers, losses = _components(x, size, random_state)
-        how = f"principal components. {software('scikit-learn')}"
+        layers, losses = _components(x, size)
+        how = f"principal components. {software()}"
     else:
         layers, curves = train(x, (hidden, size), random_state=random_state, **training)
         losses = pd.DataFrame(curves, columns=["training", "held_out"])

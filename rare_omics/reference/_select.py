@@ -13,6 +13,7 @@ import pandas as pd
 
 from ..batch.samples import for_each_row, label_key
 from ..core.arrays import Floats, Integers
+from ..core.components import principal_components
 from rare_omics.core.errors import (
     InputError,
     check_choice,
@@ -112,7 +113,8 @@ def _profiles(normals: Levels, genes: pd.Index, codes: Integers) -> Floats:
 def _embedding(tumors: Floats, normals: Floats, leading: list[Any]) -> Floats:
     """Project on the two main axes of the tumours' and the leading sites' means."""
     means = np.array([tumors.mean(0), *(normals[rows].mean(0) for rows in leading)])
-    axes = np.linalg.svd(means - means.mean(axis=0), full_matrices=False)[2][:2].T
+    means -= means.mean(axis=0)
+    axes = principal_components(means, 2).padded(2).loadings(means)
     return np.vstack([tumors @ axes, normals @ axes])
 
 

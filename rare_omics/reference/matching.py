@@ -11,6 +11,7 @@ import pandas as pd
 from scipy.stats import rankdata
 
 from ..core.arrays import Floats, Integers, blocks
+from ..core.components import principal_components
 from ..core.resampling import replicate
 
 # %% ../../nbs/reference/matching.ipynb #6b7d21eb
@@ -26,8 +27,13 @@ def _standardised(values: Floats) -> Floats:
 
 def contrast_features(values: Floats, profiles: Floats, ridge: float = 0.3) -> Floats:
     """Shrink, in each row of `values`, the axes that the sites' `profiles` share."""
-    _, singular, axes = np.linalg.svd(_standardised(profiles), full_matrices=False)
-    removed = 1 - np.sqrt(ridge / (singular**2 + ridge))
+    sites = _standardised(profiles)
+    found = principal_components(sites)
+    axes, removed = (
+        found.loadings(sites).T,
+        1 - np.sqrt(ridge / (found.squares + ridge)),
+    )
+    removed = removed.astype(sites.dtype)
     features = np.empty_like(values)
     for run in blocks(len(values), values.shape[1], cells=2**20):
         rows = _standardised(values[run])

@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
-from scipy.sparse.linalg import svds
 
 from ..core.arrays import Floats
+from ..core.components import principal_components
 from rare_omics.core.errors import (
     InputError,
     check_choice,
@@ -47,11 +47,10 @@ def outlier_scores(values: Floats, robust: bool) -> tuple[Floats, float]:
     centred = (values - values.mean(axis=0)).astype(float)
     if len(values) < 4 or not np.ptp(values, axis=0).any():
         return np.zeros(len(values)), np.inf
-    rng = np.random.default_rng(0)
-    scores = svds(centred, k=1, v0=rng.normal(size=min(centred.shape)))[0][:, 0]
-    scores *= np.sign(scores[np.abs(scores).argmax()])
+    scores = principal_components(centred, 1).axes[:, 0]
     if not robust:
         return scores / scores.std(ddof=1), 3.0
+    rng = np.random.default_rng(0)
     null = _robust_z(rng.normal(size=(len(scores), 200_000 // len(scores))))
     return _robust_z(scores), float(np.quantile(np.abs(null), 1 - 0.0027))
 

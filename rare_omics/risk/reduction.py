@@ -13,6 +13,7 @@ from typing import ClassVar
 import numpy as np
 
 from ..core.arrays import Floats, Integers
+from ..core.components import principal_components
 from ..core.errors import check_choice, check_count
 from ..data.layers import MAX_FEATURES
 from .estimator import RiskModel
@@ -24,7 +25,6 @@ from rare_omics.risk.training import (
     Training,
     largest_penalty,
     ridge_penalties,
-    rotation,
     walk,
 )
 
@@ -116,7 +116,7 @@ def keep_largest(loading: Floats, count: int) -> Floats:
 
 def sparse_pca(x: Floats, components: int, features: int) -> Floats:
     """Loadings of sparse components; `x` has standardised features in rows."""
-    starts = rotation((x.T @ x).astype(float))[0][::-1][:components].astype(x.dtype)
+    starts = principal_components(x.T, components).scores.T.astype(x.dtype)
     loadings, earlier = [], starts[:0]
     for score in starts:
         for _ in range(100):

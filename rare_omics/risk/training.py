@@ -15,6 +15,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from ..core.arrays import Floats, Integers
+from ..core.components import principal_components
 from .outcomes import Outcome
 from .solver import Solver
 
@@ -72,10 +73,8 @@ def walk(
 # %% ../../nbs/risk/training.ipynb #96b12796
 def rotation(kernel: Floats) -> tuple[Floats, Floats]:
     """Component scores, and the patients' weights that make each component."""
-    values, vectors = np.linalg.eigh(kernel)
-    kept = values > 1e-6 * values[-1]
-    root, vectors = np.sqrt(values[kept]), vectors[:, kept]
-    return (vectors * root).T, vectors / root
+    found = principal_components(kernel, gram=True)
+    return found.scores.T, found.axes / np.sqrt(found.squares)
 
 
 def ridge_penalties(x: Floats, count: int = 9) -> Floats:
@@ -169,7 +168,7 @@ class Training:
         """The `rotation` of some layers, given each one's penalty factor."""
         if (key := tuple(factors.items())) not in self._rotations:
             parts = ((self.x[self.spans[name]], factor) for name, factor in key)
-            kernel = sum((x.T @ x).astype(float) / factor for x, factor in parts)
+            kernel = sum(x.T @ x / float(factor) for x, factor in parts)
             self._rotations[key] = rotation(np.asarray(kernel))
         return self._rotations[key]
 

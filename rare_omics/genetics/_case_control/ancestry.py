@@ -12,9 +12,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from scipy.sparse.linalg import eigsh
 
 from ...core.arrays import Floats, Integers, blocks
+from ...core.components import principal_components
 from ...core.errors import InputError, check_count, check_number, counted
 from ...core.figures import GREY, PALETTE, panel
 from ...core.result import Result, software
@@ -109,15 +109,12 @@ def ancestry(
         likeness += scaled.T @ scaled
     if not likeness.any():
         raise InputError("Everyone has the same genotypes, so ancestry cannot differ.")
-    start = np.random.default_rng(0).normal(size=n)
-    values, vectors = eigsh(likeness, components, which="LA", v0=start)
-    values, vectors = values[::-1] / len(places), vectors[:, ::-1].astype(float)
-    vectors *= np.sign(vectors[np.abs(vectors).argmax(axis=0), range(components)])
+    found = principal_components(likeness, components, gram=True).padded(components)
     names = [f"PC{number + 1}" for number in range(components)]
     used = counted(len(places), "common autosomal variant")
     return Ancestry(
-        table=pd.DataFrame(vectors, data.people.index, names),
-        eigenvalues=pd.Series(values, names),
+        table=pd.DataFrame(found.axes, data.people.index, names),
+        eigenvalues=pd.Series(found.squares / len(places), names),
         affected=data.people.affected,
         notes=(*data.notes, f"Used {used}; missing calls took the mean."),
         methods=f"Ancestry components were the leading eigenvectors of the genetic "

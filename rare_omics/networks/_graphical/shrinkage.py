@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from ...core.arrays import Floats
+from ...core.components import principal_components
 from ...core.errors import InputError, check_number
 from .._correlation.profiles import all_profiles, gram_table
 
@@ -28,20 +29,15 @@ def shrinkage_intensity(scores: Floats) -> float:
 def partial_scores(scores: Floats, shrinkage: float) -> Floats:
     """Columns whose dot products are the shrunken partial correlations."""
     check_number("shrinkage", shrinkage, 0, 1)
-    if scores.shape[1] > len(scores):
-        values, vectors = np.linalg.eigh(scores @ scores.T)
-        rotated = vectors.T @ scores
-    else:
-        values, vectors = np.linalg.eigh(scores.T @ scores)
-        rotated = (vectors * np.sqrt(np.abs(values))).T
-    if shrinkage < 1e-8 and values[0] < 1e-10:
+    axes, values = principal_components(scores)
+    if shrinkage < 1e-8 and len(values) < scores.shape[1]:
         raise InputError(
             "Some features are determined by the others, so partial correlations "
             "need shrinkage. Give shrinkage= a value above 0."
         )
     shrinkage = max(shrinkage, 1e-8)
     weights = (1 - shrinkage) / ((1 - shrinkage) * values + shrinkage)
-    factors = rotated * np.sqrt(weights)[:, None]
+    factors = axes.T @ scores * np.sqrt(weights)[:, None]
     return np.asarray(factors / np.sqrt(1 - (factors**2).sum(axis=0)))
 
 

@@ -8,10 +8,10 @@ __all__ = ['first_component', 'components', 'merge_close', 'eigengenes', 'drop_n
 # %% ../../../nbs/networks/wgcna/eigengenes.ipynb #606ff161
 import numpy as np
 import pandas as pd
-from scipy import linalg
 from scipy.cluster.hierarchy import fcluster
 
 from ...core.arrays import Floats, Integers
+from ...core.components import principal_components
 from ...core.errors import InputError, examples
 from ...core.multiple_testing import fdr
 from ...core.tables import check_unique, numeric_table
@@ -25,11 +25,8 @@ from .tree_cut import average_tree, by_size
 
 # %% ../../../nbs/networks/wgcna/eigengenes.ipynb #ad8b08f8
 def first_component(scores: Floats) -> Floats:
-    """The eigengene of some genes, from the smaller of their two Gram matrices."""
-    wide = scores.shape[1] > len(scores)
-    gram = scores @ scores.T if wide else scores.T @ scores
-    vector = linalg.eigh(gram, subset_by_index=[len(gram) - 1] * 2)[1][:, 0]
-    component = unit_length(vector if wide else scores @ vector)
+    """The eigengene of some genes, which rises with their mean."""
+    component = principal_components(scores, 1).padded(1).axes[:, 0]
     return component if component @ scores.sum(axis=1) >= 0 else -component
 
 

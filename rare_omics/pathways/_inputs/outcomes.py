@@ -41,8 +41,7 @@ class Outcome:
     @property
     def rank(self) -> int:
         """The degrees of freedom of the outcome itself."""
-        sizes = np.linalg.svd(self.residuals, compute_uv=False)
-        return int((sizes > 1e-9 * sizes[0]).sum())
+        return int(np.linalg.matrix_rank(self.residuals, rtol=1e-9))
 
     def check_direction(self, test: str) -> None:
         """Refuse an outcome for which a gene can be neither up nor down."""

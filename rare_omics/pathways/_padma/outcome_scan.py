@@ -57,7 +57,7 @@ def rank_scan(
     """Regress the ranks of each pathway's scores on an outcome."""
     scores, coded = code_outcome(scores, outcome, covariates, kind, notes)
     # A patient with no score for a pathway takes the middle rank: no evidence.
-    ranks = scores.rank()
+    ranks = scores.round(9).rank()  # scores that differ only by rounding are tied
     x = (ranks - ranks.mean()).fillna(0).to_numpy().T
     x = x - x @ coded.basis @ coded.basis.T
     length = np.linalg.norm(x, axis=1, keepdims=True)

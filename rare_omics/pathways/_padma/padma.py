@@ -15,6 +15,7 @@ import pandas as pd
 from scipy.sparse import csr_array
 
 from ...core.arrays import Floats
+from ...core.components import principal_components
 from rare_omics.core.errors import (
     InputError,
     check_number,
@@ -24,7 +25,7 @@ from rare_omics.core.errors import (
 from ...core.result import software
 from ...data.cohort import Cohort
 from ...mfa._fit import KEEP_NORMALS, as_cohort, choose_base
-from ...mfa.axes import leading, zero_gaps
+from ...mfa.axes import zero_gaps
 from .._inputs.sets import GeneSets, match_sets
 from .gene_blocks import GeneBlocks, gene_blocks
 from .model import learn
@@ -39,8 +40,8 @@ def projected_share(built: GeneBlocks, weights: csr_array) -> Floats:
         links = weights[[row]]
         y = zero_gaps(built.z[links.indices]) * np.sqrt(links.data)[:, None]
         fitted, others = y[:, base], y[:, ~base]
-        values, vectors = leading(fitted.T @ fitted)
-        projected = ((others.T @ fitted @ vectors) ** 2 / values).sum(axis=1)
+        loadings = principal_components(fitted.T).loadings(fitted.T)
+        projected = ((others.T @ loadings) ** 2).sum(axis=1)
         share[row, ~base] = projected / np.maximum((others**2).sum(axis=0), 1e-300)
     return share
 

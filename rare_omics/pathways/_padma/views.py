@@ -255,7 +255,7 @@ def patient_view(
         }
     )
     features = features.dropna().sort_values(
-        "z", key=np.abs, ascending=False, kind="stable"
+        "z", key=lambda z: z.abs().round(9), ascending=False, kind="stable"
     )
     causes = {
         gene: f"{gene} ({layer if name == gene else name} {value:+.1f} SD)"

@@ -14,6 +14,7 @@ from scipy.sparse import csr_array
 from scipy.stats import rankdata
 
 from ...core.arrays import Floats, blocks
+from ...core.components import principal_components
 from ...core.errors import check_count, check_number, counted
 from ...core.figures import DIVERGING, panel
 from ...core.result import Result, software
@@ -64,8 +65,8 @@ class SetScores(Result):
         check_count("top", top, 1, 200)
         shown = self.scores[self.scores.std().fillna(0).nlargest(top).index]
         z = ((shown - shown.mean()) / shown.std()).fillna(0)
-        patients, _, sets = np.linalg.svd(z, full_matrices=False)
-        z = z.iloc[np.argsort(patients[:, 0]), np.argsort(sets[0])].T
+        first = principal_components(z.to_numpy(), 1).padded(1).axes[:, 0]
+        z = z.iloc[np.argsort(first), np.argsort(first @ z.to_numpy())].T
         with panel(ax, size=(8, 1.2 + 0.2 * len(z))) as ax:
             image = ax.imshow(
                 z, DIVERGING, vmin=-3, vmax=3, aspect="auto", interpolation="none"

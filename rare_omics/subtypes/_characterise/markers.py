@@ -173,12 +173,14 @@ def markers(
         notes.append(
             f"Layer {layer}: {counted(untested, 'feature')} could not be compared."
         )
-    table = table.assign(name=table["feature"].astype(str)).sort_values(
-        ["subtype", "statistic", "name"],
+    table = table.assign(
+        name=table["feature"].astype(str), order=table["statistic"].round(9)
+    ).sort_values(
+        ["subtype", "order", "name"],
         ascending=[True, False, True],
         ignore_index=True,
     )
-    table, how = table.drop(columns=["name", "df"]), "."
+    table, how = table.drop(columns=["name", "order", "df"]), "."
     if held_out is not None:
         table = _confirm(table, cohort, known, layer, held_out, random_state, notes)
         how = (

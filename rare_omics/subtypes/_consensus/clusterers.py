@@ -13,6 +13,7 @@ import numpy as np
 from scipy.spatial.distance import squareform
 
 from ...core.arrays import Floats, Integers, blocks
+from ...core.components import principal_components
 from ...core.errors import check_choice, check_count, check_number
 from ...core.kmeans import kmeans
 from ...core.resampling import permutations, replicate
@@ -102,8 +103,7 @@ class Recipe:
         points, plain = self.clusterer == "kmeans", self.metric == "euclidean"
         most = min(values.shape[1], MOST_COORDINATES) if plain else MOST_COORDINATES
         if points and plain and most == values.shape[1] and np.isfinite(values).all():
-            axes, lengths, _ = np.linalg.svd(values - values.mean(axis=0), False)
-            return np.asarray(axes * lengths)
+            return principal_components(values - values.mean(axis=0)).scores
         distances = distance_matrix(values, self.metric)
         if (unknown := np.isnan(distances)).any():
             distances[unknown] = np.nanmean(distances)

@@ -15,6 +15,7 @@ import numpy as np
 import pandas as pd
 
 from ...core.arrays import Floats, Integers
+from ...core.components import principal_components
 from ...core.errors import InputError, check_count, counted, examples
 from ...core.memory import check_memory
 from ...core.resampling import replicate
@@ -69,13 +70,8 @@ def null_pac(
     members, seen = np.eye(labels.max() + 1)[labels], ~np.isnan(values)
     means = members.T @ np.where(seen, values, 0) / np.maximum(members.T @ seen, 1)
     rest = np.where(seen, values - members @ means, 0) / np.sqrt(seen.mean(axis=0))
-    if rest.shape[1] > len(rest):
-        root = np.linalg.eigh(rest @ rest.T).eigenvectors[:, ::-1].T @ rest
-    else:
-        variances, axes = np.linalg.eigh(rest.T @ rest)
-        root = (axes * np.sqrt(np.maximum(variances, 0)))[:, ::-1].T
+    root = principal_components(rest, len(values) - members.shape[1]).axes.T @ rest
     brief = replace(recipe, rounds=min(recipe.rounds, NULL_ROUNDS))
-    root = root[: len(values) - members.shape[1]]
     task = partial(_null_round, values, members, means, root, brief)
     found = replicate(
         task, nulls, random_state=random_state, n_jobs=n_jobs, label="Null cohorts"

@@ -11,8 +11,10 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
+from scipy.linalg import polar
 
 from ...core.arrays import Flags, Floats, Integers
+from ...core.components import principal_components
 from rare_omics.subtypes._factor_model.likelihoods import (
     Block,
     Loadings,
@@ -41,8 +43,7 @@ def varimax(loadings: Floats, rounds: int = 40) -> Floats:
     for _ in range(rounds):
         turned = loadings @ rotation
         contrast = turned**2 - (turned**2).mean(axis=0)
-        left, _, right = np.linalg.svd(loadings.T @ (turned * contrast))
-        rotation = left @ right
+        rotation = polar(loadings.T @ (turned * contrast))[0]
     return rotation
 
 
@@ -53,9 +54,7 @@ def starting_scores(blocks: Sequence[Block], n: int, factors: int) -> Floats:
         components, strength = block.components
         offers.append(np.zeros((n, len(strength))))
         offers[-1][block.rows] = components * np.sqrt(strength)
-    scores = (
-        np.linalg.svd(np.hstack(offers), full_matrices=False).U[:, :factors] * n**0.5
-    )
+    scores = principal_components(np.hstack(offers), factors).axes * n**0.5
     loadings = [
         block.residuals.T
         @ scores[block.rows]

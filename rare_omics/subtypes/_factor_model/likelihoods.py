@@ -12,11 +12,10 @@ from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
-from scipy.linalg import eigh
-from scipy.sparse.linalg import svds
 from scipy.special import expit
 
 from ...core.arrays import Flags, Floats, Integers
+from ...core.components import principal_components
 from .mixture import Evidence
 from .penalties import Prior, Rule
 
@@ -31,18 +30,6 @@ def above_noise(variances: Floats, ratio: float) -> Floats:
     # Pure noise reaches (1 + sqrt(ratio))^2; what lies above is signal.
     excess = np.maximum(variances - 1 - ratio, 1e-3)
     return np.asarray(np.sqrt(np.maximum(excess**2 - 4 * ratio, 0)) + excess / 10)
-
-
-def _leading_components(values: Floats) -> tuple[Floats, Floats]:
-    """Variances in rising order, and the components' scores at any scale."""
-    n, wide = len(values), values.shape[1] >= len(values)
-    if min(values.shape) > 1000:  # Lanczos iterations avoid the cubic cost
-        scores, lengths, _ = svds(values, MAX_COMPONENTS, tol=1e-2, random_state=0)
-        return lengths.astype(float) ** 2 / n, scores.astype(float)
-    gram = (values @ values.T if wide else values.T @ values).astype(float) / n
-    first = max(len(gram) - MAX_COMPONENTS, 0)
-    variances, vectors = eigh(gram, subset_by_index=(first, len(gram) - 1))
-    return variances, vectors if wide else values @ vectors
 
 
 @dataclass(frozen=True)
@@ -84,10 +71,8 @@ class Block:
         """The layer's own principal components, and how far each stands above noise."""
         values = self.residuals * np.sqrt(self.weights, dtype=np.float32)
         n = len(values)
-        variances, scores = _leading_components(values)
-        scores = scores * np.sqrt(n) / (np.linalg.norm(scores, axis=0) + 1e-12)
-        strength = above_noise(variances, self.weights.sum() / n)
-        return scores[:, ::-1], strength[::-1]
+        axes, squares = principal_components(values, MAX_COMPONENTS)
+        return axes * np.sqrt(n), above_noise(squares / n, self.weights.sum() / n)
 
 
 class Loadings(NamedTuple):

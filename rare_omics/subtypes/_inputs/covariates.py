@@ -15,6 +15,7 @@ import numpy as np
 import pandas as pd
 
 from ...core.arrays import Flags, Floats
+from ...core.components import principal_components
 from ...core.errors import InputError, check_choice, counted, examples
 from ...core.tables import check_unique, no_overlap_error
 from ...data.cohort import Cohort
@@ -117,10 +118,9 @@ def learn_terms(table: pd.DataFrame, layer: str, notes: list[str]) -> list[Term]
 def design_basis(designs: Sequence[Floats]) -> Floats | None:
     """Centred, orthonormal columns that span the designs; None if there are none."""
     joined = np.hstack(designs)
-    if not joined.size:
-        return None
-    axes, sizes, _ = np.linalg.svd(joined - joined.mean(axis=0), full_matrices=False)
-    return axes[:, sizes > 1e-6].astype(np.float32) if sizes[0] > 1e-6 else None
+    axes, squares = principal_components(joined - joined.mean(axis=0))
+    basis = axes[:, squares > 1e-12].astype(np.float32)
+    return basis if basis.size else None
 
 
 def code_terms(terms: Sequence[Term], table: pd.DataFrame) -> Floats:

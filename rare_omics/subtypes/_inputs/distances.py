@@ -7,10 +7,10 @@ __all__ = ['METRICS', 'distance_matrix', 'principal_coordinates']
 
 # %% ../../../nbs/subtypes/inputs/distances.ipynb #76948413
 import numpy as np
-from scipy.linalg import eigh
 from scipy.spatial.distance import pdist, squareform
 
 from ...core.arrays import Floats
+from ...core.components import principal_components
 from ...core.errors import check_choice
 
 METRICS = (
@@ -103,7 +103,6 @@ def distance_matrix(values: Floats, metric: str = "euclidean") -> Floats:
 # %% ../../../nbs/subtypes/inputs/distances.ipynb #51f4cb32
 def principal_coordinates(squares: Floats, most: int) -> Floats:
     """The `most` leading coordinates of points with these squared distances."""
-    n, means = len(squares), squares.mean(axis=0)
+    means = squares.mean(axis=0)
     gram = (means + means[:, None] - means.mean() - squares) / 2
-    variances, axes = eigh(gram, subset_by_index=(max(n - most, 0), n - 1))
-    return np.asarray(axes * np.sqrt(np.maximum(variances, 0)))[:, ::-1]
+    return principal_components(gram, most, gram=True).scores

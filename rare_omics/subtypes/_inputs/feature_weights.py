@@ -14,6 +14,7 @@ import numpy as np
 import pandas as pd
 
 from ...core.arrays import Floats, Integers
+from ...core.components import principal_components
 from ...core.errors import InputError, check_choice, check_number
 from .._factor_model.likelihoods import Block, above_noise
 from rare_omics.subtypes._factor_model.mixture import (
@@ -52,13 +53,13 @@ def _weighted(block: Block, relevance: Floats, axes: Floats) -> Weighted:
     values = block.residuals * np.sqrt(weights, dtype=np.float32)
     for _ in range(2):
         features = np.linalg.qr(values.T @ axes.astype(np.float32)).Q
-        axes, lengths, _ = np.linalg.svd(values @ features, full_matrices=False)
+        axes, squares = principal_components(values @ features)
     # Unequal weights act like fewer features, all with this variance.
     noise = weights @ relevance / weights.sum()
     ratio = weights.sum() / noise / n
-    strength = above_noise(lengths**2 / n / noise, ratio)
+    strength = above_noise(squares / n / noise, ratio)
     reliability = strength / (strength + 1 + ratio)
-    return Weighted(block.rows, values, axes, lengths, reliability, relevance)
+    return Weighted(block.rows, values, axes, squares**0.5, reliability, relevance)
 
 
 def _for_everyone(layer: Weighted, sizes: Floats, n: int) -> Floats:
@@ -115,7 +116,7 @@ def mixture_bic(layers: Sequence[Weighted], tried: Mapping[int, Integers]) -> Fl
     """Score the labels that were found for each k. Lower is better."""
     n = len(tried[min(tried)])
     joined = np.hstack([_for_everyone(each, each.lengths, n) for each in layers])
-    scores = np.linalg.svd(joined, full_matrices=False).U[:, : max(tried) - 1] * n**0.5
+    scores = principal_components(joined, max(tried) - 1).axes * n**0.5
     size = scores.shape[1]
     evidence = Evidence(np.zeros((n, size)), np.zeros((n, size, size)))
     for layer in layers:

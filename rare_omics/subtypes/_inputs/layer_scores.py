@@ -11,6 +11,7 @@ from dataclasses import replace
 import numpy as np
 
 from ...core.arrays import Floats
+from ...core.components import principal_components
 from .._factor_model.factors import fit_factors
 from .._factor_model.likelihoods import Block
 from .views import Views
@@ -76,5 +77,5 @@ def fill_gaps(values: Floats, rounds: int = 10) -> Floats:
 # %% ../../../nbs/subtypes/inputs/layer_scores.ipynb #ecf36ee1
 def joined_scores(factors: list[Floats]) -> Floats:
     """One complete table from the layers' factors, the leading axes first."""
-    axes, lengths, _ = np.linalg.svd(fill_gaps(np.hstack(factors)), full_matrices=False)
-    return np.asarray(axes * np.sqrt(lengths) * len(axes) ** 0.25)
+    axes, squares = principal_components(fill_gaps(np.hstack(factors)))
+    return np.asarray(axes * (squares * len(axes)) ** 0.25)

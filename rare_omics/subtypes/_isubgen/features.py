@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
-from scipy.linalg import eigh
 
 from ...core.arrays import Flags, Floats
+from ...core.components import principal_components
 from ...core.errors import InputError, check_choice, check_count, examples
 from ...core.figures import DIVERGING, colours, literal, style
 from ...core.result import Result, software
@@ -43,19 +43,13 @@ __all__ = ['HIDDEN', 'SPARE', 'PerColumn', 'REDUCERS', 'name_features', 'reduce_
 # %% ../../../nbs/subtypes/isubgen/features.ipynb #d936f1a8
 def _principal(values: Floats, learn: Flags, size: int) -> Floats:
     known = values[learn]
-    wide, size = known.shape[1] > len(known), min(size, *known.shape)
-    gram = known @ known.T if wide else known.T @ known
-    variances, axes = eigh(gram, subset_by_index=(len(gram) - size, len(gram) - 1))
-    if wide:
-        axes = known.T @ axes / np.sqrt(np.maximum(variances, 1e-100))
-    scores = (values @ axes * (variances > 1e-12 * variances.max()))[:, ::-1]
-    farthest = scores[learn][np.abs(scores[learn]).argmax(axis=0), np.arange(size)]
-    return np.asarray(scores * np.sign(farthest))
+    found = principal_components(known, size).padded(min(size, *known.shape))
+    return np.asarray(values @ found.loadings(known))
 
 
 def _components(values: Floats, learn: Flags, size: int, random_state: int) -> Floats:
     scores = _principal(values, learn, size)
-    return np.asarray(scores / np.maximum(scores[learn].max(axis=0), 1e-100))
+    return np.asarray(scores / np.maximum(np.abs(scores[learn]).max(axis=0), 1e-100))
 
 
 def _code(values: Floats, learn: Flags, size: int, random_state: int) -> Floats:

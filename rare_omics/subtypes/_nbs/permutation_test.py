@@ -13,6 +13,7 @@ from scipy import sparse
 
 from ...core.arrays import Floats, Integers
 from ...core.compiling import compiled
+from ...core.components import principal_components
 from ...core.resampling import monte_carlo_p, replicate
 from .propagation import Smoother, Sparse
 
@@ -69,11 +70,8 @@ def _regions(counts: Floats, adjacency: Sparse, rng: np.random.Generator) -> Flo
     for _ in range(SMOOTHINGS):
         sketch = Smoother(adjacency, symmetric=True)(sketch)
     sketch /= np.linalg.norm(sketch, axis=0)
-    variances, axes = np.linalg.eigh((sketch * counts) @ sketch.T)
-    top = slice(-1, -REGIONS - 1, -1)
-    return np.asarray(
-        sketch.T @ axes[:, top] / np.sqrt(variances[top] + 1e-6 * variances[-1])
-    )
+    found = principal_components(sketch * np.sqrt(counts, dtype=np.float32), REGIONS)
+    return np.asarray(sketch.T @ (found.axes / np.sqrt(found.squares)))
 
 
 def _coordinates(
@@ -86,7 +84,8 @@ def _coordinates(
     variances = counts * (1 - table.sum(axis=0)[:size] / len(burden))
     top = np.argsort(-variances, kind="stable")[:GENES]
     places = np.zeros((table.shape[1], REGIONS + GENES), np.float32)
-    places[:size, :REGIONS] = _regions(counts, adjacency, rng)
+    regions = _regions(counts, adjacency, rng)
+    places[:size, : regions.shape[1]] = regions
     places[top, REGIONS + np.arange(len(top))] = (
         variances[top] + weights.min() / 100
     ) ** -0.5
@@ -163,7 +162,7 @@ def weigh_evidence(
     # Show the patients by the look that tells the last subtype best.
     last = max((p.min(axis=1) <= 0.05).sum() - 1, 0)
     excess = (observed[last] - null.mean(axis=0)) / (null.std(axis=0) + 1e-9)
-    axes, lengths, _ = np.linalg.svd(scores[excess.argmax()], full_matrices=False)
-    return Evidence(
-        p.min(axis=1), axes * lengths, lengths**2 / (lengths @ lengths + 1e-12)
-    )
+    shown = scores[excess.argmax()]
+    found = principal_components(shown).padded(min(shown.shape))
+    shares = found.squares / (found.squares.sum() + 1e-12)
+    return Evidence(p.min(axis=1), found.scores, shares)

@@ -16,6 +16,7 @@ import numpy as np
 import pandas as pd
 
 from ...core.arrays import Floats, Integers
+from ...core.components import principal_components
 from rare_omics.core.errors import (
     ConvergenceWarning,
     InputError,
@@ -259,7 +260,7 @@ class NMF:
         )
         # Shares add up to 1, so their last dimension is empty.
         centred = shares(fit.shared) - shares(fit.shared).mean(axis=0)
-        latent = np.linalg.svd(centred, full_matrices=False).U[:, :-1]
+        latent = principal_components(centred).padded(ranks[k]).axes[:, :-1]
         return Partition(labels, latent, details.methods, None, stability, details)
 
     def run(

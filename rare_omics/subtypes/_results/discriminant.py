@@ -12,6 +12,7 @@ from dataclasses import replace
 import numpy as np
 
 from ...core.arrays import Floats, Integers
+from ...core.components import principal_components
 from .._factor_model.factors import FactorModel, starting_scores
 from rare_omics.subtypes._factor_model.likelihoods import (
     Block,
@@ -44,11 +45,11 @@ def discriminant(blocks: Sequence[Block], labels: Integers) -> FactorModel:
     n, k = len(labels), labels.max() + 1
     members = np.eye(k)[labels]
     sizes = members.sum(axis=0)
-    marks = np.linalg.svd(members - sizes / n, full_matrices=False).U[:, : k - 1]
+    marks = principal_components(members - sizes / n).axes
     spare = starting_scores(blocks, n, k + min(4, n // 10))
     spare -= members @ (members.T @ spare / sizes[:, None])
-    axes, lengths, _ = np.linalg.svd(spare, full_matrices=False)
-    spare = axes[:, lengths > 1e-3][:, : min(5, 1 + n // 10)]
+    axes, squares = principal_components(spare, min(5, 1 + n // 10))
+    spare = axes[:, squares > 1e-6]
     scores = np.hstack([marks, spare]) * n**0.5
     separating = np.arange(scores.shape[1]) < k - 1
     mixture = Mixture(

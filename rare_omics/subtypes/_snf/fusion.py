@@ -10,10 +10,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import eigh
 from scipy.sparse import csr_array
 
 from ...core.arrays import Floats, Integers
+from ...core.components import principal_components
 from ...core.kmeans import kmeans
 
 # %% ../../../nbs/subtypes/snf/fusion.ipynb #99ef0651
@@ -95,12 +95,12 @@ def fuse_networks(networks: Sequence[Network], rounds: int = 20) -> Floats:
 # %% ../../../nbs/subtypes/snf/fusion.ipynb #ab155011
 def spectrum(network: Floats, count: int) -> tuple[Floats, Floats]:
     """The leading eigenvalues and eigenvectors of the network, without self-links."""
-    links, n = network - np.diag(np.diag(network)), len(network)
+    links = network - np.diag(np.diag(network))
     scale = np.maximum(links.sum(axis=1), 1e-30) ** -0.5
-    values, vectors = eigh(
-        links * scale * scale[:, None], subset_by_index=(n - count, n - 1)
-    )
-    return values[::-1], vectors[:, ::-1]
+    # The eigenvalues lie between -1 and 1, so adding 2 makes this a Gram matrix.
+    shifted = links * scale * scale[:, None] + 2 * np.eye(len(links), dtype=links.dtype)
+    vectors, values = principal_components(shifted, count, gram=True)
+    return values - 2, vectors
 
 
 def spectral_labels(vectors: Floats, k: int, rng: np.random.Generator) -> Integers:

@@ -10,12 +10,12 @@ __all__ = ['MOST_MARKERS', 'FACTORS', 'STRONGEST_FACTOR', 'PRIOR_DF', 'Centroids
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import eigh
 from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax, ndtri, softmax
 from scipy.stats import rankdata
 
 from ...core.arrays import Floats, Integers
+from ...core.components import principal_components
 
 MOST_MARKERS = 1000
 FACTORS = 5
@@ -59,12 +59,10 @@ def shrinkage(ratio: Floats, between: int, within: Floats, n: int) -> Floats:
 
 def _patterns(residuals: Floats, df: int) -> Floats:
     """The leading principal components that stand above noise."""
-    n, p = residuals.shape
-    products = residuals @ residuals.T / df
-    sizes, axes = eigh(products, subset_by_index=(max(0, n - FACTORS), n - 1))
-    excess = np.clip(sizes - (1 + np.sqrt(p / df)) ** 2, 0, STRONGEST_FACTOR)
-    weights = np.sqrt(excess / np.maximum(sizes * df, 1e-12))
-    return np.asarray((axes * weights).T @ residuals)
+    axes, squares = principal_components(residuals, FACTORS)
+    noise = (1 + np.sqrt(residuals.shape[1] / df)) ** 2
+    excess = np.clip(squares / df - noise, 0, STRONGEST_FACTOR)
+    return np.asarray((axes * np.sqrt(excess / squares)).T @ residuals)
 
 
 def learn(values: Floats, labels: Integers, k: int) -> Centroids:

@@ -14,6 +14,7 @@ import numpy as np
 import pandas as pd
 
 from ...core.arrays import Floats, Integers, blocks
+from ...core.components import principal_components
 from ...core.errors import counted, examples
 from ...core.resampling import monte_carlo_p, replicate
 from ...data.cohort import Cohort
@@ -142,10 +143,10 @@ def reproduce(
         )
     loglik -= loglik.mean(axis=0)
     loglik -= loglik.mean(axis=1, keepdims=True)
-    axes = np.linalg.svd(loglik, full_matrices=False).Vh[: len(levels) - 1]
+    scores = principal_components(loglik).padded(len(levels)).scores[:, :-1]
     return Reproduction(
         float(monte_carlo_p(drawn[0], drawn[1:])),
         pd.Series(pairs, name="p").rename_axis("pair").to_frame(),
-        pd.DataFrame(loglik @ axes.T, patients).rename(columns=lambda axis: axis + 1),
+        pd.DataFrame(scores, patients).rename(columns=lambda axis: axis + 1),
         notes,
     )

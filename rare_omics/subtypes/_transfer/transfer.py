@@ -141,17 +141,19 @@ def _training_values(
     normaliser = Normaliser.learn(raw, cohort.kinds[layer])
     notes.append(f"Layer {layer}: {normaliser.description}.")
     depth = normaliser.depth(raw)
-    spread = pd.concat(
-        pd.DataFrame(normaliser(raw[:, run], depth)).var()
-        for run in blocks(raw.shape[1], len(raw), cells=2**20)
-    ).to_numpy()
-    order = np.lexsort([table.columns.astype(str), -np.nan_to_num(spread)])
+    # Single precision, so that rounding cannot reorder features of equal variance.
+    spread = np.empty(raw.shape[1], np.float32)
+    for run in blocks(raw.shape[1], len(raw), cells=2**20):
+        values = normaliser(raw[:, run], depth)
+        # Measured from the least value, a constant has a variance of exactly zero.
+        spread[run] = pd.DataFrame(values - np.fmin.reduce(values)).var()
+    order = np.lexsort([table.columns.to_numpy(str), -np.nan_to_num(spread)])
     kept = order[spread[order] > 0][:MOST_FEATURES]
     if not len(kept):
         raise InputError(f"No feature of layer {layer} varies between patients.")
     if len(kept) < len(order):
         notes.append(f"Layer {layer}: used its {len(kept):,} most variable features.")
-    if normaliser.kind == "counts":
+    if len(normaliser.profile):
         normaliser = replace(normaliser, profile=normaliser.profile[kept])
     return normaliser(raw[:, kept].astype(float), depth), kept, normaliser
 

@@ -13,6 +13,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from ...core.arrays import Floats, Integers, blocks
+from ...core.components import symmetric_power
 from ...core.kmeans import kmeans
 from ...core.resampling import monte_carlo_p, replicate
 
@@ -64,8 +65,7 @@ def gap_depths(
 def whiten(points: Floats) -> tuple[Floats, Floats]:
     """Centre the points and give them covariance I. Also returns the matrix used."""
     centred = points - points.mean(axis=-2, keepdims=True)
-    variances, axes = np.linalg.eigh(centred.mT @ centred / points.shape[-2])
-    matrix = (axes / np.sqrt(np.maximum(variances, 1e-9))[..., None, :]) @ axes.mT
+    matrix = symmetric_power(centred.mT @ centred / points.shape[-2], -0.5, 1e-9)
     return (centred @ matrix).astype(np.float32), matrix
 
 
@@ -140,8 +140,7 @@ class Cloud(NamedTuple):
             [covariance[pattern == each].mean(axis=0) for each in np.unique(pattern)]
         )
         least = typical[np.einsum("pff->p", typical).argmin()]
-        variances, axes = np.linalg.eigh(typical - least)
-        roots = axes * np.sqrt(np.maximum(variances, 0))[:, None]
+        roots = symmetric_power(typical - least, 0.5)
         noise = (roots[pattern] @ rng.normal(size=(*scores.shape, 1)))[..., 0]
         return cls(scores + noise, roots, pattern)
 

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from ...core.arrays import Floats, Integers
+from ...core.components import principal_components
 from ...core.figures import GREY, PALETTE, colours, literal, panel, style
 from .criterion import Level, Space
 
@@ -143,7 +144,6 @@ def draw_layers(space: Space, layers: list[str], labels: Integers, k: int) -> Fi
     """Each layer by group: a histogram, a scatter plot, or two principal components."""
     import matplotlib.pyplot as plt
     from matplotlib.patches import Patch
-    from sklearn.decomposition import PCA
 
     shades, columns = colours(k), min(3, len(layers))
     rows = -(-len(layers) // columns)
@@ -160,7 +160,8 @@ def draw_layers(space: Space, layers: list[str], labels: Integers, k: int) -> Fi
                 continue
             axis = "Feature" if features == 2 else "Component"
             if features > 2:
-                values = PCA(2, random_state=0).fit_transform(values)
+                centred = values - values.mean(axis=0)
+                values = principal_components(centred, 2).padded(2).scores
             ax.scatter(values[:, 0], values[:, 1], 12, np.array(shades)[groups])
             ax.set(xlabel=f"{axis} 1", ylabel=f"{axis} 2")
         keys = [Patch(color=each, label=str(at + 1)) for at, each in enumerate(shades)]
