@@ -13,7 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import rare_omics as ro
-from rare_omics.explore.script import quoted
+from rare_omics.core.source import value_code
 from rare_omics.simulate import Layer
 
 HOSTILE = "=1+1'\")<img src=x>$a^$\\"
@@ -152,7 +152,7 @@ def test_reference():
 
 @given(st.text(HOSTILE + "\n\r\u2028é") | st.integers())
 def test_any_name_is_quoted_on_one_line(name):
-    assert eval(quoted(name)) == name and len(quoted(name).splitlines()) == 1
+    assert eval(value_code(name)) == name and len(value_code(name).splitlines()) == 1
 
 
 def test_widgets_load_only_when_used():

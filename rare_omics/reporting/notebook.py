@@ -6,26 +6,27 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from .. import __version__
 from ..core.errors import InputError
 from ..core.export import file_names
+from ..core.source import call_code, value_code
 from ..data.cohort import Cohort
 from .parts import Section
 from ..subtypes._inputs.labels import read_labels
 
 SETTINGS = ("layers", "kinds", "clinical", "time", "event", "batch", "features")
 SETTINGS_TOO = ("endpoints", "time_unit", "notes")
+OWN_NAMES = ("cohort", "fit", "external")
 LONGEST_LITERAL = 300
 
 # %% auto #0
-__all__ = ['SETTINGS', 'SETTINGS_TOO', 'LONGEST_LITERAL', 'Script', 'write_notebook']
+__all__ = ['SETTINGS', 'SETTINGS_TOO', 'OWN_NAMES', 'LONGEST_LITERAL', 'Cells', 'write_notebook']
 
 # %% ../../nbs/reporting/notebook.ipynb #b86e83f3
 def _one_type(values: Any) -> Any:
@@ -34,7 +35,7 @@ def _one_type(values: Any) -> Any:
     return values.map(str, na_action="ignore") if mixed else values
 
 
-class Script:
+class Cells:
     """Code that rebuilds values, and the files in `folder / "data"` that it reads."""
 
     def __init__(self, folder: Path) -> None:
@@ -49,11 +50,11 @@ class Script:
 
     def call(self, function: str, arguments: Mapping[str, Any], name: str) -> str:
         """Add a cell that gives `name` the result of `ro.<function>`."""
-        lines = []
-        for key, value in arguments.items():
-            title = key if key in ("cohort", "fit", "external") else f"{name} {key}"
-            lines.append(f"    {key}={self.code(value, title)},\n")
-        self.cells.append(f"{name} = ro.{function}(\n{''.join(lines)})")
+        named = {
+            key: self.code(value, key if key in OWN_NAMES else f"{name} {key}")
+            for key, value in arguments.items()
+        }
+        self.cells.append(f"{name} = {call_code(f'ro.{function}', [], named)}")
         return name
 
     def table(self, table: pd.DataFrame, title: str) -> str:
@@ -70,25 +71,12 @@ class Script:
         stored.to_parquet(self.folder / path)
         return f"pd.read_parquet({path!r}){'.T' * turned}"
 
-    def _collection(self, value: Collection[Any], title: str) -> str:
-        if isinstance(value, Mapping):
-            items = [
-                f"{self.code(key, title)}: {self.code(each, f'{title} {key}')}"
-                for key, each in value.items()
-            ]
-            text = f"{{{', '.join(items)}}}"
-            if "read_parquet" in text:
-                return "{" + "".join(f"\n        {each}," for each in items) + "\n    }"
-        else:
-            ordered = (
-                sorted(value, key=str) if isinstance(value, set | frozenset) else value
-            )
-            text = f"[{', '.join(self.code(each, title) for each in ordered)}]"
-        return text
-
     def code(self, value: Any, title: str) -> str:
         """An expression for a value; `title` names any file or variable it needs."""
-        value = value.item() if isinstance(value, np.generic) else value
+        return value_code(value, title, self._stored)
+
+    def _stored(self, value: Any, title: str) -> str:
+        """The code for what needs a cell or a file of its own; empty for the rest."""
         if id(value) in self.variables:
             return self.variables[id(value)]
         if isinstance(value, Cohort) or getattr(type(value), "call", 0) is None:
@@ -104,17 +92,7 @@ class Script:
             return f"{table}['value'].rename({self.code(value.name, title)})"
         if isinstance(value, pd.DataFrame):
             return self.table(value, title)
-        if isinstance(value, Path):
-            return repr(str(value.resolve()))
-        if isinstance(value, float) and not np.isfinite(value):
-            return f"float('{value}')"
-        if isinstance(value, str | int | float | None):
-            return repr(value)
-        if not isinstance(value, Collection):
-            raise InputError(
-                f"{title} is a {type(value).__name__}, which cannot be stored."
-            )
-        return self._long(value, title) or self._collection(value, title)
+        return self._long(value, title)
 
     def _long(self, value: Any, title: str) -> str:
         """Keep long lists of words, such as notes and gene sets, out of the cells."""
@@ -140,7 +118,7 @@ def write_notebook(
     folder: Path, arguments: dict[str, Any], added: list[Section]
 ) -> None:
     """Write `reproduce.ipynb` and its data, for `ro.report(**arguments)`."""
-    script, cohort, fit = Script(folder), arguments["cohort"], arguments["fit"]
+    script, cohort, fit = Cells(folder), arguments["cohort"], arguments["fit"]
     script.code(cohort, "cohort")
     caveat = ""
     try:
