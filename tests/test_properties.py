@@ -78,17 +78,11 @@ def test_the_answer_repeats_in_any_order_and_the_inputs_stay(name, seed):
     for part, again in contents(call.run()).items():
         assert_same(first[part], again, f"second {part}")
 
-    # The risk models' solver visits the features in turn, and stops near the optimum.
-    tolerance = (
-        1e-3
-        if any("risk." in getattr(each, "__module__", "") for each in call.functions())
-        else 1e-5
-    )
     with other_signs():
         other = contents(shuffled(call, np.random.default_rng(seed)).run(), depth=1)
     for part, answer in other.items():
         if isinstance(answer, (*PANDAS, Real)):
-            assert_same(first[part], answer, f"shuffled {part}", tolerance)
+            assert_same(first[part], answer, f"shuffled {part}", 1e-5)
 
 
 @every_call

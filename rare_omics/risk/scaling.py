@@ -90,9 +90,11 @@ class Scale:
         none = np.empty(0)
         draft = cls(layer.features, normaliser, correction, np.arange(0), none, none)
         centre, spread = _moments(draft.correct(values, layer, rows))
-        kept = np.flatnonzero(spread)
+        # By name: the solver visits the features in turn, and stops near the optimum.
+        kept = layer.features.argsort()
+        kept = kept[spread[kept] > 0]
         if most is not None:
-            kept = np.sort(kept[np.argsort(-spread[kept], kind="stable")[:most]])
+            kept = kept[np.sort(np.argsort(-spread[kept], kind="stable")[:most])]
         return replace(
             draft, kept=kept, centre=centre[kept], spread=spread[kept]
         ), values
