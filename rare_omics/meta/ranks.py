@@ -14,8 +14,8 @@ from scipy.stats import rankdata
 
 from ..core.arrays import Floats
 from ..core.errors import InputError, check_choice, check_count
+from ..core.resampling import p_from_counts, spread
 from ..core.resampling import permutations as shuffle
-from ..core.resampling import spread
 from .combined import Combined, combined
 from .inputs import count_studies, study_table
 
@@ -88,7 +88,7 @@ def _permuted_p(
     task = partial(_tally, ordered, k, values)
     hits = np.sum(spread(task, shares, label="Permuting"), axis=0)
     below = hits.cumsum()[np.searchsorted(ordered, totals)]
-    return (below + 1) / (rounds * len(values) + 1)
+    return p_from_counts(below, rounds * len(values))
 
 # %% ../../nbs/meta/ranks.ipynb #e5830c62
 def combine_ranks(

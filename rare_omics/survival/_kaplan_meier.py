@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 MOST_GROUPS = 40
 
 # %% auto #0
-__all__ = ['MOST_GROUPS', 'grouped_survival', 'draw_curves', 'KaplanMeier', 'kaplan_meier']
+__all__ = ['MOST_GROUPS', 'grouped_survival', 'draw_curves', 'KaplanMeier', 'product_limit', 'kaplan_meier']
 
 # %% ../../nbs/survival/kaplan_meier.ipynb #11cff879
 def _check_spelling(groups: pd.Series[Any]) -> None:
@@ -132,7 +132,7 @@ class KaplanMeier(Result):
         return draw_curves(self.table, time_label, ax)
 
 
-def _curve(time: Floats, event: Floats) -> dict[str, Any]:
+def product_limit(time: Floats, event: Floats) -> dict[str, Any]:
     """One group's steps from time 0, with Greenwood's variance on the log-log scale."""
     times = np.unique(np.append(time, 0))
     step = np.searchsorted(times, time)
@@ -162,7 +162,7 @@ def kaplan_meier(time: Any, event: Any, groups: Any = None) -> KaplanMeier:
     for group, rows in grouped_survival(time, event, groups, notes).groupby(
         "group", observed=True
     ):
-        curve = _curve(rows["time"].to_numpy(), rows["event"].to_numpy())
+        curve = product_limit(rows["time"].to_numpy(), rows["event"].to_numpy())
         curves.append(pd.DataFrame({"group": group} | curve))
         halves = (
             curve["time"][curve[name] <= 0.5 + 1e-12].min(initial=np.inf)

@@ -15,15 +15,14 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
-from ...core.arrays import Flags, Floats, blocks
+from ...core.arrays import Flags, Floats, Integers, blocks
 from rare_omics.core.errors import (
     InputError,
     check_count,
-    check_seed,
     counted,
     examples,
 )
-from ...core.resampling import permutations, replicate
+from ...core.resampling import Sampler, permutations, sequential_p
 from ...core.result import software
 from ...core.tables import check_unique, numeric_table
 from ...data.cohort import Cohort
@@ -205,43 +204,26 @@ def permutation_p(
     Returns the statistics, their p-values, and the mean size of the null draws.
     """
     check_count("permutations", 9999 if limit is None else limit, 19, 10**7)
-    check_seed(random_state)
     residuals, basis = study.outcome.residuals, study.outcome.basis
-    statistic = measure(sets)
-    observed = statistic(residuals[None])[0]
+    whole = measure(sets)
+    observed = whole(residuals[None])[0]
 
-    def tally(
-        statistic: Statistic, seen: Floats, count: int, rng: np.random.Generator
-    ) -> Floats:
+    def draw(statistic: Statistic, count: int, rng: np.random.Generator) -> Floats:
         shuffled = residuals[permutations(len(residuals), count, rng)]
-        null = statistic(shuffled - basis @ (basis.T @ shuffled))
-        null *= np.where(seen < 0, -1, 1).astype(null.dtype)
-        reached = null >= np.abs(seen) * (1 - 1e-5)  # ties, in single precision
-        parts = reached, null >= 0, np.maximum(null, 0)
-        return np.array([part.sum(axis=0) for part in parts])
+        return statistic(shuffled - basis @ (basis.T @ shuffled))
 
-    totals, done = np.zeros((3, len(observed))), 0
-    prepared = len(observed)
-    while len(rows := np.flatnonzero(totals[0] < 50)):
-        unresolved = (totals[0] < 5).sum() or len(observed)
-        left = (limit or max(9999, int(50 * len(observed) / unresolved))) - done
-        if left <= 0:
-            break
-        count = min(250, left)
-        batches = min(max(1, done // 250), left // count)
-        if len(rows) < prepared:
-            statistic, prepared = measure(sets[rows]), len(rows)
-        task = partial(tally, statistic, observed[rows], count)
-        seed = random_state * 10**7 + done
-        tallies = replicate(task, batches, random_state=seed, n_jobs=n_jobs)
-        totals[:, rows] += np.sum(tallies, axis=0)
-        done += batches * count
-    reached, drawn, size = totals
-    p = (reached + 1) / (drawn + 1)
-    study.notes.append(f"The patients were permuted up to {done:,} times.")
-    if (reached == 0).any():
+    def sampler(rows: Integers) -> Sampler:
+        return partial(
+            draw, whole if len(rows) == len(observed) else measure(sets[rows])
+        )
+
+    found = sequential_p(
+        observed, sampler, limit, random_state=random_state, n_jobs=n_jobs
+    )
+    study.notes.append(f"The patients were permuted up to {found.draws:,} times.")
+    if found.unmatched:
         study.notes.append(
-            f"No permutation matched {counted((reached == 0).sum(), 'set')}, whose "
+            f"No permutation matched {counted(found.unmatched, 'set')}, whose "
             "true p-values may be smaller. Raise permutations to see."
         )
-    return observed, p, (size + np.abs(observed)) / (drawn + 1)
+    return observed, found.p, found.mean_size
