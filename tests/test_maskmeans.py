@@ -187,7 +187,7 @@ def test_trees_on_awkward_data(seed, gamma, weights, fuzzy, gaps):
         home = shares.T.groupby(tree.origins(k)).sum().T.loc[labels.index]
         assert_allclose(home, pd.get_dummies(labels).astype(float), atol=1e-12)
     if not gaps:
-        assert (np.diff(tree.table["criterion"]) < 0).all() or weights == "per_cluster"
+        assert (np.diff(tree.table["criterion"]) < 0).all()
         # The definition, feature by feature.
         shares, total = tree.memberships(7).to_numpy() ** (2 if fuzzy else 1), 0
         for name, table in cohort.layers.items():

@@ -1,5 +1,6 @@
 """Gene-set tests against R and against brute force."""
 
+from functools import partial
 from itertools import combinations
 
 import numpy as np
@@ -174,17 +175,25 @@ def test_quadratic_form_tail_is_the_f_distribution(top, bottom, ratio):
     assert_allclose(p, stats.f.sf(ratio, top, bottom), rtol=1e-8, atol=1e-250)
 
 
+def assert_matches_plain_permutation(run, statistic, classes):
+    """The mean p of 40 seeds, to 3.5 standard errors of the Monte Carlo difference."""
+    orders = np.random.default_rng(1).permuted(np.tile(classes, (40_000, 1)), axis=1)
+    plain = np.mean(statistic(np.eye(3)[orders]) >= statistic(np.eye(3)[classes]))
+    ours = np.array([run(random_state=seed).table.p["s"] for seed in range(40)])
+    bound = 3.5 * np.sqrt(ours.var(ddof=1) / 40 + plain * (1 - plain) / len(orders))
+    assert abs(ours.mean() - plain) < bound < 0.15 * plain
+
+
 def test_multi_class_global_test_matches_plain_permutation():
     rng = np.random.default_rng(0)
     classes = np.repeat([0, 1, 2], [6, 9, 12])
-    x = rng.normal(size=(27, 6)) + 0.6 * (classes == 1)[:, None]
+    x = rng.normal(size=(27, 6)) + 0.1 * (classes == 1)[:, None]
 
-    def statistic(labels):
-        return ((np.eye(3)[labels].T @ (x - x.mean(axis=0))) ** 2).sum()
+    def statistic(members):
+        return ((members.mT @ (x - x.mean(axis=0))) ** 2).sum(axis=(-2, -1))
 
-    null = [statistic(rng.permutation(classes)) for _ in range(5000)]
-    p = ro.pathways.analyse(pd.DataFrame(x), classes, {"s": range(6)}).table.p["s"]
-    assert p == pytest.approx(np.mean(null >= statistic(classes)), rel=0.35)
+    run = partial(ro.pathways.analyse, pd.DataFrame(x), classes, {"s": range(6)})
+    assert_matches_plain_permutation(run, statistic, classes)
 
 
 def test_pooled_statistics_come_from_plain_gene_tests():
@@ -193,8 +202,17 @@ def test_pooled_statistics_come_from_plain_gene_tests():
     p = stats.f_oneway(x[:8], x[8:16], x[16:]).pvalue
     fisher = ro.pathways.combine_p(x, classes, sets, method="fisher").table.iloc[0]
     assert fisher.statistic == pytest.approx(-2 * np.log(p).sum())
-    # These genes are independent, so the textbook p-value holds too.
-    assert fisher.p == pytest.approx(stats.combine_pvalues(p).pvalue, abs=0.1)
+
+    def statistic(members):
+        centred = (x - x.mean()).to_numpy()
+        between = ((members.mT @ centred) ** 2).sum(axis=-2) / 8
+        within = (centred**2).sum(axis=0) - between
+        # With two degrees of freedom, the F test's p is a power of this share.
+        return -21 * np.log(within / (within + between)).sum(axis=-1)
+
+    assert statistic(np.eye(3).repeat(8, axis=0)) == pytest.approx(fisher.statistic)
+    run = partial(ro.pathways.combine_p, x, classes, sets, method="fisher")
+    assert_matches_plain_permutation(run, statistic, np.arange(24) // 8)
     gamma = ro.pathways.combine_p(x, classes, sets).table.statistic["s"]
     assert gamma == pytest.approx(2 * stats.gamma.isf(p, gamma_shape(0.15)).sum())
     assert gamma_shape(np.exp(-1)) == pytest.approx(1)

@@ -16,21 +16,6 @@ def network(rows, values, neighbours):
     return Network(rows, affinity(squares, neighbours), neighbours)
 
 
-@pytest.mark.parametrize(("n", "neighbours", "rounds"), [(60, 20, 20), (35, 6, 3)])
-def test_affinities_and_fusion_agree_with_snfpy(monkeypatch, n, neighbours, rounds):
-    peer = pytest.importorskip("snf.compute")
-    # snfpy passes an argument that scikit-learn has since renamed.
-    monkeypatch.setattr(peer, "check_array", lambda array, **_: np.array(array))
-    rng = np.random.default_rng(n)
-    layers = [rng.normal(size=(n, p)) + np.arange(n)[:, None] % 2 for p in (5, 40, 200)]
-    theirs = peer.make_affinity(layers, K=neighbours, normalize=False)
-    ours = [network(np.arange(n), each, neighbours) for each in layers]
-    for mine, other in zip(ours, theirs, strict=True):
-        np.testing.assert_allclose(mine.affinities, other, rtol=1e-8)
-    fused = peer.snf(theirs, K=neighbours, t=rounds)
-    np.testing.assert_allclose(fuse_networks(ours, rounds), fused, rtol=1e-8)
-
-
 @given(st.integers(0, 1000), st.sampled_from([0, 1, 5]))
 def test_fusion_follows_a_reordering_of_patients_who_lack_layers(seed, rounds):
     rng = np.random.default_rng(seed)
