@@ -44,6 +44,7 @@ website:
           contents:
             - io/bring_your_own_data.qmd
             - data/cohort.qmd
+            - data/roles_and_scales.qmd
             - data/normalise.qmd
             - datasets.qmd
             - simulate.qmd

@@ -7,7 +7,6 @@ from measure import SHARED, cpu_seconds, rate, run_parts, show
 from scipy.stats import chi2
 
 import rare_omics as ro
-from rare_omics.data.normalise import normalised
 from rare_omics.simulate import Layer
 from rare_omics.subtypes._characterise.prognosis import added_value, hazard_ratios
 from rare_omics.survival.cox_fitting import bartlett_factor
@@ -45,7 +44,7 @@ def classifiers():
         row["assigned"] = len(sure) / len(learnt.predictions)
         row["right"] = (sure["subtype"] == sure["label"]).mean()
         row["s"] = cpu_seconds(lambda: ro.subtypes.transfer(cohort, labels, layer))  # noqa: B023
-        x = normalised(cohort, layer).loc[learnt.predictions.index]
+        x = cohort.normalised(layer).loc[learnt.predictions.index]
         x = ((x - x.mean()) / x.std()).dropna(axis=1, how="all").fillna(0).to_numpy()
         y = learnt.predictions["label"].cat.codes.to_numpy()
         folds = StratifiedKFold(10, shuffle=True, random_state=0)

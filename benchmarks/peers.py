@@ -10,14 +10,13 @@ from sklearn.cluster import KMeans, spectral_clustering
 from sklearn.decomposition import PCA
 
 import rare_omics as ro
-from rare_omics.data.normalise import normalised
 
 
 def views(cohort: ro.Cohort) -> dict[str, pd.DataFrame]:
     """Standardised layers with a row for everyone, less the rarest mutations."""
     tables = {}
     for name, kind in cohort.kinds.items():
-        table = normalised(cohort, name).astype(float)
+        table = cohort.normalised(name).astype(float)
         if kind == "binary":
             table = table.loc[:, table.sum() >= max(3, 0.02 * len(table))]
         else:

@@ -6,7 +6,6 @@ from hypothesis import strategies as st
 
 import rare_omics as ro
 from rare_omics.core.tables import align
-from rare_omics.data.normalise import normalised
 
 IDS = [f"P{each}" for each in range(6)]
 
@@ -174,7 +173,7 @@ def test_join_adds_layers_and_refuses_contradictions():
 def test_one_huge_feature_does_not_set_the_library_size():
     reads = pd.DataFrame(np.random.default_rng(0).poisson(200, (20, 300)))
     reads.iloc[0, 0] = 10**6
-    scaled = normalised(ro.Cohort({"rna": reads}), "rna")
+    scaled = ro.Cohort({"rna": reads}).normalised("rna")
     assert abs(scaled.iloc[0].median() - scaled.iloc[1:].median(axis=None)) < 0.15
 
 

@@ -336,7 +336,7 @@ def test_a_saved_cohort_reopens_whole(tmp_path, awkward):
 def test_a_newer_or_damaged_save_is_refused(tmp_path, awkward):
     data = ro.io.to_mudata(awkward)
     data.uns["rare_omics"] = json.dumps(
-        json.loads(data.uns["rare_omics"]) | {"version": 2}
+        json.loads(data.uns["rare_omics"]) | {"version": 99}
     )
     with pytest.raises(ro.InputError, match="newer"):
         ro.io.from_mudata(data)

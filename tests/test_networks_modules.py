@@ -166,7 +166,7 @@ def test_saved_modules_score_one_new_patient(tmp_path):
     for form in (cohort.subset([patient]), cohort.layers["mirna"].loc[[patient]]):
         np.testing.assert_allclose(model.transform(form), fit.eigengenes.loc[[patient]])
     with pytest.raises(ro.InputError, match="same kind"):
-        model.transform(cohort, layer="rna")
+        model.transform(cohort, layer="protein")
     with pytest.raises(ro.InputError, match="genes in columns"):
         model.transform(cohort.layers["mirna"].T)
 

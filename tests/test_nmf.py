@@ -119,11 +119,13 @@ def test_the_largest_module_cannot_name_fewer_groups(planted):
         jnmf(planted.cohort, 3, modules=6, assign="largest")
 
 
-def test_a_layers_weight_multiplies_its_squared_error(planted):
+def test_a_layers_weight_multiplies_its_squared_error(planted, monkeypatch):
     rna = planted.cohort.layers["rna"]
     other = planted.cohort.layers["methylation"]
     settings = {"k": 3, "focus": False}
     weighted = intnmf(ro.Cohort({"a": rna, "b": other}), weights={"a": 3}, **settings)
+    # Copies of a layer would otherwise be left out.
+    monkeypatch.setattr("rare_omics.data.independence.is_copy", lambda *_: False)
     repeated = intnmf(ro.Cohort(dict.fromkeys("acd", rna) | {"b": other}), **settings)
     objectives = [each.details.table["objective"][3] for each in (weighted, repeated)]
     assert np.isclose(*objectives, rtol=1e-4)

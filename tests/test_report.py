@@ -183,7 +183,7 @@ def test_follow_up_is_no_clinical_variable_and_keeps_its_name(tmp_path):
     assert cohort.event.startswith("Vital status")
     compared = ro.subtypes.clinical_table(cohort, "Group")
     assert list(compared.table.index) == ["Age (years)", "Response"]
-    assert "Vital status, Time to progression (months)" in " ".join(compared.notes)
+    assert "Time to progression (months)" in " ".join(compared.notes)
     assert "No p-values" in ro.subtypes.alterations(cohort, "Group").methods
     tested = ro.subtypes.alterations(cohort, "Group", built_from=[])
     assert "6 events with" in tested.methods

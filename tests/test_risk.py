@@ -219,10 +219,10 @@ def test_scikit_learn_can_tune_it_on_arrays():
 def test_a_column_that_gives_away_the_outcome_is_named(leak):
     cohort = make(marker=leak)
     with pytest.raises(ro.InputError, match="give away the outcome: marker"):
-        ro.risk.evaluate(cohort)
-    assert list(
-        ro.risk.Fusion(clinical=["age"]).fit(cohort).coef_["clinical"].index
-    ) == ["age"]
+        ro.risk.evaluate(cohort, clinical=["age", "marker"])
+    assert "marker" not in " ".join(
+        ro.risk.Fusion().fit(cohort).coef_["clinical"].index
+    )
 
 
 def test_the_default_clinical_variables():

@@ -15,7 +15,6 @@ from studies import GENES, Study
 
 import rare_omics as ro
 from rare_omics.core.components import principal_components
-from rare_omics.data.normalise import normalised
 
 
 @given(
@@ -114,8 +113,10 @@ def test_few_count_features_keep_their_differences(features):
     rng, high = np.random.default_rng(0), np.arange(30) % 2 == 1
     counts = rng.poisson(np.outer(100 + 300 * high, np.ones(features)))
     table = pd.DataFrame(np.pad(counts, ((0, 0), (0, 12))))
-    cohort, notes = ro.Cohort({"panel": table}, {"panel": "counts"}), []
-    first = normalised(cohort, "panel", notes)[0]
+    cohort = ro.Cohort({"panel": table}, {"panel": "counts"})
+    first = cohort.normalised("panel")[0]
     change = first[high].mean() - first[~high].mean()
     assert change == pytest.approx(2 if features < 10 else 0, abs=0.15)
-    assert ("too few features" in notes[0]) == (features < 10)
+    assert ("too few features" in cohort.normaliser("panel").description) == (
+        features < 10
+    )

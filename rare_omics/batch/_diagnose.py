@@ -17,9 +17,10 @@ from ..core.arrays import Floats, Integers, blocks
 from ..core.components import principal_components
 from ..core.errors import InputError, check_count, check_seed, counted
 from ..core.figures import GREY, colours, literal, panel, style
+from ..core.labels import code_labels, tidy_labels
 from ..core.result import Result, format_p, software
 from ..core.tables import align, numeric_table
-from ..differential.design import check_logged, code_labels, tidy_labels
+from ..differential.design import check_logged
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -24,10 +24,10 @@ from rare_omics.core.errors import (
     examples,
 )
 from ..core.figures import literal, panel
+from ..core.labels import code_labels, tidy_labels
 from ..core.result import Result, software
 from ..core.tables import numeric_table
 from ..differential.counts import count_values
-from ..differential.design import code_labels, tidy_labels
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -12,10 +12,17 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from .samples import Coding, batch_codes, label_key, same_features
+from rare_omics.batch.samples import (
+    batch_codes,
+    coded_rows,
+    learn_coding,
+    same_features,
+)
 from .shrinkage import Summary, nonparametric, parametric, shrunk_shift
 from ..core.arrays import Flags, Floats, Integers, blocks
+from ..core.coding import Coding
 from ..core.errors import InputError, check_choice, counted, examples
+from ..core.labels import label_key
 from ..core.tables import numeric_table
 from ..differential.design import check_logged
 from ..differential.linear import CELLS, Information, Model, fit_linear
@@ -106,7 +113,7 @@ class Correction:
     ) -> pd.DataFrame:
         """Correct the samples of `x`, which may come from known or new batches."""
         table = same_features(x, self.features)
-        values, design = table.to_numpy(), self.coding.apply(x, covariates)
+        values, design = table.to_numpy(), coded_rows(self.coding, x, covariates)
         codes, names = batch_codes(x, batch, notes)
         known = self
         if new := [name for name in names if name not in self.batches]:
@@ -186,8 +193,8 @@ def learn_correction(
     codes, names = batch_codes(x, batch, notes)
     if check_scale:
         check_logged(x)
-    coding = Coding.learn(x, covariates, notes)
-    values, design = x.to_numpy(), coding.apply(x, covariates)
+    coding = learn_coding(x, covariates, notes)
+    values, design = x.to_numpy(), coded_rows(coding, x, covariates)
     fit = fit_linear(values, _batch_model(design, codes, names, coding))
     slopes, none = fit.coefficients[len(names) :], np.empty((0, x.shape[1]))
     centre = np.nan_to_num(fit.mean) - design.mean(axis=0) @ slopes

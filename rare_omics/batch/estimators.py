@@ -17,7 +17,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from ._ruvg import Factors, learn_factors
 from .correction import Correction, learn_correction
-from .samples import Coding
+from ..core.coding import Coding
 from ..core.storage import load_model, save_model, saved_kind
 from ..core.tables import numeric_table
 from ..differential.design import check_logged

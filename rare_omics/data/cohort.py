@@ -6,7 +6,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Any
+from html import escape
+from typing import TYPE_CHECKING, Any, Literal
+from uuid import uuid4
 
 import numpy as np
 import pandas as pd
@@ -20,16 +22,15 @@ from rare_omics.core.errors import (
 )
 from ..core.figures import PALETTE, literal, panel
 from ..core.result import display_html
+from .assays import ASSAYS
+from .columns import TYPES
 from .endpoints import asks_the_opposite, survival_table
 from .identifiers import NORMAL_ROW
+from .joining import joined
 from .layers import check_layer
-from rare_omics.data.matching import (
-    check_agreement,
-    match_features,
-    match_patients,
-    merge_clinical,
-    stack_layers,
-)
+from .matching import match_features, match_patients
+from .meanings import Meanings, Memory, layer_assay
+from .roles import ROLES, patient_column
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -38,11 +39,20 @@ if TYPE_CHECKING:
 __all__ = ['Cohort']
 
 # %% ../../nbs/data/cohort.ipynb #b101ccbe
-class Cohort:
+def _stated(argument: str, given: Any, choices: tuple[str, ...]) -> dict[Any, str]:
+    check_type(argument, given, Mapping | pd.Series | None, "a dict")
+    stated = {} if given is None else dict(given)
+    for name, value in stated.items():
+        check_choice(f"{argument}: {name}", value, choices)
+    return stated
+
+
+class Cohort(Meanings):
     """Omics layers and clinical data, matched by patient.
 
     - `layers`: `{name: DataFrame}`, patients in rows and IDs in the index.
     - `kinds`: `{name: kind}`, one of "continuous", "counts", "abundance",
+      "intensity", "log2_counts", "ln_counts", "log10_counts", "log_intensity",
       "proportion", "binary" and "categorical". Inferred where it is not given.
     - `clinical`: a DataFrame indexed by patient ID.
     - `time`, `event`: the columns of `clinical` that hold the main endpoint.
@@ -54,6 +64,13 @@ class Cohort:
     - `keep_normals`: keep TCGA, TARGET and GTEx barcodes of normal tissue, which are
       otherwise set aside. Each gets a row such as "TCGA-OR-A5J1 (normal)", without
       survival; `.normals` lists them.
+    - `roles`: `{column: role}`, one of "identifier", "baseline", "technical",
+      "outcome", "label" and "other".
+    - `types`: `{column: type}`, one of "number", "ordered", "category" and "date".
+    - `assays`: `{layer: assay}`, one of "rna", "mirna", "other_rna", "protein",
+      "methylation", "copy_number", "mutations" and "other".
+    - `patient`: the column that says which rows are samples of one patient; False if
+      there is none. Like roles, types and assays, it is inferred if it is not given.
     - `notes`: what was done to the data before they came here.
     """
 
@@ -70,11 +87,15 @@ class Cohort:
         endpoints: Mapping[str, tuple[str, str]] | None = None,
         time_unit: str | None = None,
         keep_normals: bool = False,
+        roles: Mapping[str, str] | None = None,
+        types: Mapping[str, str] | None = None,
+        assays: Mapping[str, str] | None = None,
+        patient: str | Literal[False] | None = None,
         notes: Iterable[str] = (),
     ) -> None:
         log = list(notes)
         self.layers, self.clinical = match_patients(layers, clinical, log, keep_normals)
-        self.patients: pd.Index = self.clinical.index
+        self.patients = self.clinical.index
         if not isinstance(batch, str | Mapping | None):
             raise InputError("batch must be one clinical column, or {layer: column}.")
         if isinstance(batch, str):
@@ -83,10 +104,11 @@ class Cohort:
             ("kinds", kinds),
             ("batch", batch),
             ("features", features),
+            ("assays", assays),
         ):
             for name in by_layer or {}:
                 check_choice(f"{argument}: layer", name, layers)
-        self.kinds: dict[str, str] = {}
+        self.kinds = {}
         for name, table in self.layers.items():
             self.layers[name], self.kinds[name] = check_layer(
                 table, (kinds or {}).get(name), f"Layer {name}", log
@@ -102,15 +124,24 @@ class Cohort:
         check_choice("time_unit", time_unit, (None, "days", "months", "years"))
         self.time, self.event, self.time_unit = time, event, time_unit
         self.survival = self._survival(log)
+        self.stated = {
+            "roles": _stated("roles", roles, ROLES),
+            "types": _stated("types", types, TYPES),
+            "assays": _stated("assays", assays, ASSAYS),
+        }
+        self._check_columns([*self.stated["roles"], *self.stated["types"]])
+        self.patient = (
+            patient_column(self.clinical) if patient is None else patient or None
+        )
+        if self.patient is not None:
+            self._check_columns([self.patient])
+            people = self.patient_of.nunique()
+            log += [
+                f"By {self.patient}, the rows are samples of {people:,} patients. "
+                "Analyses count each patient once."
+            ] * (people < len(self.patients))
         self.notes = tuple(dict.fromkeys(log))
-
-    def _check_columns(self, columns: Iterable[str]) -> None:
-        for column in columns:
-            if column not in self.clinical:
-                raise InputError(
-                    f"The clinical table has no column {column!r}. "
-                    f"It has: {examples(self.clinical, 30) or 'none'}."
-                )
+        self._memory, self._study = Memory(), uuid4()
 
     def _survival(self, notes: list[str]) -> pd.DataFrame | None:
         if self.time is None and self.event is None:
@@ -142,12 +173,6 @@ class Cohort:
         return self.patients[[str(each).endswith(NORMAL_ROW) for each in self.patients]]
 
     @property
-    def outcome_columns(self) -> list[str]:
-        """The clinical columns that hold the main endpoint or any other."""
-        pairs = [(self.time, self.event), *self.endpoints.values()]
-        return [column for pair in pairs for column in pair if column is not None]
-
-    @property
     def availability(self) -> pd.DataFrame:
         """Who has what: patients by layers, true where the layer was measured."""
         has = {
@@ -157,12 +182,14 @@ class Cohort:
 
     @property
     def overview(self) -> pd.DataFrame:
-        """One row per layer: its kind, size and share of missing values."""
-        rows = {
-            name: (self.kinds[name], *table.shape, table.isna().to_numpy().mean())
-            for name, table in self.layers.items()
-        }
-        columns = ["kind", "patients", "features", "missing"]
+        """One row per layer: its assay, kind, size and share of missing values."""
+        rows = {}
+        for name, table in self.layers.items():
+            kind, gaps = self.kinds[name], table.isna().to_numpy()
+            if kind.endswith("intensity") and not (table.to_numpy() < 0).any():
+                gaps = gaps | (table.to_numpy() == 0)
+            rows[name] = (layer_assay(self, name), kind, *table.shape, gaps.mean())
+        columns = ["assay", "kind", "patients", "features", "missing"]
         return pd.DataFrame(list(rows.values()), index=list(rows), columns=columns)
 
     @property
@@ -190,15 +217,20 @@ class Cohort:
             "time_unit",
             "notes",
         )
-        settings = {name: getattr(self, name) for name in names} | changes
-        for name in ("kinds", "batch", "features"):
-            by_layer = settings.get(name, getattr(self, name))
+        settings: dict[str, Any] = {name: getattr(self, name) for name in names}
+        settings |= self.stated
+        settings |= {"patient": self.patient or False} | changes
+        for name in ("kinds", "batch", "features", "assays"):
+            by_layer = settings[name] if name in settings else getattr(self, name)
             settings[name] = {
                 layer: by_layer[layer]
                 for layer in by_layer
                 if layer in settings["layers"]
             }
-        return Cohort(**settings)
+        cohort = Cohort(**settings)
+        cohort._study = self._study
+        cohort._memory.share(self._memory, cohort.layers)
+        return cohort
 
     def subset(
         self, patients: Iterable[Any] | None = None, layers: Iterable[str] | None = None
@@ -226,7 +258,10 @@ class Cohort:
             f"Subset to {counted(len(ids), 'patient')} and layers {examples(kept, 20)}."
         )
         clinical = self.clinical[self.patients.isin(ids)]
-        return self._replace(layers=kept, clinical=clinical, notes=[*self.notes, note])
+        # A few patients show less of what a column or layer is than all of them did.
+        settled = {"roles": self.roles, "types": self.types, "assays": self.assays}
+        notes = [*self.notes, note]
+        return self._replace(layers=kept, clinical=clinical, notes=notes, **settled)
 
     def with_endpoint(
         self,
@@ -250,39 +285,42 @@ class Cohort:
         return self._replace(time=time, event=event, endpoints=endpoints)
 
     def with_layer(
-        self, name: str, table: pd.DataFrame, kind: str | None = None
+        self,
+        name: str,
+        table: pd.DataFrame,
+        kind: str | None = None,
+        assay: str | None = None,
     ) -> Cohort:
         """Add a layer, or replace the one of that name."""
         kinds = self.kinds | {name: kind}
-        return self._replace(layers=self.layers | {name: table}, kinds=kinds)
+        assays = self.stated["assays"] | {name: assay}
+        assays = {layer: each for layer, each in assays.items() if each is not None}
+        return self._replace(
+            layers=self.layers | {name: table}, kinds=kinds, assays=assays
+        )
 
-    def join(self, other: Cohort) -> Cohort:
+    def with_roles(
+        self,
+        roles: Mapping[str, str] | None = None,
+        types: Mapping[str, str] | None = None,
+    ) -> Cohort:
+        """State the `roles` or `types` of some clinical columns."""
+        return self._replace(
+            roles=self.stated["roles"] | _stated("roles", roles, ROLES),
+            types=self.stated["types"] | _stated("types", types, TYPES),
+        )
+
+    def join(self, other: Cohort, *, one_study: bool | None = None) -> Cohort:
         """Pool two cohorts: more patients, more layers, or both.
 
-        A layer that both have keeps the features that both measured. A study is a
-        batch: record it in a clinical column of each cohort, and name it as `batch`.
+        A layer that both have keeps the genes that both measured, and gets the study as
+        its batch. Parts of one cohort get none, nor do any that are `one_study`.
         """
         check_type("other", other, Cohort)
-        notes = [*self.notes, *other.notes]
-        layers = self.layers | other.layers
-        for name in (name for name in self.layers if name in other.layers):
-            check_agreement(
-                f"kind of layer {name}", self.kinds[name], other.kinds[name]
-            )
-            check_agreement(
-                f"batch of layer {name}", self.batch.get(name), other.batch.get(name)
-            )
-            layers[name] = stack_layers(
-                self.layers[name], other.layers[name], name, notes
-            )
-        settings = {}
-        for name in ("time", "event", "time_unit"):
-            check_agreement(name, getattr(self, name), getattr(other, name))
-            settings[name] = getattr(self, name) or getattr(other, name)
-        for name in ("kinds", "batch", "features", "endpoints"):
-            settings[name] = getattr(other, name) | getattr(self, name)
-        clinical = merge_clinical(self.clinical, other.clinical)
-        return Cohort(layers, clinical=clinical, notes=notes, **settings)
+        same = self._study == other._study if one_study is None else one_study
+        cohort = Cohort(**joined(self, other, same))
+        cohort._study = self._study if same else cohort._study
+        return cohort
 
     def plot(self, ax: Axes | None = None) -> Axes:
         """Draw who has which layer, the best-covered patients first."""
@@ -301,9 +339,23 @@ class Cohort:
             ax.set(xlabel="Patients (grey: not measured)", ylim=(len(names), 0))
         return ax
 
+    def _columns_by_role(self) -> dict[str, str]:
+        return {
+            role: examples(names, 30) for role in ROLES if (names := self.columns(role))
+        }
+
     def __repr__(self) -> str:
+        overview = self.overview.round(3).to_string()
+        roles = "".join(
+            f"\n{role}: {names}" for role, names in self._columns_by_role().items()
+        )
         notes = "".join(f"\n- {note}" for note in self.notes)
-        return f"{self.summary}\n\n{self.overview.round(3).to_string()}\n{notes}"
+        return "\n".join(filter(None, [f"{self.summary}\n\n{overview}", roles, notes]))
 
     def _repr_html_(self) -> str:
-        return display_html(self.summary, self.overview, self.notes)
+        roles = "".join(
+            f"<li><b>{role}</b>: {escape(names)}</li>"
+            for role, names in self._columns_by_role().items()
+        )
+        listed = f"<p>Clinical columns, by role:</p><ul>{roles}</ul>" * bool(roles)
+        return display_html(self.summary, self.overview, self.notes) + listed

@@ -66,6 +66,15 @@ def code_events(event: "pd.Series[Any]") -> "pd.Series[float]":
     return event.astype(object).map(codes).astype(float)
 
 # %% ../../nbs/data/endpoints.ipynb #51d4ece7
+def _exact_ties(time: "pd.Series[float]") -> "pd.Series[float]":
+    """Make times equal that differ only by rounding error, as after a subtraction."""
+    distinct = np.unique(time.dropna())
+    if len(distinct) < 2:
+        return time
+    apart = np.diff(distinct, prepend=-np.inf) > 1.5e-8 * distinct.mean()
+    return time.map(pd.Series(distinct[apart][apart.cumsum() - 1], distinct))
+
+
 def survival_table(
     time: "pd.Series[Any]", event: "pd.Series[Any]", notes: list[str]
 ) -> pd.DataFrame:
@@ -90,7 +99,7 @@ def survival_table(
             f"or infinite time: {examples(who, len(who))}."
         )
     table = pd.DataFrame(
-        {"time": duration.mask(impossible), "event": code_events(event)}
+        {"time": _exact_ties(duration.mask(impossible)), "event": code_events(event)}
     )
     table.loc[table.isna().any(axis=1)] = np.nan
     return table

@@ -14,9 +14,10 @@ from numpy.typing import NDArray
 
 from ..core.arrays import Flags, Floats, Integers
 from ..core.errors import InputError, check_choice, check_number, examples
+from ..core.labels import code_labels, tidy_labels
 from ..core.tables import align, numeric_table
-from ..data.layers import infer_kind
-from .design import Comparison, code_labels, tidy_labels
+from ..data.scales import all_whole, infer_kind
+from .design import Comparison
 
 # %% ../../nbs/differential/counts.ipynb #db7c3978
 def count_values(counts: pd.DataFrame) -> tuple[NDArray[Any], Flags]:
@@ -34,7 +35,7 @@ def count_values(counts: pd.DataFrame) -> tuple[NDArray[Any], Flags]:
             f"There are negative counts in {examples(counts.columns[lowest < 0])}. "
             "For log or batch-corrected values, use ro.differential.limma."
         )
-    if np.nanmax(values) <= 50 and infer_kind(values) in ("continuous", "proportion"):
+    if np.nanmax(values) <= 50 and not all_whole(values):
         raise InputError(
             "These look like log values or proportions: they have fractions, and none "
             "is above 50. Give raw counts, or use ro.differential.limma."

@@ -150,7 +150,7 @@ class GeneIndex:
             name = f"{layer}: {values.name}"
             if layer in self.scales:
                 scale, depth = self.scales[layer]
-                scaled = scale(values.to_numpy(float)[:, None], depth)[:, 0]
+                scaled = scale(values.to_numpy(float)[:, None], depth, [column])[:, 0]
                 columns[name] = pd.Series(scaled, values.index)
                 notes.append(f"Layer {layer}: {scale.description}.")
             else:

@@ -16,10 +16,10 @@ import numpy as np
 import pandas as pd
 
 from ..core.errors import InputError, check_choice, counted, examples
+from ..core.labels import code_labels, tidy_labels
 from ..core.tables import align
 from ..data.cohort import Cohort
-from ..data.normalise import normalised
-from ..differential.design import code_labels, tidy_labels
+from ..data.meanings import shared_layer
 from ._pool import Pooled, pool
 from .inputs import study_table
 from rare_omics.meta.study_effects import (
@@ -125,7 +125,7 @@ def _split(
         own["covariates"] = cohort.clinical[[]]
     if layer in cohort.batch:
         own["batch"] = _column({name: cohort}, cohort.batch[layer], log).loc[name]
-    x = {f"layer {layer}": normalised(cohort, layer, log)}
+    x = {f"layer {layer}": shared_layer(cohort, layer, log)}
     matched = align(log, gaps_in=list(x), **x, **{"batch": None} | own)
     values, batch, outcome, covariates, by = matched
     notes += [f"{name}: {note}" if name else note for note in log]

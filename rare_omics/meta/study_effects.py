@@ -13,8 +13,8 @@ import pandas as pd
 from scipy import special
 
 from ..core.arrays import Floats, blocks
+from ..core.coding import design_matrix
 from ..core.errors import InputError
-from ..core.tables import design_matrix
 from ..differential.design import compare
 from ..differential.linear import Model, fit_linear
 from ..differential.moderation import moderate, moderated_tests

@@ -171,7 +171,7 @@ class Projector:
         for block, (name, weighting) in enumerate(self.weightings.items()):
             if (table := cohort.layers.get(name)) is not None:
                 used = weighting.features[weighting.factor > 0]
-                check_like(cohort, name, weighting.normaliser.kind, used)
+                check_like(cohort, name, weighting.normaliser, used)
                 points = weighting(table).T @ np.split(self.loadings, cuts)[block]
                 partial[cohort.patients.get_indexer(table.index), block] = (
                     count * points
@@ -196,13 +196,17 @@ class Projector:
         save_model(path, "mfa", 1, {"layers": layers}, arrays)
 
 # %% ../../nbs/mfa/fit.ipynb #df58ef45
-def check_like(cohort: Cohort, name: str, fitted: str, used: pd.Index) -> None:
+def check_like(cohort: Cohort, name: str, fitted: Normaliser, used: pd.Index) -> None:
     """Refuse a new layer of another kind than `fitted`, or without `used` features."""
     table, kind = cohort.layers[name], cohort.kinds[name]
-    if kind != fitted and {kind, fitted} - {"continuous", "categorical", "binary"}:
+    if not fitted.accepts(kind) and {kind, fitted.kind} - {
+        "continuous",
+        "categorical",
+        "binary",
+    }:
         raise InputError(
-            f"Layer {name} was fitted as {fitted!r}, but is now {kind!r}. Give it on "
-            "the same scale, and state its kind in the Cohort."
+            f"Layer {name} was fitted as {fitted.kind!r}, but is now {kind!r}. Give it "
+            "on the same scale, and state its kind in the Cohort."
         )
     if len(absent := used[~used.isin(table.columns.astype(str))]):
         raise InputError(

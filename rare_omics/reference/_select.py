@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..batch.samples import for_each_row, label_key
+from ..batch.samples import for_each_row
 from ..core.arrays import Floats, Integers
 from ..core.components import principal_components
 from rare_omics.core.errors import (
@@ -21,9 +21,9 @@ from rare_omics.core.errors import (
     counted,
     examples,
 )
+from ..core.labels import code_labels, label_key, tidy_labels
 from ..core.result import software
 from ..data.layers import MAX_FEATURES
-from ..differential.design import code_labels, tidy_labels
 from ._encoder import Encoder, learn_encoder
 from rare_omics.reference.levels import (
     MIN_GENES,

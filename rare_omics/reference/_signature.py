@@ -21,11 +21,11 @@ from rare_omics.core.errors import (
     check_number,
     counted,
 )
+from ..core.labels import code_labels
 from ..core.tables import numeric_table, sort_ids
 from ..differential._limma import limma
 from ..differential._negative_binomial import negative_binomial
 from ..differential.counts import count_values, expressed, log_cpm
-from ..differential.design import code_labels
 from ..differential.result import Differential
 from .levels import check_distinct, shared_genes
 from .study_effect import remove_study_effect

@@ -15,7 +15,6 @@ from ..batch import diagnose
 from ..core.errors import InputError, counted, examples
 from ..core.result import format_p
 from ..data.cohort import Cohort
-from ..data.normalise import normalised
 from .parts import Part, Section, percent
 from ..subtypes._inputs.clinical_tests import count_test
 from ..subtypes._results.result import Subtypes
@@ -131,7 +130,7 @@ def batches(analysis: Analysis) -> Section:
     found, seed = {}, analysis.random_state
     for layer, column in pairs:
         try:
-            values, batch = normalised(cohort, layer), cohort.clinical[column]
+            values, batch = cohort.normalised(layer), cohort.clinical[column]
             found[layer, column] = diagnose(
                 values, batch, random_state=seed, check_scale=False
             )

@@ -15,9 +15,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..batch.samples import label_key
 from ..core.arrays import Floats
 from ..core.errors import InputError, examples
+from ..core.labels import label_key
 from ..core.tables import numeric_table
 from .outcomes import Outcome
 

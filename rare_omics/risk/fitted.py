@@ -13,8 +13,8 @@ import numpy as np
 import pandas as pd
 
 from ..batch.correction import Correction
-from ..batch.samples import Coding
 from ..core.arrays import Floats
+from ..core.coding import Coding
 from ..core.errors import InputError, counted, examples
 from ..data.normalise import Normaliser
 from .clinical import Levels

@@ -13,9 +13,9 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 import pandas as pd
 
-from ..batch.samples import label_key
 from ..core.arrays import Floats, Integers
 from ..core.errors import InputError, check_choice, counted, examples
+from ..core.labels import label_key
 from rare_omics.core.tables import (
     check_unique,
     no_overlap_error,

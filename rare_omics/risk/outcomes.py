@@ -15,9 +15,9 @@ import pandas as pd
 from scipy.optimize import brentq
 from scipy.special import expit
 
-from ..batch.samples import label_key
 from ..core.arrays import Flags, Floats, Integers
 from ..core.errors import InputError, counted, examples
+from ..core.labels import label_key
 from ..data.endpoints import survival_table
 from ..survival.cox_solver import RiskSets
 

@@ -15,6 +15,7 @@ import pandas as pd
 from ..batch.correction import Correction, learn_correction
 from ..core.arrays import Floats, Integers, blocks
 from ..data.normalise import Normaliser
+from ..data.scales import SCALED
 from .inputs import CLINICAL, Layer, Study
 from .outcomes import deal_folds
 from .training import INNER_FOLDS, Fit, Training
@@ -72,7 +73,7 @@ class Scale:
         cls, layer: Layer, rows: Integers, most: int | None
     ) -> tuple[Self, Floats]:
         """Learn from some rows, and return them normalised and corrected too."""
-        counts = layer.values[rows] if layer.kind == "counts" else np.empty((0, 0))
+        counts = layer.values[rows] if layer.kind in SCALED else np.empty((0, 0))
         normaliser = Normaliser.learn(counts, layer.kind if len(rows) else "continuous")
         del counts
         values, correction = _normalise(layer, rows, normaliser), None

@@ -15,6 +15,7 @@ from scipy import special
 
 from ..core.arrays import Floats
 from ..core.axes import ratio_axis
+from ..core.coding import design_matrix
 from rare_omics.core.errors import (
     ConvergenceWarning,
     InputError,
@@ -25,7 +26,7 @@ from rare_omics.core.errors import (
 from ..core.figures import GREY, PALETTE, literal, panel
 from ..core.multiple_testing import fdr
 from ..core.result import Result, format_p, software
-from ..core.tables import align, design_matrix, numeric_table
+from ..core.tables import align, numeric_table
 from ..data.endpoints import survival_table
 from ..power import detectable_note
 from .cox_fitting import FEW_CARRIERS, bartlett_factor, fit_features

@@ -16,10 +16,11 @@ from scipy.special import ndtr, ndtri
 from tqdm import tqdm
 
 from ...core.arrays import Floats, Integers, blocks
+from ...core.coding import design_matrix
 from ...core.errors import InputError, check_choice, counted, examples
 from ...core.multiple_testing import fdr
 from ...core.result import Result, software
-from ...core.tables import align, design_matrix
+from ...core.tables import align
 from .genotype_counts import genotype_counts
 from rare_omics.genetics._case_control.genotypes import (
     Genotypes,

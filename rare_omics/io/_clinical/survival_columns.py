@@ -13,7 +13,7 @@ from unicodedata import normalize
 
 import pandas as pd
 
-from .._layers.genes import is_symbol
+from ...data.genes import is_symbol
 
 PHRASES = {
     r"(from|since|after) (diagnosis|dx|surgery)": "",

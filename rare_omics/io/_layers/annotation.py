@@ -14,7 +14,8 @@ import numpy as np
 import pandas as pd
 
 from ...core.errors import InputError, counted, examples
-from .genes import gene_symbols, gene_table, repair_dates
+from ...data.genes import gene_symbols, gene_table
+from .genes import repair_dates
 from .._text.cells import find_column
 
 GENE = (

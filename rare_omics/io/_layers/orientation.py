@@ -11,9 +11,9 @@ import re
 from collections.abc import Callable, Collection, Sequence
 
 from ...core.errors import InputError, check_choice, examples
+from ...data.genes import gene_symbols
 from ...data.identifiers import BARCODE, parse_id
 from .annotation import FEATURE_ID
-from .genes import gene_symbols
 from .._text.cells import key
 
 SAMPLE_ID = (

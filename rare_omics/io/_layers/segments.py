@@ -16,8 +16,8 @@ import pandas as pd
 from ...core.arrays import Floats
 from ...core.errors import InputError, check_choice, check_count, examples
 from ...core.tables import check_columns, numeric_table
+from ...data.genes import gene_table
 from .annotation import Layer, chromosome_names, with_notes
-from .genes import gene_table
 from .orientation import PATIENT_ID, SAMPLE_ID
 from .._text.cells import find_column, is_word, type_columns
 from .._text.sheets import Options, Sheet, open_sheet

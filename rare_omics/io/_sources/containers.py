@@ -30,7 +30,7 @@ from .._clinical.follow_up import Endpoints, SurvivalOptions, find_survival
 from .._folder.patients import join_sheets
 from .._text.files import existing
 
-VERSION = 1
+VERSION = 2  # 2 added roles, types, assays and the column of patients
 SETTINGS = ("time", "event", "time_unit", "notes")
 
 # %% ../../../nbs/io/sources/containers.ipynb #406bd8c1
@@ -45,25 +45,35 @@ def _mudata() -> Iterator[Any]:
 
 
 def _plain(value: Any) -> Any:
-    """Write what JSON lacks: NumPy's numbers and dates."""
+    """Write what JSON lacks: NumPy's numbers, dates and the bands of `pd.cut`."""
     if isinstance(value, date):
         return {"date": value.isoformat()}
+    if isinstance(value, pd.Interval):
+        return {"interval": [value.left, value.right, value.closed]}
     if isinstance(value, np.generic):
         return value.item()
     raise InputError(f"{value!r} cannot be saved. Convert it to text or a number.")
 
 
+def _revive(stored: dict[str, Any]) -> Any:
+    if list(stored) == ["date"]:
+        return pd.Timestamp(stored["date"])
+    return pd.Interval(*stored["interval"]) if list(stored) == ["interval"] else stored
+
+
 def _loads(text: str) -> Any:
-    return json.loads(
-        text,
-        object_hook=lambda d: pd.Timestamp(d["date"]) if list(d) == ["date"] else d,
-    )
+    return json.loads(text, object_hook=_revive)
+
+
+def _name(stored: Any) -> Any:
+    """A name or a label as it was: JSON turns a pair into a list."""
+    return tuple(map(_name, stored)) if isinstance(stored, list) else stored
 
 
 def _safe_names(names: Iterable[Any]) -> list[str]:
     safe: list[str] = []
     for name in names:
-        text = str(name).replace("/", "|")
+        text = str(name).replace("/", "|").replace("\0", " ")
         while text in ("", ".", "_index", *safe):
             text += "_"
         safe.append(text)
@@ -91,7 +101,10 @@ def _encode(table: pd.DataFrame) -> tuple[pd.DataFrame, list[dict[str, Any]]]:
             cells = values.astype(object)
             if values.dtype.kind in "mM":
                 cells = cells.map(str, na_action="ignore")
-            about["json"] = not all(isinstance(each, str) for each in cells.dropna())
+            # HDF5 cannot hold a NUL character, which JSON escapes.
+            about["json"] = not all(
+                isinstance(each, str) and "\0" not in each for each in cells.dropna()
+            )
             if about["json"]:
                 cells = cells.map(
                     lambda c: json.dumps(c, default=_plain), na_action="ignore"
@@ -113,10 +126,14 @@ def _decode(table: pd.DataFrame, schema: list[dict[str, Any]]) -> pd.DataFrame:
                 for cell in values
             ]
             if "levels" in about:
-                dtype = pd.CategoricalDtype(about["levels"], about["ordered"])
+                levels = pd.Index(map(_name, about["levels"]), tupleize_cols=False)
+                dtype = pd.CategoricalDtype(levels, about["ordered"])
+                cells = list(map(_name, cells))
             values = pd.Series(cells, index=table.index, dtype=object)
             table[about["stored"]] = values if dtype == "str" else values.astype(dtype)
-    return table.rename(columns={each["stored"]: each["name"] for each in schema})
+    names = {each["stored"]: _name(each["name"]) for each in schema}
+    columns = [names.get(each, each) for each in table]
+    return table.set_axis(pd.Index(columns, tupleize_cols=False), axis=1)
 
 
 def _as_text(index: pd.Index) -> pd.Index:
@@ -129,6 +146,7 @@ def _modality(cohort: Cohort, layer: str) -> tuple[Any, dict[str, Any]]:
     about: dict[str, Any] = {
         "name": layer,
         "kind": cohort.kinds[layer],
+        "assay": cohort.assays[layer],
         "batch": cohort.batch.get(layer),
         "features": schema if layer in cohort.features else None,
         "axis": table.columns.name,
@@ -149,6 +167,9 @@ def _modality(cohort: Cohort, layer: str) -> tuple[Any, dict[str, Any]]:
 def _describe(cohort: Cohort, clinical: Any, layers: dict[str, Any]) -> str:
     about = {name: getattr(cohort, name) for name in SETTINGS} | {
         "version": VERSION,
+        "roles": list(cohort.roles.items()),
+        "types": list(cohort.types.items()),
+        "patient": cohort.patient or False,
         "endpoints": list(cohort.endpoints.items()),
         "numbered": cohort.patients.dtype.kind in "iu",
         "clinical": clinical,
@@ -209,28 +230,45 @@ def _restore(
     ids = int if about["numbered"] else str
     described = dict(about["layers"])
     order = [*(name for name in described if name in modalities), *modalities]
-    layers, kinds, batch, features = {}, {}, {}, {}
+    layers, kinds, batch, features, assays = {}, {}, {}, {}, {}
     for stored in dict.fromkeys(order):
         layer, data = described.get(stored, {"name": stored}), modalities[stored]
         name, table = layer["name"], _matrix(data).rename(index=ids)
         if "columns" in layer:
-            table = table.rename(columns={str(each): each for each in layer["columns"]})
+            table = table.rename(
+                columns={str(e): e for e in map(_name, layer["columns"])}
+            )
         if "levels" in layer:
             table = table.map(dict(enumerate(layer["levels"])).get).astype(object)
         layers[name], kinds[name] = (
             table.rename_axis(columns=layer.get("axis")),
             layer.get("kind"),
         )
+        if "assay" in layer:
+            assays[name] = layer["assay"]
         if layer.get("batch") is not None:
             batch[name] = layer["batch"]
         if layer.get("features") is not None:
             features[name] = _decode(data.var, layer["features"]).set_axis(
                 table.columns
             )
+    clinical = _decode(obs, about["clinical"]).rename(index=ids)
+    roles, types = (
+        {
+            _name(name): each
+            for name, each in about.get(key, ())
+            if _name(name) in clinical
+        }
+        for key in ("roles", "types")
+    )
     return Cohort(
         layers,
         kinds,
-        _decode(obs, about["clinical"]).rename(index=ids),
+        clinical,
+        roles=roles,
+        types=types,
+        assays=assays,
+        patient=about.get("patient"),
         batch=batch,
         features=features,
         endpoints={name: tuple(columns) for name, columns in about["endpoints"]},
@@ -244,6 +282,10 @@ def _cohort(modalities: dict[str, Any], data: Any, settings: dict[str, Any]) -> 
         for name in SurvivalOptions.__optional_keys__ & settings.keys()
     }
     wanted = settings.pop("survival", True)
+    stated = {
+        name: settings.pop(name, None) or {} for name in ("roles", "types", "assays")
+    }
+    patient = settings.pop("patient", None)
     if unknown := [
         name for name in settings.keys() - {"kinds", "batch"} if settings[name]
     ]:
@@ -251,8 +293,11 @@ def _cohort(modalities: dict[str, Any], data: Any, settings: dict[str, Any]) -> 
     kinds, batch = settings.get("kinds") or {}, settings.get("batch")
     if "rare_omics" in data.uns:
         saved = _restore(modalities, data.obs, _loads(data.uns["rare_omics"]))
-        if wanted and not (survival or kinds or batch):
+        changed = survival or kinds or batch or any(stated.values())
+        if wanted and not changed and patient is None:
             return saved
+        stated = {name: saved.stated[name] | stated[name] for name in stated}
+        patient = saved.patient or False if patient is None else patient
         layers, features, clinical = saved.layers, saved.features, saved.clinical
         kinds, batch, notes = (
             saved.kinds | kinds,
@@ -290,12 +335,20 @@ def _cohort(modalities: dict[str, Any], data: Any, settings: dict[str, Any]) -> 
         features,
         endpoints=found.endpoints,
         time_unit=found.time_unit,
+        roles=stated["roles"],
+        types=stated["types"],
+        assays=stated["assays"],
+        patient=patient,
         notes=notes,
     )
 
 
 def from_anndata(data: Any, name: str = "omics", **settings: Any) -> Cohort:
-    """A cohort of one layer. `settings`: `kinds`, `batch` and those of survival."""
+    """A cohort of one layer.
+
+    `settings`: those of survival, and `kinds`, `batch`, `roles`, `types`, `assays` and
+    `patient` as in `Cohort`.
+    """
     return _cohort({"X" if "rare_omics" in data.uns else name: data}, data, settings)
 
 

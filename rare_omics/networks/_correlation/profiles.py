@@ -17,6 +17,7 @@ from scipy.special import ndtri
 from scipy.stats import rankdata
 
 from ...core.arrays import Flags, Floats
+from ...core.coding import design_matrix
 from rare_omics.core.errors import (
     InputError,
     check_choice,
@@ -25,9 +26,10 @@ from rare_omics.core.errors import (
     examples,
 )
 from ...core.memory import check_memory
-from ...core.tables import align, design_matrix, numeric_table, sort_ids
+from ...core.tables import align, numeric_table, sort_ids
 from ...data.cohort import Cohort
-from ...data.normalise import choose_layer, normalised
+from ...data.meanings import shared_layer
+from ...data.resolve import choose_layer
 
 CORRELATIONS = {
     "pearson": "Pearson correlation",
@@ -227,7 +229,7 @@ def profiles(
     """Check and clean the input of a network. `gaps` says how NaN will be treated."""
     if isinstance(x, Cohort):
         layer = choose_layer(x, layer)
-        covariates, x = with_batch(x, layer, covariates), normalised(x, layer, notes)
+        covariates, x = with_batch(x, layer, covariates), shared_layer(x, layer, notes)
     elif layer is not None:
         raise InputError("layer= is for a Cohort, and x is not one. Leave it out.")
     x, terms = with_design(numeric_table(x, "x"), covariates, notes)

@@ -10,13 +10,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from ...core.errors import InputError, examples
 from ...core.storage import load_model, save_model
 from ...core.tables import numeric_table
 from ...data.cohort import Cohort
-from ...data.normalise import Normaliser, choose_layer
+from ...data.normalise import Normaliser
+from ...data.resolve import choose_layer
 from rare_omics.networks._correlation.profiles import (
     check_patients,
     residuals,
@@ -89,11 +91,11 @@ class ModuleModel:
         name = choose_layer(
             x, layer or (self.layer if self.layer in x.layers else None)
         )
-        fitted = self.normaliser.kind if self.normaliser else "continuous"
-        if x.kinds[name] != fitted:
+        fitted = self.normaliser or Normaliser("continuous", np.empty(0), 0.0)
+        if not fitted.accepts(x.kinds[name]):
             raise InputError(
-                f"The modules were fitted to {fitted} values, and layer {name} holds "
-                f"{x.kinds[name]} values. Give data of the same kind."
+                f"The modules were fitted to {fitted.kind} values, and layer {name} "
+                f"holds {x.kinds[name]} values. Give data of the same kind."
             )
         return numeric_table(x.layers[name], "x"), with_batch(x, name, covariates)
 

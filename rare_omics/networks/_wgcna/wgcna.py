@@ -23,7 +23,8 @@ from rare_omics.core.errors import (
 from ...core.memory import check_memory
 from ...core.result import software
 from ...data.cohort import Cohort
-from ...data.normalise import Normaliser, choose_layer
+from ...data.normalise import Normaliser
+from ...data.resolve import choose_layer
 from .._correlation.graph import edge_table, node_table
 from rare_omics.networks._correlation.profiles import (
     CORRELATIONS,

@@ -26,8 +26,10 @@ from ...core.resampling import Sampler, permutations, sequential_p
 from ...core.result import software
 from ...core.tables import check_unique, numeric_table
 from ...data.cohort import Cohort
-from ...data.layers import infer_kind
-from ...data.normalise import Normaliser, choose_layer, normalised
+from ...data.meanings import shared_layer
+from ...data.normalise import Normaliser
+from ...data.resolve import choose_layer
+from ...data.scales import infer_kind
 from ...differential.linear import Model, fit_linear
 from rare_omics.pathways._inputs.outcomes import (
     Outcome,
@@ -51,7 +53,7 @@ def gene_table(
     """Give patients by genes on an analysis scale, the genes in sorted order."""
     if isinstance(data, Cohort):
         layer = choose_layer(data, layer)
-        table = normalised(data, layer, notes)
+        table = shared_layer(data, layer, notes)
         values, genes = table.to_numpy(dtype=float), feature_genes(data, layer)
     else:
         table = numeric_table(data, "x")

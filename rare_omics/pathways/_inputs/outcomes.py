@@ -13,11 +13,12 @@ import numpy as np
 import pandas as pd
 
 from ...core.arrays import Floats
+from ...core.coding import design_matrix
 from ...core.errors import InputError, check_choice, counted, examples
-from ...core.tables import align, design_matrix, numeric_table
+from ...core.labels import code_labels, tidy_labels
+from ...core.tables import align, numeric_table
 from ...data.cohort import Cohort
 from ...data.endpoints import survival_table
-from ...differential.design import code_labels, tidy_labels
 from ...power import scan_detectable
 from ...survival.cox_solver import CoxModels, RiskSets, maximise
 

@@ -15,7 +15,7 @@ from scipy.sparse import csr_array
 from ...core.arrays import Flags, Floats, Integers, blocks
 from ...core.errors import InputError, counted, examples
 from ...data.cohort import Cohort
-from ...data.normalise import normalised
+from ...data.meanings import shared_layer
 from ...mfa.axes import first_eigenvalues, moments, zero_gaps
 from .._inputs.expression import feature_genes
 from .._inputs.sets import GeneSets, gene_names, match_sets
@@ -173,7 +173,7 @@ def gene_blocks(
                 f"Layer {name} is not used: no feature is linked to the sets' genes."
             )
             continue
-        table = normalised(cohort, name, notes).iloc[:, columns]
+        table = shared_layer(cohort, name, notes).iloc[:, columns]
         z, features, kept = _standardise(table, patients, base, min_variance)
         if len(idle := table.columns[~kept]):
             notes.append(

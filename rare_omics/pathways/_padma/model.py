@@ -61,9 +61,9 @@ class PadmaModel:
                 continue
             own = self.features[self.features["layer"] == layer]
             columns = own["column"].to_numpy()
-            check_like(cohort, name, normaliser.kind, names[columns])
+            check_like(cohort, name, normaliser, names[columns])
             values = table.rename(columns=str).reindex(columns=names).to_numpy(float)
-            scaled = normaliser(values[:, columns], normaliser.depth(values))
+            scaled = normaliser(values[:, columns], normaliser.depth(values), columns)
             mean, sd = own[["mean", "sd"]].to_numpy().T
             has[layer] = cohort.patients.isin(table.index)
             z[np.ix_(own.index.to_numpy(int), has[layer])] = ((scaled - mean) / sd).T

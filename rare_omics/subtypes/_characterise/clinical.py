@@ -17,16 +17,12 @@ from ...core.figures import GREY, PALETTE, literal, panel
 from ...core.multiple_testing import fdr
 from ...core.result import Result, software
 from ...data.cohort import Cohort
-from ...differential.design import tidy_labels
-from ...risk.clinical import FOLLOW_UP, name_words
-from rare_omics.subtypes._inputs.clinical_tests import (
-    SHUFFLES,
-    count_test,
-    grades,
-    rank_test,
-)
+from ...data.columns import name_words
+from ...data.independence import once_each
+from ...data.roles import repeats_endpoint
+from .._inputs.clinical_tests import SHUFFLES, count_test, rank_test
 from .._inputs.clinical_tests import between_groups as between_groups
-from .._inputs.labels import NO_LABEL, read_labels, two_or_more
+from .._inputs.labels import read_labels, two_or_more
 from .._results.circularity import own_column
 
 if TYPE_CHECKING:
@@ -34,10 +30,9 @@ if TYPE_CHECKING:
 
 MOST_LEVELS = 12
 VITAL = re.compile(r"\b(vital|dead|died|death|deceased|alive|survival|censor\w*)\b")
-TIME = re.compile(r"\b(time|days|weeks|months|years|survival|follow ?up)\b")
 
 # %% auto #0
-__all__ = ['MOST_LEVELS', 'VITAL', 'TIME', 'ClinicalTable', 'clinical_table']
+__all__ = ['MOST_LEVELS', 'VITAL', 'ClinicalTable', 'clinical_table']
 
 # %% ../../../nbs/subtypes/characterise/clinical.ipynb #19b06b03
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -73,13 +68,16 @@ def _number(value: float) -> str:
     return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
 
 
-def _is_censored(cohort: Cohort, name: object) -> bool:
-    """Whether a column is a time of follow-up, or repeats the cohort's survival."""
-    words = name_words(str(name))
-    if cohort.survival is not None and VITAL.search(words):
+def _is_censored(cohort: Cohort, name: Any) -> bool:
+    """Whether an outcome is a time or a status of follow-up, unlike a response."""
+    pairs = [(cohort.time, cohort.event), *cohort.endpoints.values()]
+    if any(name in pair for pair in pairs) or cohort.types[name] in ("number", "date"):
         return True
-    timed = TIME.search(words) and FOLLOW_UP.search(words)
-    return bool(timed) and cohort.clinical[name].nunique() > 5
+    survival = cohort.survival
+    return survival is not None and (
+        bool(VITAL.search(name_words(name)))
+        or repeats_endpoint(cohort.clinical[name], cohort.types[name], survival)
+    )
 
 
 def _describe(
@@ -102,7 +100,7 @@ def _describe(
 
 # %% ../../../nbs/subtypes/characterise/clinical.ipynb #703f97db
 def clinical_table(cohort: Cohort, labels: Any, random_state: int = 0) -> ClinicalTable:
-    """Compare every clinical variable, survival aside, between groups.
+    """Compare the clinical variables, but for survival and identifiers, between groups.
 
     - `cohort`, `labels`: a fit, a clinical column's name, or a Series by patient.
     - `random_state`: the seed of the shuffles.
@@ -110,30 +108,40 @@ def clinical_table(cohort: Cohort, labels: Any, random_state: int = 0) -> Clinic
     check_seed(random_state)
     notes: list[str] = []
     known = two_or_more(read_labels(cohort, labels, notes))
-    aside = [*cohort.outcome_columns, own_column(cohort, labels)]
-    others = (name for name in cohort.clinical if name not in aside)
-    if censored := [name for name in others if _is_censored(cohort, name)]:
-        aside += censored
-        notes.append(
-            "Not compared, being follow-up, which needs a survival test: "
-            f"{examples(censored, 20)}."
-        )
+    known = known[once_each(cohort, known.index, notes)]
+    private = cohort.columns("identifier")
+    censored = [name for name in cohort.outcome_columns if _is_censored(cohort, name)]
+    for names, why in (
+        (private, "identifiers"),
+        (censored, "follow-up, which needs a survival test"),
+    ):
+        notes += [f"Not compared, being {why}: {examples(names, 20)}."] * bool(names)
+    types = cohort.types.to_dict()
+    aside = [
+        *private,
+        *censored,
+        *(name for name in types if types[name] == "date"),
+        own_column(cohort, labels),
+    ]
+    variables = cohort.variables((e for e in cohort.clinical if e not in aside), notes)
     tests, described, skipped = {}, {}, []
-    for name in (each for each in cohort.clinical if each not in aside):
-        values = cohort.clinical[name].loc[known.index]
-        if values.dtype.kind in "iuf":
-            values = values[values.abs() < np.inf].dropna()
-        else:
-            values = values[~values.astype(str).str.fullmatch(NO_LABEL)].dropna()
-            values = tidy_labels(values, str(name), notes).dropna()
-        is_batch = name in cohort.batch.values()
-        numeric = values.dtype.kind in "iuf" and values.nunique() > 5 and not is_batch
+    for name, values in variables.loc[known.index].items():
+        if types[name] == "number":
+            values = values[values.abs() < np.inf]
+        values = values.dropna()
+        numeric = types[name] == "number" and values.nunique() > 5
         groups, present = pd.factorize(known[values.index], sort=True)
         most = len(values) if numeric else min(MOST_LEVELS, len(values) / 2)
         if len(present) < 2 or not 1 < values.nunique() <= most:
             skipped.append(name)
             continue
-        ranked = values if numeric else None if is_batch else grades(name, values)
+        ranked = (
+            values.cat.codes
+            if types[name] == "ordered"
+            else values
+            if numeric
+            else None
+        )
         if ranked is None:
             test, (statistic, p) = (
                 "chi-square",

@@ -23,7 +23,7 @@ from rare_omics.core.errors import (
 from ...core.multiple_testing import fdr
 from ...core.result import Result, software
 from ...data.cohort import Cohort
-from ...data.normalise import normalised
+from ...data.meanings import shared_layer
 from ...differential.moderation import moderated_t
 from .._inputs.covariates import as_levels
 from .._inputs.labels import expression_layer, read_labels
@@ -163,7 +163,7 @@ def markers(
     descriptive = held_out is None and layer in layers_behind(
         cohort, labels, built_from
     )
-    table = against_the_rest(cohort, layer, normalised(cohort, layer, notes), known)
+    table = against_the_rest(cohort, layer, shared_layer(cohort, layer, notes), known)
     if table.empty:
         raise InputError(
             f"No feature of layer {layer} can be compared: the groups are too small, "

@@ -15,10 +15,11 @@ from scipy.special import chdtrc
 
 from ...core.arrays import Floats
 from ...core.axes import ratio_axis
+from ...core.coding import design_matrix
 from ...core.errors import InputError, counted, examples
 from ...core.figures import GREY, PALETTE, literal, panel
 from ...core.result import Result, format_p, software
-from ...core.tables import align, design_matrix
+from ...core.tables import align
 from ...data.cohort import Cohort
 from ...power import scan_detectable
 from ...risk import clinical

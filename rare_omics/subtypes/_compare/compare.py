@@ -18,6 +18,7 @@ from ...core.errors import InputError, check_choice, check_count, check_type
 from ...core.resampling import replicate
 from ...core.result import software
 from ...data.cohort import Cohort
+from ...data.independence import counts_once
 from .method_list import METHODS, Fitter
 from .result import Comparison
 from .._consensus.majority_vote import agreement, matched, vote
@@ -116,6 +117,7 @@ def _ranking(
     return table.iloc[np.lexsort([-merit, table["verdict"] != "supported"])]
 
 # %% ../../../nbs/subtypes/compare/compare.ipynb #1b92b922
+@counts_once
 def compare(
     cohort: Cohort,
     k: int | None = None,

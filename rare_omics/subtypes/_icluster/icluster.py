@@ -13,6 +13,7 @@ from ...core.calls import recorded
 from ...core.errors import check_count
 from ...core.result import software
 from ...data.cohort import Cohort
+from ...data.independence import counts_once
 from .._inputs.covariates import Covariates
 from .._inputs.views import check_search
 from .._results.result import Subtypes
@@ -46,6 +47,7 @@ def _methods(
 
 # %% ../../../nbs/subtypes/icluster/icluster.ipynb #3e9910ed
 @recorded("subtypes.icluster")
+@counts_once
 def icluster(
     cohort: Cohort,
     k: int | None = None,

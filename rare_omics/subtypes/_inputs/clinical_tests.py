@@ -5,7 +5,6 @@
 # %% ../../../nbs/subtypes/inputs/clinical_tests.ipynb #ff05bd90
 from __future__ import annotations
 
-import re
 from typing import Any
 
 import numpy as np
@@ -15,13 +14,9 @@ from ...core.arrays import Floats, Integers, blocks
 from ...core.resampling import monte_carlo_p, permutations
 
 SHUFFLES = 4999
-ROMAN = {"i": 1, "ii": 2, "iii": 3, "iv": 4}
-GRADED = re.compile(
-    r"(?:stage|grade|[cp]?[tn]|[gr])?\s*(iv|i{1,3}|[0-4])([a-c]?)", re.I
-)
 
 # %% auto #0
-__all__ = ['SHUFFLES', 'ROMAN', 'GRADED', 'between_groups', 'rank_test', 'count_test', 'grades']
+__all__ = ['SHUFFLES', 'between_groups', 'rank_test', 'count_test']
 
 # %% ../../../nbs/subtypes/inputs/clinical_tests.ipynb #68cfbc34
 def between_groups(
@@ -60,24 +55,3 @@ def count_test(
     columns = pd.get_dummies(values.astype(str)).to_numpy(float)
     scores = (columns - columns.mean(axis=0)) / np.sqrt(columns.mean(axis=0))
     return between_groups(scores, groups, np.random.default_rng(random_state))
-
-
-def grades(name: object, values: pd.Series[Any]) -> pd.Series[Any] | None:
-    """Numbers in the order of a graded category's levels; None if it has no order."""
-    if isinstance(values.dtype, pd.CategoricalDtype) and values.cat.ordered:
-        return values.cat.codes
-    words = values.astype(str).str.removesuffix(".0")
-    found = {word: GRADED.fullmatch(word) for word in words.unique()}
-    # Bare numerals may be codes, unless the column's name says otherwise.
-    bare = any(each and each[0] == each[1] for each in found.values())
-    if not all(found.values()) or (
-        bare and not re.search("stage|grade|ecog", str(name), re.I)
-    ):
-        return None
-    order = {
-        word: (ROMAN.get(each[1].lower()) or int(each[1])) * 200
-        + ord(each[2].lower() or " ")
-        for word, each in found.items()
-        if each
-    }
-    return words.map(order)

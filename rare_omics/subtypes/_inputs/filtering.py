@@ -13,7 +13,6 @@ from ...core.arrays import Floats, Integers, blocks
 from ...core.errors import counted
 from ...data.cohort import Cohort
 from ...data.normalise import Normaliser
-from .covariates import on_sex_chromosomes
 
 # %% ../../../nbs/subtypes/inputs/filtering.ipynb #57b286df
 def usable_variance(values: Floats) -> Floats:
@@ -64,8 +63,10 @@ def choose_features(
 ) -> Integers:
     depth, spread = normaliser.depth(values), np.empty(values.shape[1], np.float32)
     for run in blocks(values.shape[1], len(values)):
-        spread[run] = usable_variance(normaliser(values[:, run].astype(float), depth))
-    sex = on_sex_chromosomes(cohort, layer)
+        spread[run] = usable_variance(
+            normaliser(values[:, run].astype(float), depth, run)
+        )
+    sex = cohort.sex_linked(layer)
     kept = order[most_variable(np.where(sex, 0, spread)[order], limit)]
     flat = int(((spread == 0) & ~sex).sum())
     reasons = {

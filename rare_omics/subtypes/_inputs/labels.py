@@ -19,10 +19,10 @@ from rare_omics.core.errors import (
     examples,
 )
 from ...core.figures import literal
+from ...core.labels import code_labels, tidy_labels
 from ...core.tables import no_overlap_error
 from ...data.cohort import Cohort
 from ...data.identifiers import choose_samples, parse_id, unify_case
-from ...differential.design import code_labels, tidy_labels
 
 MOST_SUBTYPES = 20
 NO_LABEL = re.compile(r"\s*\[?(n/?a|nan|unknown|unassigned|not available)\]?\s*", re.I)

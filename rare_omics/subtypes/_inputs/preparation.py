@@ -64,7 +64,9 @@ class Encoder:
         """The coded columns and the design, for a table with all of `features`."""
         values = as_numbers(table, self.words)
         depth = self.normaliser.depth(values)
-        coded = self.normaliser(values[:, self.source].astype(float), depth)
+        coded = self.normaliser(
+            values[:, self.source].astype(float), depth, self.source
+        )
         if self.kind == "categorical":
             marked = coded == self.level if self.words else coded >= self.level
             coded = np.where(np.isnan(coded), np.nan, marked)
@@ -72,7 +74,7 @@ class Encoder:
             np.ones(len(values)),
             code_terms(self.terms, covariates.loc[table.index]),
         ]
-        if len(self.features) >= FEWEST_FOR_LOAD and self.kind == "counts":
+        if len(self.features) >= FEWEST_FOR_LOAD and self.normaliser.profile.size:
             design.append(np.log(depth))
         if len(self.features) >= FEWEST_FOR_LOAD and self.kind == "binary":
             mutated, assayed = (values == 1).sum(axis=1), (values >= 0).sum(axis=1)
@@ -173,7 +175,7 @@ def prepare(
         else sorted(map(str, set(table.stack().dropna())))
     )
     values = as_numbers(table, words)
-    normaliser = Normaliser.learn(values, kind)
+    normaliser = Normaliser.learn(values, kind) if words else cohort.normaliser(layer)
     order = feature_order(cohort, layer, by_position)
     source = choose_features(
         cohort, layer, values, normaliser, order, max_features, notes
@@ -262,7 +264,7 @@ def _describe(encoder: Encoder, design: Floats) -> str:
     adjusted = list(dict.fromkeys(term.column for term in encoder.terms))
     if design.shape[1] > 1 + len(encoder.terms):
         adjusted.append(
-            "library size" if encoder.kind == "counts" else "mutation burden"
+            "mutation burden" if encoder.kind == "binary" else "library size"
         )
     text += f"; adjusted for {', '.join(adjusted)}" if adjusted else ""
     if (votes := encoder.weights.sum()) < 0.9 * len(encoder.weights):

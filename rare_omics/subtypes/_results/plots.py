@@ -15,7 +15,6 @@ from ...core.arrays import Integers
 from ...core.errors import InputError, check_choice, check_count
 from ...core.figures import DIVERGING, PALETTE, colours, literal, panel, style
 from ...data.cohort import Cohort
-from ...data.normalise import normalised
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -105,7 +104,7 @@ def _shading(
 
     kind = cohort.kinds[layer]
     if kind not in ("binary", "categorical"):
-        table = normalised(cohort, layer, features=features)
+        table = cohort.normalised(layer, features=features)
         scale = {"cmap": mpl.colormaps[DIVERGING], "vmin": -2.5, "vmax": 2.5}
         return (table - table.mean()) / table.std(), scale, []
     table = cohort.layers[layer][features]

@@ -5,7 +5,7 @@
 # %% ../../../nbs/subtypes/transfer/classifier.ipynb #f5f6fe93
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -19,8 +19,8 @@ from ...core.figures import GREY, colours, literal, panel
 from ...core.result import Result, software
 from ...core.storage import load_model, save_model
 from ...data.cohort import Cohort
-from ...data.normalise import Normaliser, normalised
-from ...io._layers.genes import gene_symbols
+from ...data.genes import gene_symbols
+from ...data.normalise import Normaliser
 from ...pathways._inputs.expression import feature_genes
 from ...pathways._inputs.sets import gene_names
 from .._inputs.labels import expression_layer
@@ -221,7 +221,10 @@ class Classifier:
         """Normal scores of the markers, for the patients of a layer."""
         places = self._columns(cohort, layer, [])[self.model.markers]
         names = cohort.layers[layer].columns[np.maximum(places, 0)]
-        values = normalised(cohort, layer, features=list(names)).to_numpy(dtype=float)
+        # Ranks need no correction for drift.
+        scale, table = cohort.normaliser(layer), cohort.layers[layer]
+        scale = replace(scale, profile=np.atleast_2d(scale.profile)[0])
+        values = scale(table[names].to_numpy(float), scale.depth(table.to_numpy()))
         return centroids.normal_scores(np.where(places >= 0, values, np.nan))
 
     def read(

@@ -13,7 +13,6 @@ import pandas as pd
 
 from ...core.errors import InputError, check_choice, examples
 from ...data.cohort import Cohort
-from ...data.normalise import normalised
 from ...pathways._inputs.expression import feature_genes
 from ...pathways._inputs.sets import gene_names
 from .._inputs.labels import EXPRESSION, two_or_more
@@ -156,7 +155,7 @@ def cross_fit(
     shared = order[(places[order] >= 0) & ~pd.Index(places[order]).duplicated()]
     if len(shared) < 4:
         raise InputError(f"The held-out patients share under four features of {layer}.")
-    values, halves = normalised(external, theirs), []
+    values, halves = external.normalised(theirs), []
     for own, other in ((shared[::2], shared[1::2]), (shared[1::2], shared[::2])):
         part = with_features(cohort, layer, other)
         learnt = learn_shared(part, labels, external, {layer: theirs}, random_state, [])

@@ -144,7 +144,7 @@ def _training_values(
     # Single precision, so that rounding cannot reorder features of equal variance.
     spread = np.empty(raw.shape[1], np.float32)
     for run in blocks(raw.shape[1], len(raw), cells=2**20):
-        values = normaliser(raw[:, run], depth)
+        values = normaliser(raw[:, run], depth, run)
         # Measured from the least value, a constant has a variance of exactly zero.
         spread[run] = pd.DataFrame(values - np.fmin.reduce(values)).var()
     order = np.lexsort([table.columns.to_numpy(str), -np.nan_to_num(spread)])
@@ -153,8 +153,8 @@ def _training_values(
         raise InputError(f"No feature of layer {layer} varies between patients.")
     if len(kept) < len(order):
         notes.append(f"Layer {layer}: used its {len(kept):,} most variable features.")
-    if len(normaliser.profile):
-        normaliser = replace(normaliser, profile=normaliser.profile[kept])
+    if normaliser.profile.size:
+        normaliser = replace(normaliser, profile=normaliser.profile[..., kept])
     return normaliser(raw[:, kept].astype(float), depth), kept, normaliser
 
 

@@ -17,6 +17,7 @@ from ...core.arrays import Flags, Floats, Integers
 from ...core.errors import check_seed
 from ...core.result import Result, software
 from ...data.cohort import Cohort
+from ...data.independence import counts_once
 from .._factor_model.factors import assign
 from rare_omics.subtypes._inputs.covariates import (
     Covariates,
@@ -118,6 +119,7 @@ def _followed_sex(views: Views, found: Partition) -> str | None:
     return None if sex in views.covariates else sex
 
 # %% ../../../nbs/subtypes/verdict/run_method.ipynb #8bc9b080
+@counts_once
 def run_method(
     method: Method,
     cohort: Cohort,

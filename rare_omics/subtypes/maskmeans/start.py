@@ -13,9 +13,9 @@ import pandas as pd
 
 from ...core.arrays import Flags, Floats
 from ...core.errors import InputError, check_choice, counted, examples
+from ...core.labels import tidy_labels
 from ...core.tables import numeric_table, sort_ids
 from ...data.cohort import Cohort
-from ...differential.design import tidy_labels
 from .._inputs.labels import by_patient, plain_label
 from .._inputs.preparation import layer_covariates, prepare
 from .._inputs.views import FEWEST_IN_LAYER
