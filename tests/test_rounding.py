@@ -120,3 +120,11 @@ def test_few_count_features_keep_their_differences(features):
     assert ("too few features" in cohort.normaliser("panel").description) == (
         features < 10
     )
+
+
+def test_a_layer_that_the_batch_explains_is_left_out():
+    study = Study(0)
+    flat = pd.DataFrame(np.outer(study.batch == "first", [0.5, 2.0]), study.x.index)
+    layers = {"rna": study.x, "flat": flat}
+    cohort = ro.Cohort(layers, {"flat": "continuous"}, study.clinical, batch="batch")
+    assert "flat was left out" in " ".join(ro.subtypes.snf(cohort, 2).notes)

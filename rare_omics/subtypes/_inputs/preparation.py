@@ -219,7 +219,11 @@ def prepare(
         np.minimum(squares, CLIP**2 * np.nanmean(squares, axis=0)), axis=0
     )
     # A feature that the design explains entirely must not be blown up from rounding.
-    scale = np.sqrt(np.maximum(variance, 1e-4 * np.nanvar(coded, axis=0)))
+    least = 1e-4 * np.nanvar(coded, axis=0)
+    if (variance < least).all():
+        notes.append(f"Layer {layer}: its batch and covariates explain all of it.")
+        return None
+    scale = np.sqrt(np.maximum(variance, least))
     encoder = replace(encoder, scale=scale, weights=np.ones(len(scale)))
     rows = cohort.patients.get_indexer(table.index)
     encoder, block = _centred(encoder, rows, coded, design)
