@@ -171,7 +171,7 @@ def test_patients_left_out_are_named():
     clinical["time"][["P7", "P9"]] = [np.nan, -3]
     scan = cox_scan(x, **clinical)
     assert (scan.table.n == 38).all()
-    assert "P7" in scan.notes[0] and "P9" in scan.notes[1]
+    assert "P9" in scan.notes[0] and "P7" in scan.notes[1]
 
 
 def test_bad_input_is_refused():

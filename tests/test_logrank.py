@@ -86,7 +86,6 @@ def test_workers_do_not_change_the_answer(acc):
         ([1, 2, 3], [0, 1, 1], list("abb"), "two groups of one stratum"),
         (["soon", 2, 3], [1, 0, 1], list("aab"), "must hold numbers"),
         ([1, 2, 3], [1, 0, 7], list("aab"), "7"),
-        ([1, 2, 3], [1, 0, 1], ["A", "a ", "B"], "nearly the same"),
         ([1, 2], [1, 0, 1], list("aab"), "differ in length"),
         (range(50), [1] * 50, range(50), "cox_scan"),
     ],

@@ -11,13 +11,16 @@ from typing import Any
 import pandas as pd
 
 from .correction import learn_correction
+from .samples import batched
+from ..data.cohort import Cohort
 
 # %% ../../nbs/batch/combat.ipynb #05deea3a
 def combat(
-    x: pd.DataFrame,
-    batch: Any,
+    x: Cohort | pd.DataFrame,
+    batch: Any = None,
     covariates: Any = None,
     *,
+    layer: str | None = None,
     parametric: bool = True,
     mean_only: bool | str = False,
     reference: object = None,
@@ -25,8 +28,9 @@ def combat(
 ) -> pd.DataFrame:
     """Remove each batch's shift and stretch from every feature, by empirical Bayes.
 
-    - `x`: samples by features, on a log scale. Missing values stay missing.
-    - `batch`: a label for each sample.
+    - `x`: a Cohort, whose `layer` is normalised; or samples by features, on a log scale
+      or as beta values. Missing values stay missing, and beta values within 0 to 1.
+    - `batch`: a label for each sample, or a clinical column; by default the Cohort's.
     - `covariates`: differences to *keep*, such as histology.
     - `parametric`: normal and inverse-gamma priors, or else the other genes' values.
     - `mean_only`: leave the variances alone. "sva" does so as R's sva package does.
@@ -34,6 +38,7 @@ def combat(
     - `check_scale`: refuse values that look unlogged.
     """
     notes: list[str] = []
+    x, batch, covariates = batched(x, batch, covariates, layer, check_scale, notes)
     correction = learn_correction(
         x,
         batch,
@@ -48,15 +53,17 @@ def combat(
 
 
 def remove(
-    x: pd.DataFrame,
-    batch: Any,
+    x: Cohort | pd.DataFrame,
+    batch: Any = None,
     covariates: Any = None,
     *,
+    layer: str | None = None,
     reference: object = None,
     check_scale: bool = True,
 ) -> pd.DataFrame:
     """Subtract each batch's least-squares shift. The arguments are as in `combat`."""
     notes: list[str] = []
+    x, batch, covariates = batched(x, batch, covariates, layer, check_scale, notes)
     correction = learn_correction(
         x,
         batch,

@@ -12,15 +12,18 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from .samples import batched
 from ..core import resampling
 from ..core.arrays import Floats, Integers, blocks
 from ..core.components import principal_components
 from ..core.errors import InputError, check_count, check_seed, counted
 from ..core.figures import GREY, colours, literal, panel, style
-from ..core.labels import code_labels, tidy_labels
+from ..core.labels import code_labels
 from ..core.result import Result, format_p, software
-from ..core.tables import align, numeric_table
-from ..differential.design import check_logged
+from ..core.tables import align
+from ..data.cohort import Cohort
+from ..data.independence import once_each
+from ..data.look_up import look_up_outcome
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -146,29 +149,36 @@ def label_basis(codes: Integers, given: Floats | None = None) -> Floats:
 
 
 def diagnose(
-    x: pd.DataFrame,
-    batch: Any,
+    x: Cohort | pd.DataFrame,
+    batch: Any = None,
     groups: Any = None,
     *,
+    layer: str | None = None,
     components: int = 5,
     permutations: int = 999,
     random_state: int = 0,
     check_scale: bool = True,
 ) -> Diagnosis:
-    """Measure and test the batch effect in `x`: samples by features, on a log scale.
+    """Measure and test the batch effect in `x`.
 
+    - `x`: a Cohort with its `layer`, or samples by features on a log scale.
+    - `batch`: a label for each sample, or a clinical column; by default the Cohort's.
     - `groups`: the biological labels, which the batches should not get credit for.
     """
     check_seed(random_state)
     check_count("components", components, 2, 100)
     check_count("permutations", permutations, 19, 100_000)
     notes: list[str] = []
-    x, batch, groups = align(
-        notes,
-        gaps_in=["x"],
-        x=numeric_table(x, "x"),
-        batch=tidy_labels(batch, "batch", notes),
-        groups=None if groups is None else tidy_labels(groups, "groups", notes),
+    data, (table, batch, _) = x, batched(x, batch, None, layer, check_scale, notes)
+    groups = look_up_outcome(data, groups, "groups", notes)
+    table, batch, groups = align(
+        notes, gaps_in=["x"], x=table, batch=batch, groups=groups
+    )
+    rows = once_each(data, table.index, notes, groups)
+    x, batch, groups = (
+        table.loc[rows],
+        batch[rows],
+        None if groups is None else groups[rows],
     )
     check_count("The number of samples", len(x), 3, MAX_SAMPLES)
     labels = pd.DataFrame(
@@ -176,8 +186,6 @@ def diagnose(
     )
     (batches, names), (strata, _) = (code_labels(labels[name]) for name in labels)
     check_count("The number of batches", len(names), 2, len(x) - 1)
-    if check_scale:
-        check_logged(x)
     values = x.to_numpy()
     if not (np.fmin.reduce(values) < np.fmax.reduce(values)).any():
         raise InputError("Every feature of x is constant: there is nothing to explain.")

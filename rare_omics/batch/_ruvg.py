@@ -24,9 +24,12 @@ from rare_omics.core.errors import (
     examples,
 )
 from ..core.figures import literal, panel
-from ..core.labels import code_labels, tidy_labels
+from ..core.labels import code_labels
 from ..core.result import Result, software
 from ..core.tables import numeric_table
+from ..data.cohort import Cohort
+from ..data.look_up import look_up_outcome
+from ..data.resolve import layer_table
 from ..differential.counts import count_values
 
 if TYPE_CHECKING:
@@ -35,7 +38,7 @@ if TYPE_CHECKING:
 MAX_CORRELATION = 0.8
 
 # %% auto #0
-__all__ = ['MAX_CORRELATION', 'Factors', 'learn_factors', 'Unwanted', 'ruvg']
+__all__ = ['MAX_CORRELATION', 'Factors', 'learn_factors', 'Unwanted', 'read_input', 'ruvg']
 
 # %% ../../nbs/batch/ruvg.ipynb #0f4d87ba
 def _logs(x: pd.DataFrame, logged: bool) -> Floats:
@@ -109,7 +112,7 @@ def learn_factors(
             "With no groups given, nothing checks that the factors spare the biology."
         )
     else:
-        labels = for_each_row(x, tidy_labels(groups, "groups", notes), "groups")
+        labels = for_each_row(x, groups, "groups")
         overlap = label_basis(code_labels(labels)[0]).T @ axes
         table["correlation"] = np.linalg.norm(overlap, axis=0)
         kept = []
@@ -173,24 +176,38 @@ class Unwanted(Result):
         return ax
 
 
+def read_input(
+    data: Any, groups: Any, layer: str | None, logged: bool, notes: list[str]
+) -> tuple[pd.DataFrame, Any]:
+    """Look up the counts, or the `logged` values, and the groups."""
+    scale = (
+        "counts" if not logged else "normalise" if isinstance(data, Cohort) else "raw"
+    )
+    x, _ = layer_table(data, layer, notes, scale)
+    return x, look_up_outcome(data, groups, "groups", notes)
+
+
 def ruvg(
-    x: pd.DataFrame,
+    x: Cohort | pd.DataFrame,
     controls: Iterable[Any],
     k: int = 1,
     groups: Any = None,
     *,
+    layer: str | None = None,
     logged: bool = False,
 ) -> Unwanted:
     """Estimate `k` factors of unwanted variation from control genes.
 
-    - `x`: raw counts, samples by genes; or, if `logged`, values on a log scale.
+    - `x`: a Cohort with its `layer`, or samples by genes: raw counts or, if `logged`,
+      values on a log scale.
     - `controls`: names of genes that the biology does not affect.
     - `groups`: the labels under study, which the factors must not follow.
     """
     notes: list[str] = []
+    x, groups = read_input(x, groups, layer, logged, notes)
     model, table = learn_factors(x, controls, k, groups, logged, notes)
     factors, corrected = model.apply(x)
-    labels = ["All"] * len(x) if groups is None else tidy_labels(groups, "groups", [])
+    labels = ["All"] * len(x) if groups is None else groups
     return Unwanted(
         table=table,
         notes=tuple(notes),

@@ -24,7 +24,7 @@ from ..core.coding import Coding
 from ..core.errors import InputError, check_choice, counted, examples
 from ..core.labels import label_key
 from ..core.tables import numeric_table
-from ..differential.design import check_logged
+from ..data.scales import infer_kind
 from ..differential.linear import CELLS, Information, Model, fit_linear
 
 # %% ../../nbs/batch/correction.ipynb #a7b9fe7d
@@ -36,6 +36,13 @@ def _summarise(residuals: Floats, codes: Integers) -> Floats:
         residuals, n = np.where(seen, residuals, 0), member @ seen
     mean = member @ residuals / np.maximum(n, 1)
     return np.array([n, mean, np.maximum(member @ residuals**2 - n * mean**2, 0)])
+
+
+def _m_values(betas: pd.DataFrame) -> pd.DataFrame:
+    if ((betas < 0) | (betas > 1)).to_numpy().any():
+        raise InputError("The correction is for beta values, which lie from 0 to 1.")
+    kept = betas.clip(1e-3, 1 - 1e-3)
+    return pd.DataFrame(np.log2(kept / (1 - kept)))
 
 
 def _refuse_singletons(codes: Integers, names: list[str]) -> None:
@@ -61,6 +68,7 @@ class Correction:
     spread: Floats  # NaN for a feature that is passed through
     shifts: Floats  # batches by features
     stretches: Floats
+    logit: bool = False  # beta values are corrected as M-values, and turned back
 
     def _residuals(self, values: Floats, design: Floats, run: slice) -> Floats:
         residuals = values[:, run] - self.centre[run]
@@ -113,6 +121,7 @@ class Correction:
     ) -> pd.DataFrame:
         """Correct the samples of `x`, which may come from known or new batches."""
         table = same_features(x, self.features)
+        table = _m_values(table) if self.logit else table
         values, design = table.to_numpy(), coded_rows(self.coding, x, covariates)
         codes, names = batch_codes(x, batch, notes)
         known = self
@@ -133,6 +142,9 @@ class Correction:
             change *= gains[:, run][codes]
             change -= offsets[:, run][codes]
             np.add(values[:, run], change, out=corrected[:, run])
+        if self.logit:
+            corrected = 1 / (1 + np.exp2(-corrected))
+            notes.append("Beta values were corrected as M-values, and turned back.")
         result = pd.DataFrame(
             corrected, index=x.index, columns=table.columns, copy=False
         )
@@ -191,8 +203,8 @@ def learn_correction(
     check_choice("mean_only", mean_only, (False, True, "sva"))
     x = numeric_table(x, "x")
     codes, names = batch_codes(x, batch, notes)
-    if check_scale:
-        check_logged(x)
+    logit = check_scale and infer_kind(x.to_numpy()) == "proportion"
+    x = _m_values(x) if logit else x
     coding = learn_coding(x, covariates, notes)
     values, design = x.to_numpy(), coded_rows(coding, x, covariates)
     fit = fit_linear(values, _batch_model(design, codes, names, coding))
@@ -209,6 +221,7 @@ def learn_correction(
         centre,
         none,
         none,
+        logit,
     )
     n, means, squares = summaries = draft._summaries(values, design, codes)
 

@@ -15,12 +15,16 @@ import pandas as pd
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from ._ruvg import Factors, learn_factors
+from ._ruvg import Factors, learn_factors, read_input
 from .correction import Correction, learn_correction
+from .samples import batched
 from ..core.coding import Coding
+from ..core.errors import InputError
 from ..core.storage import load_model, save_model, saved_kind
 from ..core.tables import numeric_table
-from ..differential.design import check_logged
+from ..data.cohort import Cohort
+from ..data.resolve import choose_layer
+from ..data.scales import SCALED
 
 FORMAT = 1
 
@@ -71,25 +75,36 @@ class _ByBatch(_Saved):
     def _method(self) -> dict[str, Any]:
         return {"prior": None, "mean_only": True}
 
-    def _labels(self, batch: Any, covariates: Any) -> tuple[Any, Any]:
-        return (
-            self.batch if batch is None else batch,
-            self.covariates if covariates is None else covariates,
+    def _read(
+        self, X: Any, batch: Any, covariates: Any, layer: str | None, notes: list[str]
+    ) -> tuple[pd.DataFrame, Any, Any]:
+        if isinstance(X, Cohort) and X.kinds[choose_layer(X, layer)] in SCALED:
+            raise InputError(
+                "Library sizes are relative to their cohort, so a correction of them "
+                "cannot be reused. Fit it to ro.differential.log_cpm(cohort)."
+            )
+        batch = self.batch if batch is None else batch
+        covariates = self.covariates if covariates is None else covariates
+        values, batch, covariates = batched(
+            X, batch, covariates, layer, self.check_scale, notes
         )
+        if not isinstance(X, Cohort):  # depths learned from new samples would not match
+            values = numeric_table(X, "x").where(values.notna())
+        return values, batch, covariates
 
     def fit(
         self,
-        X: pd.DataFrame,
+        X: Cohort | pd.DataFrame,
         y: Any = None,
         *,
         batch: Any = None,
         covariates: Any = None,
+        layer: str | None = None,
     ) -> Self:
         """Learn the standard, and each batch's effect. `y` is not used."""
         notes: list[str] = []
         model = learn_correction(
-            X,
-            *self._labels(batch, covariates),
+            *self._read(X, batch, covariates, layer, notes),
             notes,
             reference=self.reference,
             check_scale=self.check_scale,
@@ -98,21 +113,24 @@ class _ByBatch(_Saved):
         return self._keep(model, notes)
 
     def transform(
-        self, X: pd.DataFrame, *, batch: Any = None, covariates: Any = None
+        self,
+        X: Cohort | pd.DataFrame,
+        *,
+        batch: Any = None,
+        covariates: Any = None,
+        layer: str | None = None,
     ) -> pd.DataFrame:
         """Correct samples from known batches, or whole new batches of two or more."""
         check_is_fitted(self)
         corrected: pd.DataFrame = self.model_.apply(
-            X, *self._labels(batch, covariates), []
+            *self._read(X, batch, covariates, layer, []), []
         )
-        if self.check_scale:
-            check_logged(numeric_table(X, "x"))
         return corrected
 
     def fit_transform(
-        self, X: pd.DataFrame, y: Any = None, **labels: Any
+        self, X: Cohort | pd.DataFrame, y: Any = None, **labels: Any
     ) -> pd.DataFrame:
-        """Learn from `X` and correct it; `labels` are `batch` and `covariates`."""
+        """Learn from `X` and correct it; `labels` are as in `fit`."""
         return self.fit(X, **labels).transform(X, **labels)
 
 # %% ../../nbs/batch/estimators.ipynb #2f3461a2
@@ -167,16 +185,28 @@ class RUVg(_Saved):
     ) -> None:
         self.controls, self.k, self.logged = controls, k, logged
 
-    def fit(self, X: pd.DataFrame, y: Any = None, *, groups: Any = None) -> Self:
+    def fit(
+        self,
+        X: Cohort | pd.DataFrame,
+        y: Any = None,
+        *,
+        groups: Any = None,
+        layer: str | None = None,
+    ) -> Self:
         """Learn the factors, leaving out any that follow `groups`. `y` is not used."""
         notes: list[str] = []
+        X, groups = read_input(X, groups, layer, self.logged, notes)
         model, _ = learn_factors(X, self.controls, self.k, groups, self.logged, notes)
         return self._keep(model, notes)
 
-    def transform(self, X: pd.DataFrame) -> pd.DataFrame:
+    def transform(
+        self, X: Cohort | pd.DataFrame, *, layer: str | None = None
+    ) -> pd.DataFrame:
         """Take the factors out of each sample."""
         check_is_fitted(self)
-        corrected: pd.DataFrame = self.model_.apply(X)[1]
+        corrected: pd.DataFrame = self.model_.apply(
+            read_input(X, None, layer, self.logged, [])[0]
+        )[1]
         return corrected
 
 

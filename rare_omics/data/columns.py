@@ -40,7 +40,9 @@ CODED = re.compile(
     r"lane|site|cent(re|er)|hospital|cohort|study|arm|histology|race|ethnicity)\b"
     r"|cluster|\bk ?\d+\b"
 )
-AMOUNT = re.compile(r"\b(number of|n of|count|total|size|score|days|months|years)\b")
+AMOUNT = re.compile(
+    r"\b(number of|n of|age|count|total|size|score|days|months|years)\b"
+)
 
 # %% auto #0
 __all__ = ['TYPES', 'UNKNOWN', 'NUMBER', 'MONTH', 'DATE', 'CODED', 'AMOUNT', 'GRADED', 'GRADED_NAME', 'RANKS', 'WORD_SCALES',
@@ -150,7 +152,7 @@ def _number_type(numbers: pd.Series[float], name: str) -> str:
     levels = numbers.dropna().unique()
     if not len(levels) or not np.isfinite(levels).all() or (levels % 1).any():
         return "number"
-    if AMOUNT.search(name):
+    if AMOUNT.search(name) and not re.search("age (group|class|cat)", name):
         return "number"
     if GRADED_NAME.search(name) and grading(numbers) is not None:
         return "ordered"
@@ -160,7 +162,7 @@ def _number_type(numbers: pd.Series[float], name: str) -> str:
 
 def infer_type(values: pd.Series[Any]) -> str:
     """Say whether a column holds numbers, ordered grades, categories or dates."""
-    values = known(values)
+    given, values = values.dropna(), known(values)
     if isinstance(values.dtype, pd.CategoricalDtype) and values.cat.ordered:
         return "ordered"
     if values.dtype.kind in "bmM":
@@ -175,7 +177,11 @@ def infer_type(values: pd.Series[Any]) -> str:
     numbers = as_numbers(cells)
     chosen = isinstance(values.dtype, pd.CategoricalDtype)
     if not chosen and cells.map(_number).notna().all():
-        return _number_type(numbers, name_words(values.name))
+        kind = _number_type(numbers, name := name_words(values.name))
+        # Whole numbers that repeat, and were made text for no other reason, are codes.
+        coded = all(isinstance(each, str) and each.isdigit() for each in given)
+        coded &= 2 * cells.nunique() <= len(cells) and not AMOUNT.search(name)
+        return "category" if coded and kind == "number" else kind
     if grading(cells) is not None:
         return "ordered"
     # A stray word does not make a category of many different numbers.

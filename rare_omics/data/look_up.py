@@ -11,18 +11,26 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from ..core.errors import InputError, check_choice, examples
+from ..core.errors import InputError, check_choice, check_type, examples
 from ..core.labels import tidy_labels
-from ..core.tables import align, check_unique, no_overlap_error
+from rare_omics.core.tables import (
+    align,
+    check_columns,
+    check_unique,
+    no_overlap_error,
+    with_ids,
+)
 from .cohort import Cohort
-from .columns import batch_labels, infer_type, known, typed
+from .columns import batch_labels, infer_type, known, name_words, typed
 from .endpoints import survival_table
 from .identifiers import choose_samples, parse_id, unify_case
+from .roles import TECHNICAL
 
 Covariates: TypeAlias = "str | Sequence[str] | pd.DataFrame | pd.Series[Any] | None"
 
 # %% auto #0
-__all__ = ['Covariates', 'by_id', 'look_up', 'look_up_survival', 'look_up_outcome', 'look_up_covariates', 'look_up_batch']
+__all__ = ['Covariates', 'by_id', 'look_up', 'check_order', 'look_up_survival', 'look_up_outcome', 'look_up_covariates',
+           'look_up_batch']
 
 # %% ../../nbs/data/look_up.ipynb #69c7ba7f
 def by_id(values: Any, ids: pd.Index, name: str, notes: list[str]) -> Any:
@@ -57,7 +65,7 @@ def _columns(data: Any, names: list[Any], argument: str) -> Cohort:
     if not isinstance(data, Cohort):
         raise InputError(
             f"{argument} names the column {names[0]!r}. Pass a Cohort as the data, or "
-            "give the values themselves, indexed by sample ID."
+            "give one label per sample, or one value, indexed by sample ID."
         )
     for name in names:
         check_choice(f"{argument}: clinical column", name, list(data.clinical))
@@ -65,18 +73,44 @@ def _columns(data: Any, names: list[Any], argument: str) -> Cohort:
 
 
 def look_up(data: Any, values: Any, name: str, notes: list[str]) -> Any:
-    """A clinical column by its name, or values of the user's own under `data`'s IDs."""
+    """A clinical column by its name; or a fit's labels, or any values, by ID."""
     if isinstance(values, str):
         return _columns(data, [values], name).clinical[values]
+    if isinstance(fitted := getattr(values, "labels", None), pd.Series):
+        values = fitted
     if isinstance(values, Mapping):
         values = pd.Series(values)
     if isinstance(values, pd.Series | pd.DataFrame):
         return by_id(values, _ids(data), name, notes)
     if values is None:
         return None
-    # A list has no IDs, and is in the order of the rows.
-    rows = pd.DataFrame(index=_ids(data))
-    return align([], gaps_in=["x", name], x=rows, **{name: values})[1].loc[rows.index]
+    if isinstance(data, Cohort):
+        raise InputError(
+            f"{name} must name clinical columns, or be a table with patient IDs."
+        )
+    return with_ids({"x": data, name: values})[name]
+
+
+def _are_names(data: Any, values: Any) -> bool:
+    """Whether `values` lists clinical columns, and not a value for each sample."""
+    if not isinstance(values, list | tuple | pd.Index):
+        return False
+    words = all(isinstance(each, str) for each in values)
+    return isinstance(data, Cohort) or (words and len(values) != len(data.index))
+
+
+def check_order(data: Any, **inputs: Any) -> None:
+    """Refuse data of the wrong type, or a plain list beside tables in other orders."""
+    check_type("x", data, Cohort | pd.DataFrame | pd.Series, "a DataFrame or a Cohort")
+    if isinstance(data, pd.DataFrame | pd.Series):
+        with_ids(
+            {"x": data}
+            | {
+                name: each
+                for name, each in inputs.items()
+                if np.ndim(each) and not _are_names(data, each)
+            }
+        )
 
 
 def _refuse_identifiers(cohort: Cohort, names: list[Any]) -> None:
@@ -91,26 +125,33 @@ def _refuse_identifiers(cohort: Cohort, names: list[Any]) -> None:
 def look_up_survival(
     data: Any, time: Any, event: Any, notes: list[str]
 ) -> pd.DataFrame:
-    """Time and event: a cohort's own, an endpoint named as `time`, or two columns."""
-    if isinstance(data, Cohort) and event is None:
-        check_choice("endpoint", time, [None, "survival", *data.endpoints])
-        cohort = data.with_endpoint(time) if time in data.endpoints else data
-        if cohort.survival is None:
+    """Time and event: two columns; or as `time` a table of both, or an endpoint."""
+    if isinstance(time, pd.DataFrame) and event is None:
+        check_columns(time, "The survival table", ["time", "event"])
+        time, event = time["time"], time["event"]
+    if isinstance(data, Cohort) and event is None and isinstance(time, str | None):
+        check_choice("endpoint", time or "survival", ["survival", *data.endpoints])
+        time, event = data.endpoints.get(time or "", (data.time, data.event))
+        if data.survival is not None and (time, event) == (data.time, data.event):
+            return data.survival
+        if time is None:
             raise InputError(
                 "The cohort has no survival data. Give it time= and event=."
             )
-        return cohort.survival
     if time is None or event is None:
         raise InputError("Give time and event, or a Cohort that has them.")
     if data is not None:
-        time, event = (
-            look_up(data, time, "time", notes),
-            look_up(data, event, "event", notes),
-        )
+        time = look_up(data, time, "time", notes)
+        event = look_up(data, event, "event", notes)
     time, event = align(notes, gaps_in=("time", "event"), time=time, event=event)
     if np.ndim(time) != 1 or np.ndim(event) != 1:
         raise InputError("time and event must each be one column: pass two Series.")
-    return survival_table(time, event, notes)
+    survival = survival_table(time, event, notes)
+    return (
+        survival.drop(data.normals, errors="ignore")
+        if isinstance(data, Cohort)
+        else survival
+    )
 
 
 def look_up_outcome(data: Any, outcome: Any, name: str, notes: list[str]) -> Any:
@@ -163,14 +204,9 @@ def look_up_covariates(
 ) -> pd.DataFrame | None:
     """Typed covariates, or None. If `blind`, none may be a cohort's outcome."""
     names = [covariates] if isinstance(covariates, str) else covariates
-    listed = isinstance(names, list | tuple | pd.Index)
-    if names is None or (listed and not len(names)):
+    if names is None or (_are_names(data, names) and not len(names)):
         return None
-    if (
-        listed
-        and (isinstance(data, Cohort) or len(names) != len(data.index))
-        and np.ndim(names[0]) == 0
-    ):
+    if _are_names(data, names):
         names = list(dict.fromkeys(names))
         _refuse_identifiers(_columns(data, names, "covariates"), names)
         table, types = data.clinical[names], data.types
@@ -196,18 +232,31 @@ def look_up_batch(
     layer: str | None = None,
     name: str = "batch",
 ) -> pd.Series[Any] | None:
-    """A label for each of `ids`: the cohort's batch, crossed with any `batch` given."""
+    """A label for each of `ids`: the cohort's batch, crossed with any `batch` given.
+
+    `batch=False` ignores the cohort's. A missing label is "unknown", but in "strata"
+    that are not technical, such as stage, it stays missing.
+    """
+    if batch is False:
+        return None
+    declared = data.batches(layer) if isinstance(data, Cohort) else None
     columns = []
-    if isinstance(data, Cohort) and (declared := data.batches(layer)) is not None:
-        columns.append(declared)
     if isinstance(data, Cohort) and isinstance(batch, list | tuple):
         columns += [look_up(data, each, name, notes) for each in batch]
     elif batch is not None:
         given = look_up(data, batch, name, notes)
         if not given.index.isin(ids).any():
-            raise no_overlap_error(name, given, "the data", ids)
+            raise no_overlap_error(
+                "x",
+                data if isinstance(data, pd.DataFrame) else ids.to_series(),
+                name,
+                given.index,
+            )
         columns += [given] if given.ndim == 1 else [each for _, each in given.items()]
-    if not columns:
-        return None
     columns = [each.reindex(ids).rename(str(each.name or name)) for each in columns]
-    return batch_labels(columns, notes)
+    rows = ids
+    for each in columns if name == "strata" else ():
+        if not TECHNICAL.search(name_words(each.name)):
+            rows = rows[each[rows].notna()]
+    columns = [each.reindex(rows) for each in (declared, *columns) if each is not None]
+    return batch_labels(columns, notes).reindex(ids) if columns else None

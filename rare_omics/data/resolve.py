@@ -12,22 +12,28 @@ import numpy as np
 import pandas as pd
 
 from ..core.coding import design_matrix
-from ..core.errors import InputError, check_choice, examples
-from ..core.tables import align, numeric_table
+from ..core.errors import InputError, check_choice, check_type, examples
+from ..core.tables import align, check_unique, numeric_table
 from .cohort import Cohort
 from .independence import once_each, paired, patient_of
-from .look_up import look_up_batch, look_up_covariates, look_up_outcome
+from rare_omics.data.look_up import (
+    check_order,
+    look_up_batch,
+    look_up_covariates,
+    look_up_outcome,
+)
 from .meanings import check_units, shared_layer
 from .normalise import Normalised
 from rare_omics.data.scales import (
     COUNTED,
     FEWEST_FEATURES,
+    LOG_BASES,
     UNLOGGED,
     infer_kind,
     without_codes,
 )
 
-SCALES = ("normalise", "logged", "raw")
+SCALES = ("normalise", "logged", "counts", "raw")
 
 # %% auto #0
 __all__ = ['SCALES', 'choose_layer', 'layer_table', 'Inputs', 'resolve']
@@ -51,7 +57,9 @@ def _scaled_table(
     """Treat a plain table like a layer, where its values cannot be used as they are."""
     values = table.to_numpy(dtype=np.result_type(np.float32, *table.dtypes.unique()))
     if np.isnan(values).all():
-        raise InputError(f"{name} is empty: every value is missing.")
+        if scale == "logged":
+            raise InputError(f"{name} is empty: every value is missing.")
+        return table, "continuous"
     values, codes = without_codes(values)
     notes += [f"{name}: read {code:g} as missing." for code in codes]
     kind, wide = infer_kind(values), table.shape[1] >= FEWEST_FEATURES
@@ -84,26 +92,32 @@ def layer_table(
     """A cohort's layer or a plain table, not to be written to, and its kind.
 
     `scale` is "normalise"; "logged", which refuses a plain table of unlogged values in
-    place of normalising it; or "raw", which leaves the values as they were given.
+    place of normalising it; "raw", which leaves the values as they were given; or
+    "counts", which is the same but for undoing the logarithm of a cohort's counts.
     """
     check_choice("scale", scale, SCALES)
     if isinstance(data, Cohort):
         layer = choose_layer(data, layer)
-        if scale == "raw":
-            return numeric_table(data.layers[layer], f"Layer {layer}"), data.kinds[
-                layer
-            ]
-        return shared_layer(data, layer, notes), data.kinds[layer]
+        kind = data.kinds[layer]
+        if scale in ("normalise", "logged"):
+            return shared_layer(data, layer, notes), kind
+        table = numeric_table(data.layers[layer], f"Layer {layer}")
+        if scale == "counts":
+            check_units(table.to_numpy(), table.index, f"Layer {layer}")
+        if scale == "counts" and kind in LOG_BASES:
+            notes.append(f"Layer {layer}: its logarithms were turned back into counts.")
+            table = (LOG_BASES[kind] ** table - 1).clip(lower=0)
+        return table, kind
     if layer is not None:
         raise InputError(
             f"layer= is for a Cohort, and {name} is not one. Leave it out."
         )
     table = numeric_table(data, name)
-    return (
-        (table, None)
-        if scale == "raw"
-        else _scaled_table(table, name, scale, batch, notes)
-    )
+    if scale == "counts":
+        check_units(table.to_numpy(), table.index, name)
+    if scale in ("raw", "counts"):
+        return table, None
+    return _scaled_table(table, name, scale, batch, notes)
 
 # %% ../../nbs/data/resolve.ipynb #a804b3c8
 @dataclass(frozen=True)
@@ -151,54 +165,56 @@ def resolve(
     batch: Any = None,
     scale: str = "normalise",
     repeats: str = "once",
-    names: tuple[str, str] = ("x", "outcome"),
+    names: tuple[str, str, str] = ("x", "outcome", "batch"),
 ) -> Inputs:
     """Match a Cohort's `layer`, or a table, with its outcome, covariates and batch.
 
     - `outcome`: a column, an endpoint or "survival" by name; a Series; or a table of
       time and event.
-    - `batch`: by default, the one that the cohort declares for the layer.
+    - `batch`: labels to cross with those that the cohort declares for the layer.
     - `scale`: as in `layer_table`.
     - `repeats`: "once" keeps one row for each patient; "pair" also lets a patient be in
       several groups; "keep" leaves repeated patients to the caller.
-    - `names`: what messages call the data and the outcome.
+    - `names`: what messages call the data, the outcome and the batch.
     """
     check_choice("repeats", repeats, ("once", "pair", "keep"))
-    cohort = data if isinstance(data, Cohort) else None
-    if cohort:
-        layer = choose_layer(cohort, layer)
-    ids = (
-        cohort.layers[str(layer)].index
-        if cohort
-        else numeric_table(data, names[0]).index
-    )
-    batch = look_up_batch(data, batch, ids, notes, layer)
-    x, kind = layer_table(data, layer, notes, scale, names[0], batch)
+    if isinstance(data, Cohort):
+        layer = choose_layer(data, layer)
+        ids, own = data.layers[layer].index, f"layer {layer}"
+    else:
+        check_type(names[0], data, pd.DataFrame, "a pandas DataFrame or a Cohort")
+        ids, own = data.index, names[0]
+        check_unique(ids, own)
+    check_order(data, **{names[1]: outcome, "covariates": covariates, "batch": batch})
+    batch = look_up_batch(data, batch, ids, notes, layer, names[2])
+    scaling: list[str] = []
+    x, kind = layer_table(data, layer, scaling, scale, names[0], batch)
+    measured = ~np.isnan(np.fmax.reduce(x.to_numpy(), axis=1))
     outcome = look_up_outcome(data, outcome, names[1], notes)
-    covariates = look_up_covariates(data, covariates, notes, np.ndim(outcome) == 2)
-    if (
-        empty := np.isnan(np.fmax.reduce(x.to_numpy(), axis=1))
-    ).any() and not empty.all():
-        x = x[~empty]
-    own = f"layer {layer}" if cohort else names[0]
-    given = {own: x, names[1]: outcome, "covariates": covariates, "batch": batch}
+    given = {
+        own: x if measured.all() or not measured.any() else x[measured],
+        names[1]: outcome,
+        "covariates": look_up_covariates(
+            data, covariates, notes, np.ndim(outcome) == 2
+        ),
+        names[2]: batch,
+    }
     x, outcome, covariates, batch = align(notes, gaps_in=[own], **given)
     rows, in_pairs = x.index, False
     groups = outcome if repeats == "pair" and _are_groups(outcome) else None
     if repeats != "keep":
         rows = once_each(data, rows, notes, groups)
-    if groups is not None and cohort:
+    if groups is not None and isinstance(data, Cohort):
         rows, in_pairs = paired(patient_of(data, rows), groups.loc[rows], notes)
-    if covariates is None:
-        covariates = pd.DataFrame(index=x.index)
-    if len(rows) < len(x):
-        x, covariates = x.loc[rows], covariates.loc[rows]
-        outcome, batch = (
-            None if each is None else each.loc[rows] for each in (outcome, batch)
-        )
-    return Inputs(
-        x, outcome, covariates, batch, patient_of(data, rows), in_pairs, layer, kind
+    covariates = (
+        pd.DataFrame(index=rows) if covariates is None else covariates.loc[rows]
     )
+    if len(rows) < len(x):
+        x = x.loc[rows]
+        outcome, batch = (e if e is None else e.loc[rows] for e in (outcome, batch))
+    patients = patient_of(data, rows)
+    notes += scaling
+    return Inputs(x, outcome, covariates, batch, patients, in_pairs, layer, kind)
 
 
 def _are_groups(outcome: Any) -> bool:

@@ -33,20 +33,13 @@ def all_whole(values: Floats) -> bool:
     )
 
 
-def some_features(values: Floats, most: int = 1000) -> Floats:
-    """Up to `most` columns, spread evenly from the lowest to the highest."""
+def some_features(values: Floats) -> Floats:
+    """Some hundreds of columns, spread evenly from the lowest to the highest."""
     top, bottom = np.fmax.reduce(values), np.fmin.reduce(values)
-    order = np.lexsort((bottom, top))
-    order = order[(top[order] != 0) | (bottom[order] != 0)]
-    order = order[~np.isnan(top[order])]
-    some = values[:, order[:: -(-max(len(order), 1) // most)]].astype(float)
-    return np.asarray(some[~np.isnan(some).all(axis=1)])
-
-
-def _median(values: Floats, axis: int) -> Floats:
-    """The median of what is not missing, for each row or column that has any."""
-    values = values.compress(~np.isnan(values).all(axis=axis), axis=1 - axis)
-    return np.asarray(np.nanmedian(values, axis=axis))
+    order = np.flatnonzero((np.abs(top) > 0) | (np.abs(bottom) > 0))
+    order = order[np.argsort(top[order] + 1e-6 * bottom[order])]
+    most = np.clip(40_000 // len(values), 200, 1000)
+    return values[:, order[:: -(-max(len(order), 1) // most)]].astype(float)
 
 # %% ../../nbs/data/scales.ipynb #74c7ba61
 def _often_whole(values: Floats, tolerance: float, share: float) -> bool:
@@ -136,13 +129,14 @@ def _logged_kind(values: Floats, some: Floats) -> str:
 
 def infer_kind(values: Floats) -> str:
     """Name the kind of a numeric layer, samples by features."""
-    low, high = np.nanmin(values), np.nanmax(values)
+    low, high = np.fmin.reduce(values, axis=None), np.fmax.reduce(values, axis=None)
     whole = all_whole(values)
     if low >= 0 and high <= 1:
         return "binary" if whole else "proportion"
     if whole and low >= -2 and high <= 4 and high - low <= 4:
         return "categorical"
     some = some_features(values)
+    some = some[~np.isnan(some).all(axis=1)]
     seen = some[~np.isnan(some)]
     if low < 0 and low != -1:  # -1 is log2(0 + 0.5)
         # Subtracting the background leaves a few small negatives below a long tail.
@@ -189,15 +183,15 @@ def without_codes(values: Floats) -> tuple[Floats, dict[float, int]]:
 # %% ../../nbs/data/scales.ipynb #6ff70cb1
 def mixed_units(values: Floats) -> tuple[Flags, str, str] | None:
     """Mark samples on another scale than the rest, and describe the two scales."""
-    present = ~np.isnan(values).all(axis=1)
-    some = some_features(values, 300)
-    if some.shape[1] < FEWEST_FEATURES or len(some) != present.sum():
+    some = some_features(values)
+    some = some[present := ~np.isnan(some).all(axis=1)]
+    if some.shape[1] < FEWEST_FEATURES:
         return None
     top, bottom = np.nanmax(some, axis=1), np.nanmin(some, axis=1)
     measured = np.maximum((np.abs(some) > 0).sum(axis=1), 1)
-    whole = 1 - (some % 1 > 0).sum(axis=1) / measured
+    whole = 1 - (np.abs(some - np.rint(some)) > 0).sum(axis=1) / measured
     beta = (bottom >= 0) & (top <= 1) & (whole < 0.5)
-    level, spread = _median(some, 1), np.nanstd(some, axis=1)
+    level, spread = np.nanmean(some, axis=1), np.nanstd(some, axis=1)
     centred = (np.abs(level) < 0.5 * spread) & (bottom < 0)
     splits = [
         ((top < 35) & (whole < 0.5), top > 200, "logged", "unlogged"),

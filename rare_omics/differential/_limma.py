@@ -12,17 +12,19 @@ import numpy as np
 import pandas as pd
 
 from ..core.errors import InputError
-from .design import Contrast, check_logged, compare
+from ..data.cohort import Cohort
+from .design import Contrast, compare
 from .linear import fit_linear
 from .moderation import moderate, moderated_tests
 from .result import Differential, tabulate
 
 # %% ../../nbs/differential/limma.ipynb #faf55288
 def limma(
-    x: pd.DataFrame,
+    x: Cohort | pd.DataFrame,
     groups: Any,
     covariates: Any = None,
     *,
+    layer: str | None = None,
     batch: Any = None,
     pairs: Any = None,
     contrast: Contrast = None,
@@ -32,17 +34,20 @@ def limma(
 ) -> Differential:
     """Test every feature for a difference between groups, by a moderated t or F.
 
-    - `x`: samples by features, on a log scale. NaN marks a missing value.
+    - `x`: a Cohort, whose `layer` is normalised and whose batch and repeated patients
+      are allowed for; or samples by features, on a log scale, with NaN where missing.
     - `groups`: a label for each sample; the first in order is the reference.
-    - `covariates`, `batch`, `pairs`: what to allow for.
+    - `covariates`, `batch`, `pairs`: what to allow for. With a Cohort, these and
+      `groups` may name clinical columns, and `batch=False` ignores its batch.
     - `contrast`: `("B", "A")` for B minus A, or `{group: weight}`.
     - `trend`: let the typical variance depend on a feature's mean.
     - `robust`: keep outlying variances from distorting the prior.
-    - `check_scale`: refuse values that look unlogged.
+    - `check_scale`: refuse a table that looks unlogged. False takes values as given.
     """
-    comparison = compare(x, groups, covariates, batch, pairs, contrast)
-    if check_scale:
-        check_logged(comparison.x)
+    scale = "logged" if check_scale else "raw"
+    comparison = compare(
+        x, groups, covariates, batch, pairs, contrast, layer=layer, scale=scale
+    )
     values = comparison.x.to_numpy()
     constant = np.fmin.reduce(values) == np.fmax.reduce(values)
     if constant.all():

@@ -14,6 +14,7 @@ from scipy import special
 
 from ..core.arrays import Floats
 from ..core.errors import check_choice, check_number
+from ..data.cohort import Cohort
 from rare_omics.differential.count_model import (
     CountFit,
     adjusted_likelihood,
@@ -67,10 +68,11 @@ TESTS = {
 
 
 def negative_binomial(
-    counts: pd.DataFrame,
+    counts: Cohort | pd.DataFrame,
     groups: Any,
     covariates: Any = None,
     *,
+    layer: str | None = None,
     batch: Any = None,
     pairs: Any = None,
     contrast: Contrast = None,
@@ -91,7 +93,9 @@ def negative_binomial(
     check_choice("test", test, TESTS)
     if dispersion is not None:
         check_number("dispersion", dispersion, 1e-6, 1e3)
-    comparison = compare(counts, groups, covariates, batch, pairs, contrast, "counts")
+    comparison = compare(
+        counts, groups, covariates, batch, pairs, contrast, layer=layer, scale="counts"
+    )
     y, sizes, flags, method = prepare(comparison, min_count, normalise)
     model, abundance = comparison.model, _abundance(y, sizes)
     if dispersion is None:

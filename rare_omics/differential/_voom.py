@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from ..core.arrays import Floats
+from ..data.cohort import Cohort
 from .counts import prepare
 from .design import Contrast, compare
 from .linear import LinearFit, Model, fit_linear
@@ -40,10 +41,11 @@ def fit_voom(counts: Floats, sizes: Floats, model: Model) -> LinearFit:
 
 
 def voom(
-    counts: pd.DataFrame,
+    counts: Cohort | pd.DataFrame,
     groups: Any,
     covariates: Any = None,
     *,
+    layer: str | None = None,
     batch: Any = None,
     pairs: Any = None,
     contrast: Contrast = None,
@@ -53,12 +55,15 @@ def voom(
 ) -> Differential:
     """Test every gene for a difference between groups, from raw read counts.
 
-    - `counts`: samples by genes. Estimated counts with fractions are welcome.
+    - `counts`: a Cohort with its `layer`, or samples by genes. Estimated counts with
+      fractions are welcome.
     - `groups`, `covariates`, `batch`, `pairs`, `contrast`, `robust`: as in `limma`.
     - `min_count`: the filter of `expressed`; 0 keeps every gene that has a read.
     - `normalise`: "tmm", "upper_quartile", "rle" or None.
     """
-    comparison = compare(counts, groups, covariates, batch, pairs, contrast, "counts")
+    comparison = compare(
+        counts, groups, covariates, batch, pairs, contrast, layer=layer, scale="counts"
+    )
     prepared = prepare(comparison, min_count, normalise)
     fit = fit_voom(prepared.counts, prepared.sizes, comparison.model)
     moderated = moderate(fit.variance, fit.df, robust=robust)

@@ -162,7 +162,9 @@ def _exact_p(studies: dict[str, Study], tables: dict[str, pd.DataFrame]) -> Any:
         for place, each in enumerate(kept)
         for batch in ([""] * len(each.x) if each.batch is None else each.batch)
     ]
-    return cox_scan(x, outcome["time"], outcome["event"], covariates, strata).table["p"]
+    return cox_scan(
+        x, outcome["time"], outcome["event"], covariates, strata, check_scale=False
+    ).table["p"]
 
 # %% ../../nbs/meta/scan.ipynb #52bfccb2
 def scan(

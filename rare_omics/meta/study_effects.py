@@ -49,7 +49,13 @@ def hazard_ratios(study: Study, notes: list[str], standardise: bool) -> pd.DataF
     time, event = study.outcome["time"], study.outcome["event"]
     _require(event.sum(), 3, "events")
     scan = cox_scan(
-        study.x, time, event, study.covariates, study.batch, standardise=standardise
+        study.x,
+        time,
+        event,
+        study.covariates,
+        study.batch,
+        standardise=standardise,
+        check_scale=False,
     )
     table = scan.table
     # What one study alone could have detected is beside the point here.

@@ -24,10 +24,12 @@ from rare_omics.core.errors import (
     examples,
 )
 from ..core.figures import GREY, PALETTE, literal, panel
+from ..core.labels import code_labels
 from ..core.multiple_testing import fdr
 from ..core.result import Result, format_p, software
-from ..core.tables import align, numeric_table
-from ..data.endpoints import survival_table
+from ..data.cohort import Cohort
+from ..data.look_up import check_order, look_up_survival
+from ..data.resolve import Inputs, resolve
 from ..power import detectable_note
 from .cox_fitting import FEW_CARRIERS, bartlett_factor, fit_features
 from .cox_solver import RiskSets
@@ -100,26 +102,32 @@ class CoxScan(Result):
 
 # %% ../../nbs/survival/cox_scan.ipynb #1f1c8ace
 def cox_scan(
-    x: pd.DataFrame | pd.Series[Any],
-    time: Any,
-    event: Any,
+    x: Cohort | pd.DataFrame | pd.Series[Any],
+    time: Any = None,
+    event: Any = None,
     covariates: Any = None,
     strata: Any = None,
     *,
+    layer: str | None = None,
     ties: str = "efron",
     test: str = "auto",
     standardise: bool = False,
+    check_scale: bool = True,
 ) -> CoxScan:
     """Fit a Cox model to each feature.
 
-    - `x`: patients by features. A NaN drops that patient for that feature only.
-    - `time`, `event`: by patient; the event is 1, or 0 if censored.
-    - `covariates`: numbers or categories to adjust for.
+    - `x`: a Cohort, whose `layer` is normalised and whose batches are strata; or
+      patients by features. A NaN drops that patient for that feature only.
+    - `time`, `event`: by patient; the event is 1, or 0 if censored. For a Cohort they
+      default to its survival, and `time` alone may name another endpoint.
+    - `covariates`: numbers or categories to adjust for, or a Cohort's columns by name.
     - `strata`: one or more columns of labels, each group with its own baseline.
     - `ties`: "efron" or "breslow".
     - `test`: "auto" holds its level with few events or carriers. "wald",
       "likelihood_ratio" and "score" are the textbook tests.
     - `standardise`: give hazard ratios per standard deviation, not per unit.
+    - `check_scale`: normalise a wide table of counts or other unlogged values, as a
+      Cohort would. False takes any values as given.
 
     `.table` has `estimate`, `se`, `ci_low`, `ci_high`, `hazard_ratio`, `statistic`
     (a signed z), `p`, `q`, `n`, `events`, `sparse` (few carriers) and `flag`.
@@ -127,8 +135,19 @@ def cox_scan(
     check_choice("ties", ties, ("efron", "breslow"))
     check_choice("test", test, ("auto", "wald", "likelihood_ratio", "score"))
     notes: list[str] = []
-    x = numeric_table(x.to_frame() if isinstance(x, pd.Series) else x, "x")
-    x, risk, design = _prepare(x, time, event, covariates, strata, ties, notes)
+    x = x.to_frame() if isinstance(x, pd.Series) else x
+    check_order(x, time=time, event=event, covariates=covariates, strata=strata)
+    found = resolve(
+        x,
+        notes,
+        layer=layer,
+        outcome=look_up_survival(x, time, event, notes),
+        covariates=covariates,
+        batch=strata,
+        scale="normalise" if check_scale else "raw",
+        names=("x", "survival", "strata"),
+    )
+    x, (risk, design) = found.x, _prepare(found, ties, notes)
     fit = fit_features(x.to_numpy(), risk, design, notes)
     if standardise:
         spread = x.std().to_numpy()
@@ -144,7 +163,8 @@ def cox_scan(
         f"A Cox model with {ties.capitalize()}'s rule for ties was fitted to each "
         f"feature ({counted(len(x), 'patient')}, {counted(len(risk.deaths), 'event')}; "
         f"covariates: {examples(design, 50) or 'none'}; "
-        f"{'unstratified' if strata is None else 'stratified'}). Hazard ratios are per "
+        f"{'unstratified' if found.batch is None else 'stratified'}). "
+        "Hazard ratios are per "
         f"{'standard deviation' if standardise else 'unit'}. P-values are from "
         f"{tested}, adjusted after Benjamini and Hochberg (1995). Infinite "
         "estimates were replaced by Firth's (Heinze and Schemper 2001). "
@@ -154,32 +174,12 @@ def cox_scan(
 
 # %% ../../nbs/survival/cox_scan.ipynb #98e1fbd2
 def _prepare(
-    x: pd.DataFrame,
-    time: Any,
-    event: Any,
-    covariates: Any,
-    strata: Any,
-    ties: str,
-    notes: list[str],
-) -> tuple[pd.DataFrame, RiskSets, pd.DataFrame]:
-    x, time, event, covariates, strata = align(
-        notes,
-        gaps_in=["x"],
-        x=x,
-        time=time,
-        event=event,
-        covariates=covariates,
-        strata=strata,
-    )
-    if np.ndim(time) != 1 or np.ndim(event) != 1:
-        raise InputError("time and event must each be one column: pass two Series.")
-    survival = survival_table(time, event, notes).dropna()
+    found: Inputs, ties: str, notes: list[str]
+) -> tuple[RiskSets, pd.DataFrame]:
+    survival = found.outcome
     if not survival["event"].sum():
         raise InputError("No patient has an event, so survival cannot be compared.")
-    patients = survival.index
-    design = pd.DataFrame(index=patients)
-    if covariates is not None:
-        design = design_matrix(covariates.loc[patients], notes)
+    design = design_matrix(found.covariates, notes)
     events, terms = int(survival["event"].sum()), design.shape[1]
     if terms > min(_MOST_COVARIATES, events - 1):
         raise InputError(
@@ -187,12 +187,9 @@ def _prepare(
             f"{counted(events, 'event')}. "
             f"Use fewer terms than events, and at most {_MOST_COVARIATES}."
         )
-    if strata is not None:
-        labels = pd.DataFrame(strata).loc[patients].astype(str).to_numpy(dtype=str)
-        strata = np.unique(labels, axis=0, return_inverse=True)[1]
+    strata = None if found.batch is None else code_labels(found.batch)[0]
     times, died = survival.to_numpy().T
-    risk = RiskSets(times, died, strata, ties)
-    return x if len(x) == len(patients) else x.loc[patients], risk, design
+    return RiskSets(times, died, strata, ties), design
 
 
 def _tabulate(

@@ -13,11 +13,18 @@ import pandas as pd
 from scipy.special import ndtri
 
 from ..core.arrays import Floats
-from ..core.errors import InputError, counted, examples
+from ..core.errors import InputError, counted
 from ..core.figures import colours, literal, panel
 from ..core.result import Result, software
-from ..core.tables import align
-from ..data.endpoints import survival_table
+from ..core.tables import align, with_ids
+from ..data.cohort import Cohort
+from ..data.independence import once_each
+from rare_omics.data.look_up import (
+    check_order,
+    look_up_batch,
+    look_up_outcome,
+    look_up_survival,
+)
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -28,31 +35,45 @@ MOST_GROUPS = 40
 __all__ = ['MOST_GROUPS', 'grouped_survival', 'draw_curves', 'KaplanMeier', 'product_limit', 'kaplan_meier']
 
 # %% ../../nbs/survival/kaplan_meier.ipynb #11cff879
-def _check_spelling(groups: pd.Series[Any]) -> None:
-    """Refuse labels that are blank, or that differ only in case or spacing."""
-    labels = pd.Index(groups.unique()).astype(str)
-    plain = labels.str.strip().str.casefold()
-    if len(suspect := labels[plain.duplicated(keep=False) | (plain == "")]):
-        raise InputError(
-            "groups has labels that are blank or nearly the same: "
-            f"{examples(map(repr, suspect))}. Spell each group one way, and use NaN "
-            "for unknown."
-        )
-
-
 def grouped_survival(
-    time: Any, event: Any, groups: Any, notes: list[str], strata: Any = None
+    time: Any,
+    event: Any,
+    groups: Any,
+    notes: list[str],
+    strata: Any = None,
+    endpoint: str | None = None,
 ) -> pd.DataFrame:
-    """Match the inputs by ID: columns time, event, group and stratum, without gaps."""
-    time, event = align(notes, gaps_in=("time", "event"), time=time, event=event)
-    if np.ndim(time) != 1 or np.ndim(event) != 1 or np.ndim(groups) > 1:
-        raise InputError("time, event and groups must each be one column: a Series.")
-    survival = survival_table(time, event, notes)
+    """Match the inputs by ID: columns time, event, group and stratum, without gaps.
+
+    If `time` is a Cohort, or a table of time and event, the groups may come next.
+    """
+    if isinstance(time, Cohort) or np.shape(time)[1:] > (1,):
+        data, time = time, endpoint if isinstance(time, Cohort) else time
+        if event is not None:
+            groups, strata = event, strata if groups is None else groups
+        event = None
+    else:
+        if np.ndim(time) != 1 or np.ndim(groups) > 1:
+            raise InputError(
+                "time, event and groups must each be one column: a Series."
+            )
+        if not isinstance(time, pd.Series):
+            given = {"time": time, "event": event, "groups": groups}
+            time = with_ids({name: e for name, e in given.items() if np.ndim(e)})[
+                "time"
+            ]
+        data = time
+    check_order(data, event=event, groups=groups, strata=strata)
+    survival = look_up_survival(data, time, event, notes)
     survival, groups, strata = align(
-        notes, survival=survival, groups=groups, strata=strata
+        notes,
+        survival=survival,
+        groups=look_up_outcome(data, groups, "groups", notes),
+        strata=look_up_batch(data, strata, survival.index, notes, name="strata"),
     )
-    if groups is not None:
-        _check_spelling(groups)
+    rows = once_each(data, survival.index, notes)
+    survival = survival.loc[rows]
+    groups, strata = (each if each is None else each[rows] for each in (groups, strata))
     groups = pd.Categorical(["All"] * len(survival) if groups is None else groups)
     groups = groups.remove_unused_categories()
     if len(groups.categories) > MOST_GROUPS:
@@ -60,11 +81,7 @@ def grouped_survival(
             f"groups has {len(groups.categories)} levels, and the limit is "
             f"{MOST_GROUPS}. For a continuous variable, use ro.survival.cox_scan."
         )
-    stratum = (
-        0
-        if strata is None
-        else pd.MultiIndex.from_frame(pd.DataFrame(strata)).factorize()[0]
-    )
+    stratum = 0 if strata is None else strata.factorize()[0]
     return pd.DataFrame(survival).assign(group=groups, stratum=stratum)
 
 
@@ -155,13 +172,18 @@ def product_limit(time: Floats, event: Floats) -> dict[str, Any]:
     }
 
 
-def kaplan_meier(time: Any, event: Any, groups: Any = None) -> KaplanMeier:
-    """Estimate survival in each group. The inputs are Series, matched by ID."""
+def kaplan_meier(
+    time: Any, event: Any = None, groups: Any = None, *, endpoint: str | None = None
+) -> KaplanMeier:
+    """Estimate survival in each group. The inputs are Series, matched by ID.
+
+    With a Cohort, call `kaplan_meier(cohort, groups)`. `groups` may then name a
+    clinical column, and `endpoint` one of the cohort's other endpoints.
+    """
     notes: list[str] = []
     curves, medians = [], {}
-    for group, rows in grouped_survival(time, event, groups, notes).groupby(
-        "group", observed=True
-    ):
+    data = grouped_survival(time, event, groups, notes, False, endpoint)
+    for group, rows in data.groupby("group", observed=True):
         curve = product_limit(rows["time"].to_numpy(), rows["event"].to_numpy())
         curves.append(pd.DataFrame({"group": group} | curve))
         halves = (

@@ -146,10 +146,11 @@ def _strata(data: pd.DataFrame) -> list[Stratum]:
 # %% ../../nbs/survival/logrank.ipynb #bd9309b0
 def logrank(
     time: Any,
-    event: Any,
-    groups: Any,
+    event: Any = None,
+    groups: Any = None,
     strata: Any = None,
     *,
+    endpoint: str | None = None,
     method: str = "permutation",
     permutations: int = 9999,
     random_state: int = 0,
@@ -157,15 +158,19 @@ def logrank(
 ) -> LogRank:
     """Test whether groups differ in survival. The inputs are Series, matched by ID.
 
+    With a Cohort, call `logrank(cohort, groups)`. `groups` and `strata` may then name
+    clinical columns, and its batches are strata too, unless `strata=False`.
+
     - `event`: 1 if the event was seen, 0 if follow-up ended first.
     - `strata`: compare patients only within these, such as centres or stages.
+    - `endpoint`: one of a Cohort's other endpoints.
     - `method`: "permutation", or "chi_square" for the textbook p-value.
     - `permutations`: no p-value can be below 1 / (`permutations` + 1).
     """
     check_choice("method", method, ("permutation", "chi_square"))
     check_count("permutations", permutations, 19, 10**7)
     notes: list[str] = []
-    data = grouped_survival(time, event, groups, notes, strata)
+    data = grouped_survival(time, event, groups, notes, strata, endpoint)
     events = data.groupby("group", observed=True)["event"]
     table = pd.DataFrame(
         {"patients": events.size(), "events": events.sum().astype(int)}

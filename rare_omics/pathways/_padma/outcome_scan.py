@@ -32,7 +32,14 @@ def survival_scan(
     **options: Any,
 ) -> SetTest:
     """Fit a Cox model to each pathway's scores; `options` go to `cox_scan`."""
-    scan = cox_scan(scores, survival["time"], survival["event"], covariates, **options)
+    scan = cox_scan(
+        scores,
+        survival["time"],
+        survival["event"],
+        covariates,
+        check_scale=False,
+        **options,
+    )
     columns = {str(name): values.to_numpy() for name, values in scan.table.items()}
     del columns["q"]
     direction = np.where(columns["estimate"] < 0, "down", "up")

@@ -26,10 +26,6 @@ from ...data.roles import baseline_variable
 # %% ../../../nbs/subtypes/inputs/covariates.ipynb #63f5b6b9
 def covariate_table(cohort: Cohort, covariates: Covariates) -> pd.DataFrame:
     """Look up covariates, given as clinical columns or as a table of their own."""
-    if isinstance(covariates, np.ndarray):
-        raise InputError(
-            "covariates must name clinical columns, or be a table with patient IDs."
-        )
     table = look_up_covariates(cohort, covariates, [], blind=True)
     if table is None:
         return pd.DataFrame(index=cohort.patients)
