@@ -21,7 +21,8 @@ from measure import ROOT
 
 from scoreboard import page
 from scoreboard.jobs import JOBS, TWO_CORES
-from scoreboard.nulls import NULLS, false_positives
+from scoreboard.nulls import delivered, error_rates
+from scoreboard.trials import PLANS, TRIALS
 
 RESULTS = Path(__file__).with_name("results.json")
 
@@ -67,7 +68,8 @@ def two_cores(name: str, scratch: Path, _: float) -> dict:
 
 PARTS = {
     "speed": (JOBS, speed),
-    "errors": (NULLS, lambda name, *_: false_positives(NULLS[name])),
+    "errors": (TRIALS, lambda name, *_: error_rates(TRIALS[name])),
+    "plans": (PLANS, lambda name, *_: delivered(PLANS[name])),
     "cores": (TWO_CORES, two_cores),
 }
 
@@ -97,7 +99,11 @@ def measure_rows(options: argparse.Namespace, scratch: Path) -> list[str]:
             row = json.loads(json.dumps(row), parse_float=page.four_digits)
             print(key, row, flush=True)
             rows = json.loads(RESULTS.read_text()) | {key: row | {"code": code}}
-            lines = (f"{json.dumps(k)}: {json.dumps(rows[k])}" for k in sorted(rows))
+            kept = (f"{kind}: {each}" for kind in PARTS for each in PARTS[kind][0])
+            lines = (
+                f"{json.dumps(k)}: {json.dumps(rows[k])}"
+                for k in sorted(rows.keys() & kept)
+            )
             RESULTS.with_suffix(".new").write_text("{\n" + ",\n".join(lines) + "\n}\n")
             RESULTS.with_suffix(".new").replace(RESULTS)
     return failed

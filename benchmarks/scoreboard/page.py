@@ -1,11 +1,13 @@
 """Write the stored figures between the markers of docs/scoreboard.md."""
 
 import re
+from collections.abc import Callable
 
 from measure import ROOT
 
 from scoreboard.jobs import JOBS, TWO_CORES
-from scoreboard.nulls import NULLS, SIZES
+from scoreboard.nulls import ENOUGH
+from scoreboard.trials import PLANS, TRIALS
 
 PAGE = ROOT / "docs" / "scoreboard.md"
 ABSENT = "not measured"
@@ -105,24 +107,77 @@ def inputs(_: dict) -> str:
     return table("input | units | small | usual | 10x", rows)
 
 
-def errors(results: dict) -> str:
-    def cell(found: dict, planned: int) -> str:
-        if "rate" not in found:
-            return "refused" if found else ABSENT
-        rate, low, high = (f"{100 * found[k]:.1f}" for k in ("rate", "low", "high"))
-        fewer = f", of {found['cohorts']}" * (found["cohorts"] < planned)
-        return bold(f"{rate} ({low} to {high})", found["low"] > 0.05) + fewer
+def percent(share: float) -> str:
+    return f"{100 * share:.1f}"
 
+
+def holds(method: dict) -> bool:
+    """Whether a method answered, at a level that is not shown to exceed 5%."""
+    return method.get("low", 1) <= 0.05
+
+
+def level_and_power(found: dict) -> list[str]:
+    if not (ours := found.get("default")):
+        return ["refused" if found else ABSENT]
+    runs = f"{ours['cohorts']} x {ours['tests'] / ours['cohorts']:,.0f}"
+    level = "{} ({} to {})".format(*(percent(ours[k]) for k in ("rate", "low", "high")))
+    cells = [bold(runs, ours["worth"] < ENOUGH), bold(level, not holds(ours))]
+    if "power" not in ours:
+        return cells
+    rivals = {name: each for name, each in found.items() if name != "default"}
+    valid = [name for name in rivals if holds(rivals[name])]
+    best = max(valid, key=lambda name: rivals[name]["power"], default=None)
+    to_match = rivals[best]["power"] if best else 0
+    cells.append(bold(percent(ours["power"]), ours["power"] < 0.9 * to_match))
+    if not rivals:
+        return cells
+    name = best or min(rivals, key=lambda name: rivals[name]["rate"])
+    power = percent(to_match) if best else "none holds"
+    return [*cells, power, f"{name} ({percent(rivals[name]['rate'])})"]
+
+
+def by_size(results: dict, cells: Callable[[dict], list[str]]) -> list[list[str]]:
+    """A line for each size of each trial that has cells, with its name on the first."""
     rows = []
-    for name, null in NULLS.items():
-        row = results.get(f"errors: {name}", {})
-        found = [row.get(str(n), {}) for n in SIZES]
-        each = found[-1].get("tests", 0) / max(1, found[-1].get("cohorts", 1))
-        cells = [label(name), f"{null.cohorts} x {each:,.0f}" if row else ""]
-        rows.append(cells + [cell(one, null.cohorts) for one in found])
+    for name, trial in TRIALS.items():
+        stored = results.get(f"errors: {name}", {})
+        lines = [["", str(n), *cells(stored.get(str(n), {}))] for n in trial.sizes]
+        if lines := [line for line in lines if line[2:]]:
+            lines[0][0] = label(name)
+        rows += lines
+    return rows
+
+
+def errors(results: dict) -> str:
+    header = "test | n | cohorts x tests | level | power | best standard's power"
     return table(
-        "test | cohorts x tests | " + " | ".join(f"n = {n}" for n in SIZES), rows
+        f"{header} | that method (its level)", by_size(results, level_and_power)
     )
+
+
+def estimates(results: dict) -> str:
+    def cells(found: dict) -> list[str]:
+        ours = found.get("default", {})
+        shares = [ours[key] for key in ("covered", "effects covered") if key in ours]
+        covered = [bold(percent(each), each < 0.925) for each in shares]
+        return covered and [f"{ours['centre']:.2f}", *covered]
+
+    header = (
+        "test | n | median with no effect | covers no effect | covers a planted one"
+    )
+    return table(header, by_size(results, cells))
+
+
+def plans(results: dict) -> str:
+    rows = []
+    for name in PLANS:
+        rows.append(cells := [label(name)])
+        if row := results.get(f"plans: {name}"):
+            missed = abs(row["planned"] - row["delivered"]) > 0.05
+            cells += [percent(row["planned"]), bold(percent(row["delivered"]), missed)]
+        else:
+            cells.append(ABSENT)
+    return table("analysis | planned power | delivered", rows)
 
 
 def cores(results: dict) -> str:
@@ -139,7 +194,8 @@ def cores(results: dict) -> str:
 
 
 def write(results: dict) -> None:
-    tables = {f.__name__: f for f in (peers, speed, largest, inputs, errors, cores)}
+    parts = peers, speed, largest, inputs, errors, estimates, plans, cores
+    tables = {part.__name__: part for part in parts}
     text = re.sub(
         r"(<!-- (?!end)(\w+) -->\n).*?(?=<!-- end -->)",
         lambda found: f"{found[1]}\n{tables[found[2]](results)}\n",
