@@ -108,7 +108,7 @@ def test_count_model_at_a_fixed_dispersion(study):
     table = ro.differential.negative_binomial(
         counts, groups, covariate, test="lrt", dispersion=0.1
     ).table.dropna()
-    assert_allclose(table["statistic"], edger["fixed_LR"], atol=1e-5)
+    assert_allclose(table["statistic"] ** 2, edger["fixed_LR"], atol=1e-5)
     kept = counts[edger.index]
     sizes = ro.differential.library_sizes(kept)["effective"].to_numpy()
     y, model = kept.to_numpy(), Model(np.column_stack([covariate, groups]) * 1.0)

@@ -88,7 +88,8 @@ def negative_binomial(
     - `dispersion`: one known value for all genes, in place of the estimates.
     - The other arguments are those of `voom`.
 
-    `statistic` is F or chi-square. The table gains the column `dispersion`.
+    `statistic` is F or chi-square for several groups, and otherwise its root, with the
+    sign of the change. The table gains the column `dispersion`.
     """
     check_choice("test", test, TESTS)
     if dispersion is not None:
@@ -120,6 +121,8 @@ def negative_binomial(
     priors, padded = with_prior(sizes, 0.125)
     finite = fit_counts(y, padded[:, 0], phi, model, priors)
     se = np.sqrt(finite.covariance.diagonal().T * multiplier)
+    if model.tested == 1:
+        statistic = np.copysign(np.sqrt(statistic), full.coefficients[-1])
     failed = full.failed | null.failed | finite.failed
     tests = Tests(
         finite.coefficients[-model.tested :] / np.log(2),
