@@ -232,11 +232,7 @@ def test_geo_sequencing(server, client):
     server.files |= {
         folder: b'<a href="GSE7_series_matrix.txt.gz">',
         folder + "GSE7_series_matrix.txt.gz": series(b""),
-        "/geo_web/download/?acc=GSE7": [
-            b"<html></html>",
-            f'<a href="{link}">'.encode(),
-        ],
-        link: packed("GeneID GSM1 GSM2\n7157 40 52\n"),
+        link: [404, packed("GeneID GSM1 GSM2\n7157 40 52\n")],
     }
     with pytest.raises(NotFound, match="supplementary"):
         ro.fetch.geo("GSE7", client=client)

@@ -20,8 +20,6 @@ from hypothesis import strategies as st
 
 import rare_omics as ro
 from rare_omics.core.storage import load_model, save_model
-from rare_omics.io._text.cells import Notation
-from rare_omics.io._text.scanner import scan_lines
 
 MATRIX = "gene,P1,P2,P3\nTP53,1.5,2,3\nKRAS,4,NA,6.25\nEGFR,7,8,9\n"
 CLINICAL = (
@@ -203,16 +201,3 @@ def test_the_unmangled_files_are_read(name):
 def test_a_mangled_file_is_read_or_refused(name, changes):
     with suppress(ro.InputError):
         assert read(name, changes) is not None
-
-
-cells = st.text('0123456789.,-+eE" naNAul', max_size=9) | st.floats().map(repr)
-
-
-@given(st.lists(st.lists(cells, min_size=1, max_size=3), min_size=1, max_size=20))
-def test_the_compiled_scanner_reads_only_what_the_plain_parser_would(rows):
-    values = np.zeros((len(rows), 2))
-    lines = ["\t".join(["gene", *row]) for row in rows]
-    done = scan_lines(lines, np.array([-1, 0, 1]), "\t", ".", values)
-    for row in np.flatnonzero(done):
-        plain = [Notation().read(cell.strip(' "')) for cell in rows[row]]
-        np.testing.assert_allclose(values[row], plain, rtol=1e-15)

@@ -137,7 +137,11 @@ def test_status_codes(tmp_path):
     assert read([0, 1, 1, 1]) == [0, 1, 1]
     assert read(["?", "Unaffected", "YES", None]) == [-1, 0, 1]
     (tmp_path / "a.fam").write_text("F a 0 0 1 0\nF b 0 0 2 1\n")
-    assert list(read_pedigree(tmp_path / "a.fam").table.affected.fillna(-1)) == [-1, 0]
+    with pytest.raises(InputError, match="affected_value=1"):
+        read_pedigree(tmp_path / "a.fam")
+    for code, status in ((1, [0, 1]), (2, [-1, 0])):
+        table = read_pedigree(tmp_path / "a.fam", affected_value=code).table
+        assert list(table.affected.fillna(-1)) == status
 
 
 @pytest.mark.parametrize(

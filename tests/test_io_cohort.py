@@ -106,7 +106,7 @@ def test_a_manifest_or_an_argument_settles_what_is_unclear(folder):
     study = folder(
         {"x.csv": ",a,b,c\na,1.5,2,3\nb,4,5,6\nc,7,8,9\n", "clinic.csv": clinic}
     )
-    with pytest.raises(ro.InputError, match=r'(?s)samples="rows".*\[files."x.csv"\]'):
+    with pytest.raises(ro.InputError, match=r'(?s)"samples": "rows".*event_value=2'):
         ro.read_cohort(study)
     with pytest.raises(ro.InputError, match="event_value="):
         ro.read_cohort(study, files={"x.csv": {"samples": "rows"}})
@@ -159,9 +159,10 @@ def test_tables_about_genes_are_not_taken_for_patients(folder):
     cohort = ro.read_cohort(folder(files))
     assert cohort.layers["rna"].shape == (2, 4) and cohort.clinical.columns.empty
     results = {"results.csv": "gene,logFC,p,q\nTP53,1,0.1,0.2\n"}
-    with pytest.raises(ro.InputError, match=r"logFC.*ignore="):
-        ro.read_cohort(folder(results))
-    assert list(ro.read_cohort(folder({}), ignore="res*").layers) == ["rna"]
+    assert list(ro.read_cohort(folder(results)).layers) == ["rna"]
+    with pytest.raises(ro.InputError, match="leave out other"):
+        ro.read_cohort(folder({"other.csv": "gene,X1,X2\nTP53,1,2\n"}))
+    assert list(ro.read_cohort(folder({}), ignore="oth*").layers) == ["rna"]
 
 
 def test_ids_that_r_or_a_spreadsheet_changed(folder):

@@ -249,7 +249,8 @@ def test_cbioportal_studies(formats):
     assert study.layers["rna"].loc["TCGA-A1-A0SD", "CREB3L1"] == 1.4345
     assert (study.layers["mutations"].sum(axis=1) == 0).sum() >= 9
     assert (study.time, study.time_unit) == ("OS_MONTHS", "months")
-    assert set(study.endpoints) == {"OS", "DFS"}
+    # No patient with a recurrence has a time to it.
+    assert set(study.endpoints) == {"OS"} and "DFS is left unread" in str(study.notes)
     msk = ro.read_cohort(formats / "cbioportal/msk_csf", quiet=True)
     assert msk.patients.str.fullmatch(r"P-\d{7}").all()
     assert msk.clinical.ONCOTREE_CODE.notna().all()

@@ -13,10 +13,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import rare_omics as ro
-from rare_omics.io._layers import matrices
 from rare_omics.io._text import sheets
-from rare_omics.io._text.cells import Notation
-from rare_omics.io._text.scanner import scan_lines
+from rare_omics.io._text.tables import open_sheet, text_sheet
 
 MATRIX = (
     "gene\tP1\tP2\tP3\nTP53\t1.5\t-2.25\t3\nMYC\t0.5\tNA\t1200.75\nXIST\t7\t8.5\t9\n"
@@ -42,11 +40,10 @@ def file(tmp_path):
     return write
 
 
-@pytest.fixture(params=["short", "long"])
-def any_length(request, monkeypatch):
-    """Long files take the compiled loop; a tiny limit sends short ones there too."""
-    if request.param == "long":
-        monkeypatch.setattr(matrices, "LONG_FILE", 3)
+@pytest.fixture(params=["in bulk", "row by row"])
+def either_way(request, monkeypatch):
+    if request.param == "row by row":
+        monkeypatch.setattr(sheets._Cutter, "at_once", lambda *_: None)
 
 
 def each_line(text, change):
@@ -81,7 +78,7 @@ RESAVED = {
     [(MATRIX, "read_matrix"), (CLINICAL, "read_clinical"), (MAF, "read_mutations")],
     ids=["matrix", "clinical", "maf"],
 )
-def test_resaved_files_read_the_same(file, any_length, text, reader, change):
+def test_resaved_files_read_the_same(file, either_way, text, reader, change):
     read = getattr(ro.io, reader)
     expected = read(file(text))
     assert len(expected) == 3
@@ -102,7 +99,7 @@ def test_other_formats_in_either_orientation(file, tmp_path, ending, turned):
         pd.testing.assert_frame_equal(read(path), table, check_names=False)
 
 
-def test_tables_as_r_writes_them(file, any_length):
+def test_tables_as_r_writes_them(file, either_way):
     expected = ro.io.read_matrix(file(MATRIX))
     short = MATRIX.removeprefix("gene\t")
     numbered = '"","gene","P1","P2","P3"\n' + "".join(
@@ -139,13 +136,13 @@ def test_tables_as_r_writes_them(file, any_length):
     ],
 )
 def test_a_matrix_that_cannot_be_trusted_names_the_cause(
-    file, any_length, content, cause
+    file, either_way, content, cause
 ):
     with pytest.raises(ro.InputError, match=cause):
         ro.io.read_matrix(file(content))
 
 
-def test_true_and_false_are_one_and_zero(file, any_length):
+def test_true_and_false_are_one_and_zero(file, either_way):
     table = ro.io.read_matrix(file("patient,TP53,MYC\nP1,TRUE,FALSE\nP2,False,NA\n"))
     np.testing.assert_array_equal(table, [[1, 0], [0, np.nan]])
 
@@ -156,36 +153,16 @@ def test_stated_options_settle_it(file):
     assert table.loc["x"].tolist() == [1.234, 2.345]
 
 
-@given(st.lists(st.floats(-1e30, 1e30) | st.just(np.nan), min_size=1, max_size=20))
-def test_the_compiled_loop_agrees_with_python(numbers):
-    for style, tolerance in (("{:.6g}", 1e-15), ("{:.4f}", 1e-15), ("{!r}", 1e-15)):
-        cells = [style.format(number) for number in numbers]
-        values = np.empty((len(cells), 1))
-        done = scan_lines(cells, np.array([0]), "\t", ".", values)
-        expected = np.array(cells, dtype=float)
-        np.testing.assert_allclose(values[done, 0], expected[done], rtol=tolerance)
-        assert done[(np.abs(expected) < 1e15) & (np.abs(expected) > 1e-200)].all()
+cells = st.text('0123456789.,-+eExN" aAul#', max_size=6) | st.floats().map(repr)
 
 
-@given(
-    st.lists(st.text('0123456789.,-+eENAnul" x', max_size=6), min_size=40, max_size=60)
-)
-def test_the_compiled_loop_accepts_nothing_that_the_rules_refuse(cells):
-    values = np.empty((len(cells), 1))
-    done = scan_lines(cells, np.array([0]), "\t", ".", values)
-    for cell, value in zip(np.array(cells)[done], values[done, 0], strict=True):
-        np.testing.assert_allclose(value, Notation().read(cell.strip('" ')), rtol=1e-15)
-
-
-@given(st.lists(st.text("0129;", max_size=22), min_size=40, max_size=60))
-def test_lines_of_counts(lines):
-    values = np.empty((len(lines), 3))
-    done = scan_lines(lines, np.array([-1, 0, 1, 2]), ";", ".", values)
-    for line, read, row in zip(lines, done, values, strict=True):
-        cells = line.split(";")[1:]
-        assert read == (len(cells) == 3) or max(map(len, cells)) > 17
-        if read:
-            np.testing.assert_allclose(row, [float(cell or "nan") for cell in cells])
+@given(st.lists(st.tuples(cells, cells), min_size=20, max_size=40), st.sampled_from(".,"))
+def test_pyarrow_accepts_only_what_the_plain_rules_do(rows, decimal):
+    sheet = text_sheet("a", "gene\tP1\nTP53\t1", decimal=decimal)
+    for row in rows:
+        block, cutter = "\t".join(row).encode() + b"\n", sheets._Cutter(sheet, [0], [1])
+        if fast := cutter.at_once(block, 2):
+            np.testing.assert_array_equal(fast[2], cutter.row_by_row(block, 2)[2])
 
 
 @given(st.permutations(["TP53,1,2", "TP53,5,6", "TP53,2,1", "2-Sep,3,4", "MYC,0,1"]))
@@ -333,6 +310,9 @@ def test_segment_means_agree_with_counting_bases(pieces):
         "",
         "# a remark",
         "Total\t1\t2",
+        "gene\tn\tsample",
+        "* see the notes\t\t",
+        "\t\t",
         "!series_matrix_table_end",
         'a\t"two\nlines"\tc',
         "a\tb",
@@ -347,11 +327,13 @@ def test_long_tables_read_the_same_in_bulk(odd, place, tmp_path, monkeypatch):
     path.write_text("\n".join(["#version 2", "gene\tn\tsample", *rows]), "utf-8")
 
     def read(bulk):
-        monkeypatch.setattr(sheets, "BULK", bulk)
+        monkeypatch.setattr(sheets, "BLOCK", 9000)
+        if not bulk:
+            monkeypatch.setattr(sheets._Cutter, "at_once", lambda *_: None)
         try:
-            sheet = sheets.open_sheet(path)
+            sheet = open_sheet(path)
             return sheet.text().to_csv(), sheet.text(["sample"]).to_csv(), sheet.notes
         except ro.InputError as error:
             return str(error)
 
-    assert read(1200) == read(10**6)
+    assert read(bulk=True) == read(bulk=False)

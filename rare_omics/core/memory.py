@@ -6,20 +6,45 @@
 __all__ = ['available_bytes', 'check_memory']
 
 # %% ../../nbs/core/memory.ipynb #eb7e91be
+import sys
+from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 import psutil
 
 from .errors import InputError
 
-_CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
+
+@cache
+def _container_limits() -> list[Path]:
+    """The files that limit this process's control group, and the groups above it."""
+    root, own, files = Path("/sys/fs/cgroup"), Path("/proc/self/cgroup"), []
+    for line in own.read_text().splitlines() if own.exists() else []:
+        _, controllers, group = line.split(":", 2)
+        for folder in (inner := Path(group.lstrip("/")), *inner.parents):
+            if not controllers:
+                files.append(root / folder / "memory.max")
+            elif "memory" in controllers:
+                files.append(root / "memory" / folder / "memory.limit_in_bytes")
+    return [file for file in files if file.exists()]
 
 # %% ../../nbs/core/memory.ipynb #b4cab6a1
 def available_bytes() -> int:
-    """The memory that is free, or a container's limit if that is lower."""
-    free = psutil.virtual_memory().available
-    limit = _CONTAINER_LIMIT.read_text().strip() if _CONTAINER_LIMIT.exists() else ""
-    return min(free, int(limit)) if limit.isdigit() else free
+    """The memory that is free, within the limits of this container and process."""
+    room, process = [psutil.virtual_memory().available], psutil.Process()
+    used = process.memory_info()
+    for file in _container_limits():
+        with suppress(OSError, ValueError):  # no such file, or "max"
+            room.append(int(file.read_text()) - used.rss)
+    if sys.platform == "linux":  # as `ulimit` and many clusters set them
+        for kind, size in (
+            (psutil.RLIMIT_AS, used.vms),
+            (psutil.RLIMIT_DATA, used.data),
+        ):
+            if (limit := process.rlimit(kind)[0]) != psutil.RLIM_INFINITY:
+                room.append(limit - size)
+    return max(0, min(room))
 
 
 def check_memory(needed: float, job: str, remedy: str) -> None:

@@ -24,7 +24,8 @@ from ..core.figures import PALETTE, literal, panel
 from ..core.result import display_html
 from .assays import ASSAYS
 from .columns import TYPES
-from .endpoints import asks_the_opposite, survival_table
+from .endpoints import survival_table
+from .events import asks_the_opposite
 from .identifiers import NORMAL_ROW
 from .joining import joined
 from .layers import check_layer
@@ -72,6 +73,7 @@ class Cohort(Meanings):
     - `patient`: the column that says which rows are samples of one patient; False if
       there is none. Like roles, types and assays, it is inferred if it is not given.
     - `notes`: what was done to the data before they came here.
+    - `copy`: False lets the cohort share the memory of layers that are in order.
     """
 
     def __init__(
@@ -92,9 +94,12 @@ class Cohort(Meanings):
         assays: Mapping[str, str] | None = None,
         patient: str | Literal[False] | None = None,
         notes: Iterable[str] = (),
+        copy: bool = True,
     ) -> None:
         log = list(notes)
-        self.layers, self.clinical = match_patients(layers, clinical, log, keep_normals)
+        self.layers, self.clinical = match_patients(
+            layers, clinical, log, keep_normals, copy
+        )
         self.patients = self.clinical.index
         if not isinstance(batch, str | Mapping | None):
             raise InputError("batch must be one clinical column, or {layer: column}.")

@@ -28,7 +28,7 @@ MAX_FEATURES = 2_000_000
 # %% ../../nbs/data/layers.ipynb #b7f12d7e
 def _all_words(table: pd.DataFrame) -> bool:
     """Whether a table holds a few distinct words, and no number."""
-    if any(
+    if not any(each.kind == "O" for each in table.dtypes.unique()) or any(
         each.kind != "O" for each in table.dropna(axis=1, how="all").dtypes.unique()
     ):
         return False

@@ -82,6 +82,7 @@ def match_patients(
     clinical: pd.DataFrame | None,
     notes: list[str],
     keep_normals: bool = False,
+    copy: bool = True,
 ) -> tuple[dict[str, pd.DataFrame], pd.DataFrame]:
     """Copy each table with one sorted row per patient.
 
@@ -121,7 +122,9 @@ def match_patients(
         present = [patient for patient in patients if patient in rows[name]]
         table, order = tables[name], [rows[name][patient] for patient in present]
         # pandas 3 would share the memory of a table that is already in order.
-        table = table.copy() if order == list(range(len(table))) else table.take(order)
+        table = (
+            table.copy(copy) if order == list(range(len(table))) else table.take(order)
+        )
         table.index = as_index(present)
         return table
 

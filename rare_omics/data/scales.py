@@ -29,7 +29,7 @@ def all_whole(values: Floats) -> bool:
     """Whether every value is a whole number, or missing."""
     return not any(
         (np.abs(values[:, run] - np.rint(values[:, run])) > 0).any()
-        for run in blocks(values.shape[1], len(values))
+        for run in blocks(values.shape[1], len(values), cells=2**18)
     )
 
 

@@ -7,7 +7,6 @@ __all__ = ['geo_folder', 'geo_samples', 'geo', 'cbioportal']
 
 # %% ../../nbs/fetch/studies.ipynb #42a47fa1
 import re
-from contextlib import suppress
 from pathlib import Path
 from typing import Unpack
 
@@ -19,7 +18,8 @@ from .client import Client, NotFound, check_name, provenance
 from ..io._folder.manifest import Settings, merge_settings
 from ..io._folder.read_cohort import read_cohort
 from ..io._layers.annotation import with_notes
-from ..io._sources.geo import read_series_samples
+from ..io._sources.geo import read_platform, read_series_samples
+from ..io._text.questions import Question
 
 # %% ../../nbs/fetch/studies.ipynb #5d4110ba
 def geo_folder(accession: str) -> str:
@@ -27,23 +27,19 @@ def geo_folder(accession: str) -> str:
     return re.sub(r"\d{1,3}$", "nnn", accession) + f"/{accession}"
 
 
-def _links(client: Client, service: str, page: str, pattern: str) -> list[str]:
-    text = client.get(service, page, page=pattern).read_text(encoding="latin-1")
-    return sorted(set(re.findall(pattern, text)))
-
-
 def _series(accession: str, platform: str | None, client: Client) -> tuple[str, Path]:
     accession = check_name("accession", str(accession).upper(), r"GSE\d+", "GSE21257")
     folder = f"series/{geo_folder(accession)}/matrix/"
     pattern = rf"{accession}(?:-GPL\d+)?_series_matrix\.txt\.gz"
-    names = _links(client, "geo", folder, pattern)
+    listing = client.get("geo", folder, page=pattern).read_text(encoding="latin-1")
+    names = sorted(set(re.findall(pattern, listing)))
     platforms = sorted(re.findall(r"GPL\d+", " ".join(names)))
     if platforms and (platform or len(names) > 1):
         names = [name for name in names if f"-{str(platform).upper()}_" in name]
     if not names:
-        raise InputError(
-            f"{accession} has the platforms {examples(platforms, 20)}. Choose one "
-            "with platform=."
+        raise Question(
+            f"{accession} has the platforms {examples(platforms, 20)}. Choose one.",
+            {f"read {each}": {"platform": each} for each in platforms},
         )
     return accession, client.get("geo", folder + names[0])
 
@@ -51,23 +47,31 @@ def _series(accession: str, platform: str | None, client: Client) -> tuple[str, 
 def _platform(name: str, client: Client) -> Path:
     name = check_name("platform", name, r"GPL\d+", "GPL570")
     try:
-        return client.get("geo", f"platforms/{geo_folder(name)}/annot/{name}.annot.gz")
-    except NotFound:
-        return client.get(
-            "geo_web", f"query/acc.cgi?targ=self&form=text&view=full&acc={name}"
+        path = client.get_optional(
+            "geo", f"platforms/{geo_folder(name)}/annot/{name}.annot.gz"
         )
+    except NotFound:
+        query = f"query/acc.cgi?targ=self&form=text&view=full&acc={name}"
+        path = client.get("geo_web", query)
+    return path
 
 
 def _counts(accession: str, client: Client) -> Path:
-    pattern = rf"{accession}_raw_counts_[\w.]+\.tsv\.gz"
-    with suppress(NotFound):
-        name = _links(client, "geo_web", f"download/?acc={accession}", pattern)[0]
+    # NCBI shows programs a CAPTCHA in place of its list of downloads, but serves each
+    # file.
+    name = f"{accession}_raw_counts_GRCh38.p13_NCBI.tsv.gz"
+    try:
         query = f"type=rnaseq_counts&acc={accession}&format=file&file={name}"
         return client.get("geo_web", f"download/?{query}")
-    raise NotFound(
-        f"{accession} has no expression table, and NCBI has no counts for it. Download "
-        "its supplementary files and use read_cohort; geo_samples gives the annotation."
-    )
+    except NotFound as error:
+        if error.refused:
+            raise
+        raise NotFound(
+            f"{accession} has no expression table, and NCBI has no counts for it. "
+            "Download "
+            "its supplementary files and use read_cohort; geo_samples gives the "
+            "annotation."
+        ) from error
 
 # %% ../../nbs/fetch/studies.ipynb #56253857
 def geo_samples(
@@ -101,9 +105,16 @@ def geo(
     files = {paths[-1].name: {"name": "expression"}}
     if sheet.head and used:
         try:
-            paths.append(_platform(used, client))
-        except NotFound:
-            notes.append(f"GEO has no annotation for {used}, so probes have no genes.")
+            path = _platform(used, client)
+            # GEO's own text is often Latin-1, which leaves gene symbols as they are.
+            read_platform(path, encoding="latin-1")
+        except InputError as error:
+            notes.append(
+                f"Probes have no genes, since {used} could not be read. {error}"
+            )
+        else:
+            paths.append(path)
+            files[path.name] = {"encoding": "latin-1"}
     notes += map(provenance, paths)
     merged = merge_settings({"files": files}, settings)
     return read_cohort(paths, quiet=True, notes=notes, **merged)
@@ -115,4 +126,6 @@ def cbioportal(
     """A cBioPortal study, by its ID. `settings` are as in `read_cohort`."""
     study = check_name("study", study, r"\w[\w-]*", "acc_tcga_pan_can_atlas_2018")
     path = (client or Client()).get("cbioportal", f"{study}.tar.gz")
-    return read_cohort(path, quiet=True, notes=[provenance(path)], **settings)
+    return read_cohort(
+        path, quiet=True, draft=False, notes=[provenance(path)], **settings
+    )

@@ -21,7 +21,7 @@ from ..io._folder.read_cohort import read_cohort
 from ..io._layers.layer_files import undo_log
 from ..io._layers.matrices import matrix_layer
 from ..io._text.cells import key
-from ..io._text.sheets import open_sheet
+from ..io._text.tables import open_sheet
 
 # %% ../../nbs/fetch/xena.ipynb #aca86362
 RARE_CANCERS = {
@@ -54,7 +54,7 @@ TARGET_CANCERS = {
 
 # %% ../../nbs/fetch/xena.ipynb #4c7bd34c
 Datasets = Mapping[str, tuple[str, str, FileSettings]]
-MATRIX: FileSettings = {"role": "matrix", "samples": "columns"}
+MATRIX: FileSettings = {"role": "matrix", "samples": "columns", "measure": "all"}
 COUNTS: FileSettings = {**MATRIX, "unlog": "counts"}
 CLINICAL: FileSettings = {"role": "clinical"}
 GISTIC = "Gistic2_CopyNumber_Gistic2_all_thresholded.by_genes"
@@ -128,19 +128,24 @@ def _cohort(
     for name in (*wanted, "survival", "clinical"):
         hub, dataset, settings = datasets[name]
         try:
-            paths[name] = _dataset(client, hub, dataset.format(code))
-        except NotFound:
+            dataset = dataset.format(code)
+            paths[name] = client.get_optional(hub, f"{dataset}.gz", dataset)
+        except NotFound as error:
             if layers is not None and name in wanted:
                 raise
-            notes.append(f"Xena has no {name} data for {code}.")
+            also = ", or refused the request (403)" if error.refused else ""
+            notes.append(f"Xena has no {name} data for {code}{also}.")
             continue
         files[paths[name].name] = {**settings, "name": name}
+        files[paths[name].name] |= {"assay": name} if name in omics else {}
         notes.append(provenance(paths[name]))
     if not paths.keys() & set(omics):
         raise NotFound(f"Xena has no omics data for {code}, or refused the request.")
     defaults: dict[str, object] = {"files": files}
     if "survival" in paths and not stated.keys() & {"time", "event"}:
         defaults |= {"time": "OS.time", "event": "OS", "time_unit": "days"}
+        # This table is curated, and is later than the clinical one.
+        defaults["doubtful"] = "keep"
     merged = merge_settings(defaults, stated)
     return read_cohort(list(paths.values()), quiet=True, notes=notes, **merged)
 
@@ -187,12 +192,15 @@ def gtex(
 ) -> pd.DataFrame:
     """Normal samples by Ensembl genes, in "counts" or "tpm".
 
-    - `tissue`: one or more tissues ("Kidney - Cortex") or sites ("Kidney").
+    - `tissue`: one or more tissues ("Kidney - Cortex") or sites ("Kidney"). A site
+      leaves out cultured cells, which are named as "Cells - Transformed Fibroblasts".
     """
     check_choice("unit", unit, COMPENDIUM)
     client = client or Client()
     samples, chosen = gtex_tissues(client), set()
-    keys = samples.map(key)
+    # GTEx files its fibroblast cultures under skin, and its cell lines under blood.
+    cultured = samples["tissue"].str.startswith("Cells")
+    keys = samples.assign(site=samples["site"].mask(cultured, "")).map(key)
     for name in [tissue] if isinstance(tissue, str) else tissue:
         if not (fits := (keys == key(name)).any(axis=1)).any():
             known = sorted({*samples["site"], *samples["tissue"]} - {""})
@@ -203,7 +211,12 @@ def gtex(
     sheet = open_sheet(path, decimal=".")
     if not chosen & set(sheet.header):
         raise InputError(f"{dataset} has no sample of {tissue}.")
-    layer = undo_log(matrix_layer(sheet, "columns", only=chosen), kind, dataset, offset)
+    layer = undo_log(
+        matrix_layer(sheet, "columns", measure="all", only=chosen),
+        kind,
+        dataset,
+        offset,
+    )
     if absent := sorted(chosen - set(sheet.header)):
         layer.notes.append(
             f"{dataset} lacks {counted(len(absent), 'sample')}: "

@@ -14,6 +14,7 @@ from ._families.carriers import cosegregation as cosegregation
 from ._case_control.genotype_counts import hardy_weinberg as hardy_weinberg
 from ._case_control.genotypes import Genotypes as Genotypes
 from ._case_control.genotypes import read_plink as read_plink
+from ._case_control.genotypes import read_vcf as read_vcf
 from ._pedigrees.pedigree import Pedigree as Pedigree
 from ._pedigrees.files import read_pedigree as read_pedigree
 from ._families.expected_lod import expected_lod as expected_lod

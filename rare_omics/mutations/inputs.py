@@ -21,19 +21,20 @@ from rare_omics.core.errors import (
     counted,
     examples,
 )
-from ..core.tables import no_overlap_error, sort_ids
+from ..core.tables import check_columns, no_overlap_error, sort_ids
 from ..data.cohort import Cohort
 from ..data.identifiers import choose_samples
 from ..data.layers import MAX_FEATURES, check_layer
 from ..io._layers.annotation import with_notes
 from rare_omics.io._layers.mutations import (
-    EFFECT,
     SAMPLE,
     SYMBOL,
-    counted_calls,
+    call_columns,
     read_maf,
+    standard_calls,
     tabulate_calls,
 )
+from ..io._layers.variant_classes import counted_calls
 from ..io._text.cells import find_column
 
 Source = Cohort | pd.DataFrame | str | Path
@@ -47,6 +48,7 @@ class Reading(TypedDict, total=False):
     panels: Mapping[str, Collection[str]] | None
     effects: Collection[str] | None
     failed: bool
+    status: Collection[str] | None
 
 
 @dataclass
@@ -68,39 +70,28 @@ def by_patient(values: Any, name: str, notes: list[str]) -> Any:
 
 
 def _from_maf(maf: pd.DataFrame, notes: list[str], options: Reading) -> Mutations:
-    spellings = {
-        "sample": SAMPLE,
-        "gene": SYMBOL,
-        "effect": EFFECT,
-        "filter": "filter",
+    if maf.empty:
+        raise InputError("The MAF has no calls.")
+    place = {
         "position": "startposition start position pos",
         "allele": "tumorseqallele2 alt",
     }
-    found = {name: find_column(maf, each) for name, each in spellings.items()}
-    calls = pd.DataFrame(
-        {
-            name: maf[column].astype("string").fillna("").str.strip().to_numpy(object)
-            for name, column in found.items()
-            if column is not None
-        }
+    check_columns(text := maf[call_columns(maf.columns, **place)], "The MAF")
+    text = text.astype("string").fillna("").apply(lambda cells: cells.str.strip())
+    calls = standard_calls(text.astype(object), "The MAF", **place).reset_index(
+        drop=True
     )
-    if calls.empty:
-        raise InputError("The MAF has no calls.")
-    if (blank := calls["sample"] == "").any():
-        raise InputError(
-            f"Call {blank.argmax() + 1} of the MAF has no {found['sample']}. "
-            "Fill it in or remove the line."
-        )
     if "position" in calls:
         # Files that were merged from several callers repeat their calls.
         if (repeats := calls.duplicated() & (calls["position"] != "")).any():
             notes.append(f"Left out {counted(int(repeats.sum()), 'repeated call')}.")
             calls = calls[~repeats]
     effects, panels = options.get("effects"), options.get("panels")
-    keep = counted_calls(calls, "The MAF", notes, effects, options.get("failed", False))
-    table = tabulate_calls(
-        calls, keep, "The MAF", notes, options.get("sequenced"), panels
-    )
+    failed, status = options.get("failed", False), options.get("status")
+    keep = counted_calls(calls, "The MAF", notes, effects, failed, status)
+    if (sequenced := options.get("sequenced")) is None:
+        sequenced = maf.attrs.get("sequenced")
+    table = tabulate_calls(calls, keep, "The MAF", notes, sequenced, panels)
     rows = choose_samples(table.index, "The MAF", notes)
     owners = {table.index[row]: patient for patient, row in rows.items()}
     calls = calls[keep].assign(patient=calls["sample"][keep].map(owners))
@@ -179,6 +170,8 @@ def as_table(mutations: Source, **reading: Unpack[Reading]) -> pd.DataFrame:
     - `panels`: for a MAF, `{sample: genes}` for those who were sequenced on a panel.
     - `effects`: for a MAF, the classes that count; by default, protein-changing ones.
     - `failed`: for a MAF, whether to keep calls that failed the caller's filter.
+    - `status`: for a MAF, the values of Mutation_Status that count; by default,
+      somatic.
 
     What was left out is in the table's `attrs["notes"]`.
     """

@@ -10,7 +10,6 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from html import escape
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any, Self
 
 import pandas as pd
@@ -20,7 +19,7 @@ from .. import __version__
 from ..core.errors import InputError, check_seed, counted, examples
 from ..core.export import file_names, write_tables
 from ..core.result import Result, joined_methods
-from ..core.storage import atomic_path
+from ..core.storage import atomic_path, scratch_folder
 from ..data.cohort import Cohort
 from ..pathways._inputs.sets import GeneSets
 from . import biology, outcomes, sections
@@ -45,9 +44,19 @@ MEANING = {
 }
 
 # %% auto #0
-__all__ = ['MEANING', 'check_folder', 'Report', 'report']
+__all__ = ['MEANING', 'check_page', 'check_folder', 'Report', 'report']
 
 # %% ../../nbs/reporting/report.ipynb #837b2137
+def check_page(path: str | Path) -> None:
+    """Refuse a name that is not a web page's, which no file of data has."""
+    if Path(path).expanduser().resolve().suffix.lower() not in (".html", ".htm"):
+        raise InputError(
+            f"A report is a web page, so {path} must end in .html. For a PDF, print "
+            "the "
+            "page from a browser."
+        )
+
+
 def check_folder(folder: str | Path) -> Path:
     """Refuse to export into a folder that holds anything, or has no parent."""
     target = Path(folder).expanduser().resolve()
@@ -148,6 +157,7 @@ class Report:
 
     def save(self, path: str | Path) -> Path:
         """Write the page to `path`, and return that."""
+        check_page(path)
         with atomic_path(path) as scratch:
             scratch.write_bytes(self.html.encode())
         return Path(path)
@@ -160,8 +170,8 @@ class Report:
         - `csv`: also write each table as text, for programs.
         """
         target = check_folder(folder)
-        with TemporaryDirectory(dir=target.parent, prefix=".saving-") as temporary:
-            (scratch := Path(temporary) / "export" / "figures").mkdir(parents=True)
+        with scratch_folder(target.parent) as temporary:
+            (scratch := temporary / "export" / "figures").mkdir(parents=True)
             for name, part in self._named("figure"):
                 svg = base64.b64decode(part.image)
                 if part.source is not None:

@@ -20,7 +20,7 @@ from ...core.errors import InputError
 from ...core.figures import PALETTE, literal, panel
 from .chart_layout import Couples, lay_out
 from .descent import Links, kinship_matrix
-from .sheet_columns import parse_diagnoses
+from .diagnoses import parse_diagnoses
 
 # Lengths are in units of the least distance between neighbours.
 RADIUS, TEXT_LINE, INCHES, POINTS = 0.19, 0.18, 0.7, 7.0

@@ -24,14 +24,13 @@ from rare_omics.genetics._pedigrees.checks import (
     settle_sexes,
 )
 from .descent import kinship_matrix
+from .diagnoses import first_onset, parse_diagnoses
 from rare_omics.genetics._pedigrees.markers import (
     Markers,
     markers_from_columns,
     mendelian_errors,
 )
 from rare_omics.genetics._pedigrees.sheet_columns import (
-    first_onset,
-    parse_diagnoses,
     person_labels,
     tidy_people,
 )
@@ -54,6 +53,8 @@ class Pedigree:
       rs1042522 or D17S786.
     - `x_markers`: those on the X chromosome, with a male's allele written twice.
     - `add_parents`: add a founder for each parent who has no row.
+    - `affected_value`: the diagnoses that count, where their words do not name a
+      tumour.
     - `mendel`: `"error"` refuses a Mendelian inconsistency. `"blank"` removes that
       marker's calls from the child and parents, and lists them in `.mendel_errors`.
 
@@ -69,6 +70,7 @@ class Pedigree:
         add_parents: bool = False,
         mendel: str = "error",
         decimal: str | None = None,
+        affected_value: object = None,
     ) -> None:
         check_choice("mendel", mendel, ("error", "blank"))
         if not isinstance(table, pd.DataFrame) or table.empty:
@@ -77,7 +79,8 @@ class Pedigree:
                 "For a file, use read_pedigree."
             )
         notes: list[str] = []
-        people = absent_parents(tidy_people(table, notes, decimal), add_parents, notes)
+        people = tidy_people(table, notes, decimal, affected_value)
+        people = absent_parents(people, add_parents, notes)
         people.index = self.listed = person_labels(people.family, people.id)
         settle_sexes(people, notes)
         if not isinstance(markers, Markers):

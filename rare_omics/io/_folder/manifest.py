@@ -6,13 +6,14 @@
 __all__ = ['MANIFEST', 'VERSION', 'ROLES', 'FileSettings', 'Settings', 'read_manifest', 'merge_settings']
 
 # %% ../../../nbs/io/folder/manifest.ipynb #9aec3af1
+import re
 import tomllib
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, TypedDict
 
 from ...core.errors import InputError, check_choice, check_type
-from .._clinical.follow_up import SurvivalOptions
+from .._clinical.endpoint import SurvivalOptions
 from .._text.files import text_lines
 
 MANIFEST, VERSION = "cohort.toml", 1
@@ -30,21 +31,28 @@ ROLES = (
 class FileSettings(TypedDict, total=False):
     """What can be stated about one file.
 
-    - `role`: one of `ROLES`. `name`, `kind`: of the layer that it becomes.
+    - `role`: one of `ROLES`. `name`, `kind`, `assay`: of the layer that it becomes.
     - `samples`: "rows" or "columns". `id`: a clinical sheet's column of IDs.
-    - `decimal`, `encoding`, `unlog`: as in `read_layer`.
-    - `effects`, `failed`: as in `read_mutations`.
+    - `sample_type`, `normal_value`: its column that tells tumours from normals, or
+      False, and the values in it that mean normal.
+    - `decimal`, `encoding`, `unlog`, `measure`: as in `read_layer`.
+    - `effects`, `failed`, `status`: as in `read_mutations`.
     - `collapse`: "promoter" or "gene" for beta values; "hg38" for segments to genes.
     """
 
     role: str
     name: str
     kind: str
+    assay: str
     samples: str
     id: str
     decimal: str
     encoding: str
     unlog: str
+    measure: str
+    sample_type: str | bool
+    normal_value: object
+    status: list[str]
     effects: list[str]
     failed: bool
     collapse: str
@@ -54,7 +62,7 @@ class Settings(SurvivalOptions, total=False):
     """What can be stated about a cohort, besides `SurvivalOptions`.
 
     - `files`: `{file name: FileSettings}`. `ignore`: names of files to pass over.
-    - `kinds`, `batch`: as in `Cohort`.
+    - `kinds`, `assays`, `roles`, `types`, `batch`, `patient`: as in `Cohort`.
     - `sequenced`: the samples that were sequenced, or a clinical yes/no column.
     - `survival`: False to read none.
     - `normals`: True for a cohort of the normal samples in place of the tumours.
@@ -64,6 +72,10 @@ class Settings(SurvivalOptions, total=False):
     files: Mapping[str, FileSettings]
     ignore: Iterable[str]
     kinds: Mapping[str, str]
+    assays: Mapping[str, str]
+    roles: Mapping[str, str]
+    types: Mapping[str, str]
+    patient: str | bool
     batch: str | Mapping[str, str] | None
     sequenced: Iterable[str] | str | None
     survival: bool
@@ -71,15 +83,23 @@ class Settings(SurvivalOptions, total=False):
     keep_normals: bool
 
 
-def read_manifest(path: Path) -> dict[str, Any]:
-    """Read a manifest of this version or an earlier one."""
+def read_manifest(path: Path) -> list[dict[str, Any]]:
+    """Read the top lines and the sections of a manifest, unless it is too new."""
+    # Apart, so that a line pasted at the top may be about a file that has a section.
+    top, *rest = re.split(r"(?m)^(?=\[)", "".join(text_lines(path)), maxsplit=1)
     try:
-        stated = tomllib.loads("".join(text_lines(path)))
+        parts = [
+            tomllib.loads(top),
+            tomllib.loads("\n" * top.count("\n") + "".join(rest)),
+        ]
     except tomllib.TOMLDecodeError as error:
-        raise InputError(f"{path.name} is not valid TOML: {error}.") from error
-    if stated.pop("version", 1) not in range(1, VERSION + 1):
+        raise InputError(
+            f"{path.name} is not valid TOML: {error}. Give each setting once, and put "
+            'words in straight quotation marks, as in: event = "status"'
+        ) from error
+    if parts[0].pop("version", 1) not in range(1, VERSION + 1):
         raise InputError(f"{path.name} is for a newer rare_omics. Upgrade to read it.")
-    return stated
+    return parts
 
 
 # The settings that are not text. An event's value can be anything.
@@ -89,12 +109,18 @@ _TYPES: dict[str, tuple[Any, str]] = {
         (bool, "true or false"),
     ),
     **dict.fromkeys(
-        ["time", "ignore", "sequenced", "effects"],
+        ["time", "ignore", "sequenced", "effects", "status"],
         (Iterable, "a name or a list of names"),
     ),
-    **dict.fromkeys(["files", "kinds"], (Mapping, "a table of names and values")),
+    **dict.fromkeys(
+        ["files", "kinds", "assays", "roles", "types", "endpoints"],
+        (Mapping, "a table of names and values"),
+    ),
     "batch": (str | Mapping | bool, "a column, or a table of layers and columns"),
-    "event_value": (object, ""),
+    **dict.fromkeys(
+        ["death_time", "sample_type", "patient"], (str | bool, "a column, or false")
+    ),
+    **dict.fromkeys(["event_value", "censored_value", "normal_value"], (object, "")),
 }
 
 
@@ -118,6 +144,10 @@ def merge_settings(*sources: Mapping[str, Any]) -> dict[str, Any]:
         by_file = merged.pop("files", {})
         if not all(isinstance(each, Mapping) for each in by_file.values()):
             raise InputError('files must look like {"rna.csv": {"samples": "rows"}}.')
+        if not all(
+            isinstance(e, Mapping) for e in merged.get("endpoints", {}).values()
+        ):
+            raise InputError('endpoints must look like {"PFS": {"time": "pfs_days"}}.')
         for file, settings in by_file.items():
             for name, value in settings.items():
                 _check_setting(name, value, FileSettings.__optional_keys__, f"{file}: ")

@@ -4,23 +4,25 @@
 
 # %% auto #0
 __all__ = ['GENE', 'ENTREZ', 'CHROMOSOME', 'POSITION', 'FEATURE_ID', 'ANNOTATION', 'Layer', 'with_notes', 'chromosome_names',
-           'describe_features', 'name_features']
+           'describe_features', 'described', 'named_layer']
 
 # %% ../../../nbs/io/layers/annotation.ipynb #0ec416ff
-from dataclasses import dataclass, field
+import re
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ...core.errors import InputError, counted, examples
+from ...core.tables import numeric_table
 from ...data.genes import gene_symbols, gene_table
 from .genes import repair_dates
 from .._text.cells import find_column
 
 GENE = (
     "hugosymbol genesymbol genename symbol hgncsymbol externalgenename prgenesymbol "
-    "gene genes"
+    "genenames gene genes"
 )
 ENTREZ = "entrezgeneid entrezid entrezgene entrez geneid locusid"
 CHROMOSOME = (
@@ -30,11 +32,12 @@ POSITION = "position pos mapinfo genomiccoordinate start startposition chromstar
 FEATURE_ID = (
     f"idref probe probeid probesetid probeset targetid ilmnid {GENE} {ENTREZ} feature "
     "featureid ensembl ensemblid ensemblgeneid transcriptid mirna mirnaid protein "
-    "proteinid compositeelementref entitystableid cpg metabolite region"
+    "proteinid compositeelementref entitystableid cpg metabolite region "
+    "proteinids proteingroup"
 )
 ANNOTATION = frozenset(
     f"{FEATURE_ID} {CHROMOSOME} {POSITION} name description end endposition chromend "
-    "strand length width genetype biotype".split()
+    "strand length width genetype biotype nsequences nproteotypicsequences".split()
 )
 
 # %% ../../../nbs/io/layers/annotation.ipynb #bc86e7a8
@@ -44,7 +47,7 @@ class Layer:
 
     - `values`: samples by features.
     - `features`, `samples`: the annotation of each, if there is any.
-    - `kind`: the kind of layer, where the format tells.
+    - `kind`, `assay`: the kind of layer and what was measured, where the format tells.
     - `notes`: what was inferred, changed or left out.
     """
 
@@ -53,6 +56,7 @@ class Layer:
     samples: pd.DataFrame | None = None
     kind: str | None = None
     notes: list[str] = field(default_factory=list)
+    assay: str | None = None
 
     def table(self) -> pd.DataFrame:
         """The values, with the notes in `attrs["notes"]`."""
@@ -68,7 +72,7 @@ def with_notes(table: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
 def chromosome_names(text: "pd.Series[Any]") -> "pd.Series[Any]":
     """Read 17 from chr17 or 17p13.1, and X from chrX or 23."""
     codes, levels = pd.factorize(text.fillna("").astype(str))
-    pattern = r"^(?:CHR)?0?(\d\d?|X|Y|MT?)(?:$|[PQ;.|]|CEN|Y$)"
+    pattern = r"^(?:CHR)?0?([1-9]\d?|X|Y|MT?)(?:$|[PQ;.|]|CEN|Y$)"
     names = pd.Series(levels, dtype=object).str.upper().str.extract(pattern)[0]
     names = names.map(lambda name: {"23": "X", "24": "Y", "M": "MT"}.get(name, name))
     return pd.Series(names.to_numpy()[codes], index=text.index)
@@ -79,23 +83,22 @@ def _genes_of(labels: pd.DataFrame, id_name: str) -> "pd.Series[Any]":
     genes = pd.Series(None, index=labels.index, dtype=object)
     columns = labels.assign(**{id_name or "id": labels.index})
     if (symbol := find_column(labels, GENE)) is not None:
-        genes = labels[symbol].replace("", None)
+        genes = labels[symbol].mask(labels[symbol].str.contains("^$|;"), None)
     if (entrez := find_column(columns, ENTREZ)) is not None:
         genes = genes.where(
             genes.notna(), gene_symbols(columns[entrez], "entrez").array
         )
-    if not labels.index.str.isdigit().all():
-        known = gene_symbols(labels.index)
-        # A few names that happen to be symbols do not make these features genes.
-        if known.notna().mean() >= 0.25:
-            genes = genes.where(genes.notna(), known.array)
+    some = labels.index[:: 1 + len(labels) // 2000]
+    # A few names that happen to be symbols do not make these features genes.
+    if not some.str.isdigit().all() and gene_symbols(some).notna().mean() >= 0.25:
+        genes = genes.where(genes.notna(), gene_symbols(labels.index).array)
     return genes
 
 # %% ../../../nbs/io/layers/annotation.ipynb #2b59a51c
 def describe_features(labels: pd.DataFrame, id_name: str = "") -> pd.DataFrame | None:
     """Add gene, chromosome and position to annotation that is indexed by feature."""
     genes = _genes_of(labels, id_name)
-    chromosomes = genes.map(gene_table()["chromosome"])
+    chromosomes = genes.map(gene_table()["chromosome"]) if genes.any() else genes
     if (column := find_column(labels, CHROMOSOME)) is not None:
         stated = chromosome_names(labels[column])
         chromosomes = stated.where(stated.notna(), chromosomes.array)
@@ -110,28 +113,35 @@ def describe_features(labels: pd.DataFrame, id_name: str = "") -> pd.DataFrame |
     return table if table.shape[1] else None
 
 
-def name_features(
-    values: pd.DataFrame,
-    labels: pd.DataFrame,
-    id_name: str,
-    name: str,
-    notes: list[str],
-) -> tuple[pd.DataFrame, pd.DataFrame | None]:
-    """Give the columns of `values` distinct names, and describe them.
+def described(layer: Layer) -> Layer:
+    """Turn the text that a file gave about its features into their annotation."""
+    labels = layer.features
+    if labels is None:
+        labels = pd.DataFrame(index=layer.values.columns)
+    names = pd.Index([re.sub(r"#\d+$", "", e) if "#" in e else e for e in labels.index])
+    features = describe_features(labels.set_axis(names), str(labels.index.name or ""))
+    if features is not None:
+        features.index = layer.values.columns
+    return replace(layer, features=features)
+
+
+def named_layer(
+    values: pd.DataFrame, labels: pd.DataFrame, name: str, notes: list[str]
+) -> Layer:
+    """Make a layer whose features have distinct names, and are not yet `described`.
 
     - `labels`: text with one row per feature, indexed by the names in the file.
     """
-    ids = pd.Series(repair_dates(list(labels.index), name, notes), dtype=object)
-    for column in labels:
-        if (blank := ids == "").any():
-            ids[blank] = labels[column].to_numpy()[blank]
-    if (blank := ids == "").any():
+    ids = pd.Series(repair_dates(labels.index.tolist(), name, notes), dtype=object)
+    for _, cells in labels.items() if not ids.all() else ():
+        ids = ids.mask(ids == "", cells.set_axis(ids.index))
+    if not ids.all():
         raise InputError(
-            f"{name} has no name for {counted(int(blank.sum()), 'feature')}, such as "
-            f"number {blank.argmax() + 1}. Name or remove them."
+            f"{name} has no name for {counted((ids == '').sum(), 'feature')}, such as "
+            f"number {(ids == '').argmax() + 1}. Name or remove them."
         )
-    features = describe_features(labels.set_axis(pd.Index(ids)), id_name)
-    if (repeats := ids.duplicated(keep=False)).any():
+    if not (index := pd.Index(ids.to_numpy())).is_unique:
+        repeats = ids.duplicated(keep=False)
         notes.append(
             f"{name}: numbered the repeats of {examples(ids[repeats].unique())}, "
             "by falling mean."
@@ -142,5 +152,9 @@ def name_features(
         )
         rank = ids[order.index].groupby(ids[order.index]).cumcount() + 1
         ids[rank.index] += np.where(rank > 1, "#" + rank.astype(str), "")
-    values.columns = pd.Index(ids.tolist())
-    return values, None if features is None else features.set_axis(values.columns)
+        index = pd.Index(ids.to_numpy())
+    values.columns = index
+    labels = labels.set_axis(index.rename(labels.index.name))
+    size = f"{counted(len(values), 'sample')} and {counted(len(index), 'feature')}"
+    notes.append(f"{name}: {size}.")
+    return Layer(numeric_table(values, name), labels, notes=notes)

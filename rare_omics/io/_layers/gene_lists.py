@@ -16,7 +16,6 @@ from ...core.errors import InputError, check_number, counted, examples
 from ...core.tables import check_unique
 from .annotation import with_notes
 from .genes import repair_dates
-from .matrices import read_numbers
 from rare_omics.io._text.cells import (
     clean,
     find_column,
@@ -26,7 +25,8 @@ from rare_omics.io._text.cells import (
 )
 from .._text.delimiters import split
 from .._text.files import existing, plain_name, text_lines
-from .._text.sheets import Options, Sheet, open_sheet
+from .._text.sheets import Sheet
+from .._text.tables import Options, as_data, checked, open_sheet
 
 FIRST_NODE = "node1 protein1 source gene1 genea from"
 SECOND_NODE = "node2 protein2 target gene2 geneb to"
@@ -39,7 +39,7 @@ def read_gmt(path: str | Path, encoding: str | None = None) -> dict[str, list[st
     for number, line in enumerate(text_lines(path, encoding), start=1):
         if not line.strip():
             continue
-        name, *rest = map(clean, split(line.rstrip("\n"), "\t"))
+        name, *rest = map(clean, split(line, "\t"))
         if not name or not rest:
             raise InputError(
                 f"Line {number} of {path.name} must hold a name, a description and "
@@ -51,20 +51,14 @@ def read_gmt(path: str | Path, encoding: str | None = None) -> dict[str, list[st
     return sets
 
 
-def _as_data(sheet: Sheet, header: list[str]) -> None:
-    """Treat what looked like a header as the first row."""
-    sheet.head.insert(0, sheet.header)
-    sheet.header, sheet.header_line = header, sheet.header_line - 1
-
-
 def read_rnk(path: str | Path, **options: Unpack[Options]) -> "pd.Series[float]":
     """Read a ranking, with or without a header: scores by gene."""
     sheet = open_sheet(path, **options)
     if len(sheet.header) != 2:
         raise InputError(f"{sheet.name} must have two columns: gene and score.")
     if not is_word(sheet.header[1]):
-        _as_data(sheet, ["gene", "score"])
-    text, scores = read_numbers(sheet, [0], [1])
+        as_data(sheet, ["gene", "score"])
+    text, scores = sheet.read([0], [1])
     genes = repair_dates(text.iloc[:, 0].tolist(), sheet.name, sheet.notes)
     index = pd.Index([gene or None for gene in genes], name="gene")
     check_unique(index, sheet.name, "gene")
@@ -146,7 +140,7 @@ def read_network(
     check_number("min_score", min_score, 0, 1)
     path, notes = existing(path), []
     if plain_name(path).suffix.lower() == ".sif":
-        edges = _sif_edges(path, options.get("encoding"))
+        edges = _sif_edges(path, checked(options).get("encoding"))
     else:
         sheet = open_sheet(path, **options)
         edges, notes = _table_edges(sheet), sheet.notes

@@ -74,9 +74,9 @@ def _symbol_before(date: str) -> str:
 
 def repair_dates(genes: list[str], name: str, notes: list[str]) -> list[str]:
     """Report symbols that became dates, and restore those that can be restored."""
-    distinct = set(genes)
-    dates = sorted(filter(DATE.fullmatch, distinct))
-    if not dates or 2 * sum(map(str.isdigit, distinct)) > len(distinct):
+    suspects = {each for each in genes if each < "A" or "-" in each or " " in each}
+    dates = sorted(filter(DATE.fullmatch, suspects))
+    if not dates or 2 * sum(map(str.isdigit, genes)) > len(genes):
         return genes
     before = {date: _symbol_before(date) for date in dates}
     listed = [

@@ -26,7 +26,8 @@ from rare_omics.core.errors import (
 )
 from ...core.storage import atomic_path
 from ...data.cohort import Cohort
-from .._clinical.follow_up import Endpoints, SurvivalOptions, find_survival
+from .._clinical.endpoint import SurvivalOptions
+from .._clinical.follow_up import Endpoints, find_survival
 from .._folder.patients import join_sheets
 from .._text.files import existing
 

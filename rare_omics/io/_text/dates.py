@@ -14,6 +14,7 @@ import pandas as pd
 
 from ...core.errors import InputError, examples
 from .cells import MISSING_NUMBER
+from .questions import Question
 
 # Spreadsheets count days from here; their dates from 1927 to 2119 are accepted.
 EPOCH, SERIALS = datetime(1899, 12, 30), (10_000, 80_000)
@@ -30,6 +31,8 @@ def _day_number(value: object, day_first: bool) -> float | None:
         return float(text)
     text = re.sub(r"[ T]\d\d?:\d\d.*", "", text)
     text = re.sub(r"^(\d{4})(\d\d)(\d\d)$", r"\1 \2 \3", text)
+    text = re.sub(r"(?<=\d)(st|nd|rd|th)\b", "", text)
+    text = re.sub(r"^(\d\d?)([A-Za-z]{3})(\d+)$", r"\1 \2 \3", text)  # SAS: 01FEB2024
     for layout in (*CLEAR, *ORDERS[day_first]):
         try:
             date = datetime.strptime(re.sub(r"[-/.,\s]+", " ", text), layout)
@@ -59,8 +62,12 @@ def day_numbers(dates: pd.DataFrame, day_first: bool | None = None) -> pd.DataFr
         if not failed
     ]
     if not tables[0].equals(tables[-1]):
-        raise InputError(
+        raise Question(
             f"The dates in {examples(dates)} can be read with the day or the month "
-            "first. State day_first=True or day_first=False."
+            "first.",
+            {
+                "01/02/2024 is in February": {"day_first": True},
+                "01/02/2024 is in January": {"day_first": False},
+            },
         )
     return tables[0]
