@@ -28,6 +28,8 @@ class Handler(BaseHTTPRequestHandler):
             reply = reply.pop(0) if len(reply) > 1 else reply[0]
         if reply == "silence":
             self.rfile.read(1)  # until the client gives up
+        elif callable(reply):
+            reply(self)
         elif isinstance(reply, int):
             self.send_error(reply)
         else:
@@ -113,6 +115,46 @@ def test_what_is_not_data_is_never_cached(server, client, reply, cause, tries):
 def test_a_busy_server_is_tried_again(server, client):
     server.files[HALLMARK] = [429, "broken", GMT]
     assert list(ro.fetch.msigdb("hallmark", client=client)) == ["SET"]
+
+
+def answer(status, body=b"", **headers):
+    def send(handler):
+        handler.server.headers = handler.headers
+        handler.send_response(status)
+        for name, value in headers.items():
+            handler.send_header(name.replace("_", "-"), value)
+        handler.end_headers()
+        handler.wfile.write(body)
+
+    return send
+
+
+@pytest.mark.parametrize("resumes", [True, False])
+def test_a_broken_transfer_goes_on(server, client, resumes):
+    whole = b"".join(b"SET%d\turl\tTP53\n" % number for number in range(9000))
+    rest = answer(206, whole[2**16 :], Content_Range=f"bytes {2**16}-/{len(whole)}")
+    start = answer(200, whole[: 2**16], Content_Length=len(whole), ETag='"1"')
+    server.files[HALLMARK] = [start, rest if resumes else answer(200, whole)]
+    assert len(ro.fetch.msigdb(client=client)) == 9000
+    assert server.headers["Range"] == f"bytes={2**16}-"
+    record = json.loads(next(client.cache.rglob("*.json")).read_text())
+    assert record["sha256"] == hashlib.sha256(whole).hexdigest()
+
+
+def test_the_server_says_how_long_to_wait(server, client, monkeypatch):
+    monkeypatch.setattr("time.sleep", (waits := []).append)
+    server.files[HALLMARK] = [answer(429, Retry_After=40), GMT]
+    assert ro.fetch.msigdb(client=client) and 40 in waits
+
+
+@pytest.mark.parametrize("absent", [403, 404])
+def test_a_cohort_with_gaps_opens_offline(server, client, absent):
+    names = ("somaticmutation_wxs", "survival", "clinical")
+    server.files = {f"/gdc/TARGET-RT.{name}.tsv.gz": [absent, 503] for name in names}
+    counts = packed("Ensembl_ID TARGET-52-PAAAAA-01A\nENSG00000141510.18 3\n")
+    server.files["/gdc/TARGET-RT.star_counts.tsv.gz"] = [counts, 503]
+    first, again = (ro.fetch.target("RT", client=client) for _ in range(2))
+    assert first.notes == again.notes and ("403" in first.notes[1]) == (absent == 403)
 
 
 @pytest.mark.parametrize("source", ["geo", "cbioportal", "tcga", "target", "msigdb"])

@@ -64,6 +64,19 @@ FAMILY = (
     "a,,,m,sarcoma 34; lung (60),70,no,,A/G\nb,,,f,,68,no,,A/A\n"
     "c,a,b,f,breast 29,41,yes,MZ1,AG\nd,a,b,f,,41,no,MZ1,AG\n"
 )
+VCF = (
+    '##INFO=<ID=CSQ,Description="Format: Allele|Consequence|SYMBOL">\n'
+    "#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO\tFORMAT\tNORMAL\tP1\n"
+    "17\t9\trs1\tC\tT,A\t.\tPASS\tCSQ=T|stop_gained|TP53\tGT:DP\t0/0:9\t0/1:9\n"
+)
+SALMON = "Name\tEffectiveLength\tNumReads\nt1\t7\t1.5\nt2\t8\t2\n"
+ASCAT = "sample,chr,startpos,endpos,nMajor,nMinor\nP1,1,1,900,1,1\nP1,2,5,70,2,0\n"
+MAXQUANT = "Protein IDs,Intensity P1,Intensity P2,Reverse\nQ1,500,0,\nQ2,9,700,+\n"
+OLINK = "SampleID,OlinkID,Assay,NPX\nP1,OID1,IL6,1.5\nP2,OID1,IL6,2\n"
+REDCAP = (
+    "record_id,redcap_event_name,last contact date,diagnosis date,status\n"
+    "P1,a,2020-02-01,2020-01-01,Alive\nP1,b,2021-03-01,,Dead\n"
+)
 META = (
     "cancer_study_identifier: a\ngenetic_alteration_type: MRNA_EXPRESSION\n"
     "datatype: CONTINUOUS\nstable_id: rna\ndata_filename: data_rna.txt\n"
@@ -132,6 +145,16 @@ READERS = {
     "ped": (ro.genetics.read_pedigree, {"a.ped": PED, "a.map": "17 rs1 0 100\n"}),
     "family": (ro.genetics.read_pedigree, {"a.csv": FAMILY}),
     "plink": (lambda path: ro.genetics.read_plink(path).dosages(), PLINK),
+    "genotypes": (lambda path: ro.genetics.read_vcf(path).dosages(), {"a.vcf": VCF}),
+    "vcf": (ro.io.read_mutations, {"a.vcf": VCF}),
+    "salmon": (
+        read_folder,
+        {"a.sf": SALMON, "b.sf": SALMON, "t2g.csv": "t1,G\nt2,G\n"},
+    ),
+    "ascat": (ro.io.read_seg, {"a.csv": ASCAT}),
+    "maxquant": (ro.io.read_layer, {"a.csv": MAXQUANT}),
+    "olink": (ro.io.read_layer, {"a.csv": OLINK}),
+    "redcap": (ro.io.read_survival, {"a.csv": REDCAP}),
     "folder": (read_folder, STUDY | {"calls.maf": MAF, "copies.seg": SEG}),
     "manifest": (read_folder, {"cohort.toml": MANIFEST} | STUDY),
     "settings": (read_folder, {"cohort.toml": SETTINGS} | STUDY),

@@ -156,7 +156,9 @@ def test_stated_options_settle_it(file):
 cells = st.text('0123456789.,-+eExN" aAul#', max_size=6) | st.floats().map(repr)
 
 
-@given(st.lists(st.tuples(cells, cells), min_size=20, max_size=40), st.sampled_from(".,"))
+@given(
+    st.lists(st.tuples(cells, cells), min_size=20, max_size=40), st.sampled_from(".,")
+)
 def test_pyarrow_accepts_only_what_the_plain_rules_do(rows, decimal):
     sheet = text_sheet("a", "gene\tP1\nTP53\t1", decimal=decimal)
     for row in rows:

@@ -51,7 +51,7 @@ DOUBT = r"\?|\b(?:presum|probabl|possibl|suspect|assum|likely|unconfirmed|or\b)"
 def state_of(value: object) -> str | None:
     """What a status says of the patient: a key of `LEADING_TERMS`, or "unknown"."""
     text = normalize("NFKC", str(value)).strip().casefold()
-    words = re.sub(r"[\W_]+", " ", text).strip()
+    words = re.sub(r"[\W_]+", " ", re.sub(r"(?<=\b\w)\.", "", text)).strip()
     if re.fullmatch(UNKNOWN, words) and text != "+":
         return "unknown"
     for state, term in LEADING_TERMS.items():

@@ -176,21 +176,12 @@ def clinical_table(
         text = redcap_rows(text, sheet, dictionary)
     check_unique(text.columns, name, "column name")
     text = _without_units(text, sheet)
-    if id is None and origin == "REDCap":
-        # Its first column is the record; another may hold the study's own IDs.
-        record = text.columns[0]
-        filled = (
-            text.mask(text == "").groupby(text[record]).transform("first").fillna("")
-        )
-        own = [
-            each for each in text.columns if filled[each].isin(list(known)).mean() > 0.5
-        ]
-        id = own[0] if own and record not in own and filled[own[0]].all() else record
-        text[id] = filled[id]
-    elif id is None:
-        id = find_id(text, name, known)
+    if id is None:
+        id = text.columns[0] if origin == "REDCap" else find_id(text, name, known)
     check_choice("id", id, text.columns)
     sheet.concluded["id"] = id
+    if origin == "REDCap":  # only one of a record's rows has the study's own ID
+        text[id] = text[id].groupby(text.iloc[:, 0].to_numpy()).transform("max")
     if (blank := text[id] == "").any():
         raise InputError(
             f"{name} has no {id} on line {blank.idxmax()}. Fill it in or remove it."

@@ -9,6 +9,7 @@ __all__ = ['GDC_TABLE', 'GDC_AFFIX', 'REDCAP_ROW', 'FIELD', 'CHOICES', 'is_from_
 # %% ../../../nbs/io/clinical/repeated_rows.ipynb #c2fc74ad
 import re
 from collections.abc import Collection
+from contextlib import suppress
 
 import pandas as pd
 
@@ -112,11 +113,11 @@ def _merge_redcap(rows: pd.DataFrame) -> pd.DataFrame:
     found = [each for each in candidates(rows) if each.role != "start date"]
     merged, times = rows.groupby(level=0, sort=False).first(), []
     for each in found:
-        if each.role != "event":
-            dated = each.role.endswith("date")
-            times.append(
-                day_numbers(rows[[each.column]]) if dated else rows[[each.column]]
-            )
+        if each.role.endswith("time"):
+            times.append(rows[[each.column]].apply(pd.to_numeric, errors="coerce"))
+        elif each.role.endswith("date"):
+            with suppress(InputError):  # REDCap's own order of rows then stands
+                times.append(day_numbers(rows[[each.column]]))
     # Visits may have been entered out of order, and a death is last whatever its row.
     order = pd.concat([*times, rows[[]]], axis=1).reset_index(drop=True)
     by = sorted(order.columns, key=lambda name: "death" not in name.lower())

@@ -34,7 +34,7 @@ def _clinical_data(
     normals: bool,
 ) -> tuple[pd.DataFrame | None, set[str]]:
     """Join the clinical sheets by patient, and name the columns that they dispute."""
-    sheets = {}
+    sheets, wanted = {}, set(map(loose_id, measured))
     for label, sheet in study.sheets.items():
         owners = pd.Index([register.trace(name).patient for name in sheet.index])
         shared = owners[owners.isin(patients)].nunique()
@@ -49,10 +49,16 @@ def _clinical_data(
                     "add a sheet with the columns sample and patient, or name the "
                     "column of IDs with id=."
                 )
-                ignored = {"files": {label: {"role": "ignore"}}}
-                study.questions.append(
-                    Question(doubt, {f"or leave out {label}": ignored})
-                )
+                enough = min(len(sheet), len(wanted)) / 2
+                answers = {
+                    f"the IDs are in {name}": {"files": {label: {"id": name}}}
+                    for name, cells in sheet.items()
+                    if len({*map(loose_id, cells.dropna())} & wanted) > enough
+                }
+                answers[f"or leave out {label}"] = {
+                    "files": {label: {"role": "ignore"}}
+                }
+                study.questions.append(Question(doubt, answers))
             else:
                 study.notes.append(f"Passed over {label}: it shares no ID. {sides}.")
                 continue

@@ -86,9 +86,11 @@ def _file_conclusions(study: Study, stated: dict[str, Any]) -> Iterator[Conclusi
     layers = {
         own[0].label: name for name, own in study.origins.items() if len(own) == 1
     }
+    answers = (answer for each in study.questions for answer in each.answers.values())
+    asked = {*stated, *(label for each in answers for label in each.get("files", ()))}
     for source in study.sources:
         label = source.label
-        if source.in_doubt or source.settings.keys() - {"part"} or label in stated:
+        if source.in_doubt or source.settings.keys() - {"part"} or label in asked:
             continue
         if source.role in ROLES and (label in layers or label in study.sheets):
             settings = {"role": source.role, "name": layers.get(label)}
@@ -162,7 +164,7 @@ def read_cohort(
             ]
             study = Study(files, settings := merge_settings(*saved, stated))
         study.notes[:0] = notes
-        conclusions = list(_file_conclusions(study, settings["files"]))
+        conclusions: list[Conclusion] = []
         try:
             cohort = build_cohort(study, settings, conclusions)
             conclusions += _meanings(cohort) if study.questions else []
@@ -170,6 +172,7 @@ def read_cohort(
             if not study.questions:  # or else an assumed answer may be what failed
                 raise
         if study.questions:
+            conclusions[:0] = _file_conclusions(study, settings["files"])
             conclusions.append(
                 Conclusion("Notes", {}, list(dict.fromkeys(study.notes)))
             )

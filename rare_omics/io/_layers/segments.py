@@ -53,7 +53,7 @@ def _log_ratios(table: pd.DataFrame) -> "pd.Series[float]":
         median = np.quantile(own["copies"], 0.5, weights=lengths, method="inverted_cdf")
         ploidy[sample] = max(1, median)
     ratios = table["copies"].clip(lower=0.25) / table["sample"].map(ploidy)
-    return pd.Series(np.log2(ratios))
+    return pd.Series(np.log2(ratios.astype(float)))
 
 
 def segment_table(sheet: Sheet, sample: str) -> pd.DataFrame:
@@ -76,7 +76,7 @@ def segment_table(sheet: Sheet, sample: str) -> pd.DataFrame:
                 f"Column {columns[str(name)]} of {sheet.name} must hold numbers, not "
                 f"{examples(words, 3) or 'only blanks'}."
             )
-    table[numbers.columns] = numbers
+    table = table.assign(**{str(name): values for name, values in numbers.items()})
     names = chromosome_names(table["chromosome"])
     table["chromosome"] = names.where(names.notna(), table["chromosome"])
     sound = table["start"].between(0, table["end"]) & (table["end"] < MAX_POSITION)

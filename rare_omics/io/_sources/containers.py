@@ -29,6 +29,7 @@ from ...data.cohort import Cohort
 from .._clinical.endpoint import SurvivalOptions
 from .._clinical.follow_up import Endpoints, find_survival
 from .._folder.patients import join_sheets
+from .._layers.annotation import describe_features
 from .._text.files import existing
 
 VERSION = 2  # 2 added roles, types, assays and the column of patients
@@ -313,9 +314,12 @@ def _cohort(modalities: dict[str, Any], data: Any, settings: dict[str, Any]) -> 
             } | survival
     else:
         layers = {name: _matrix(each) for name, each in modalities.items()}
-        features = {
-            name: each.var for name, each in modalities.items() if each.var.shape[1]
+        labels = {
+            name: each.var.astype("string").fillna("").astype(object)
+            for name, each in modalities.items()
         }
+        about = {name: describe_features(labels[name]) for name in labels}
+        features = {name: table for name, table in about.items() if table is not None}
         sheets = {"obs": data.obs} | {
             name: each.obs for name, each in modalities.items()
         }

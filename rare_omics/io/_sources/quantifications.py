@@ -45,8 +45,8 @@ TOOL_FILE = re.compile(
 )
 # From the first word that is no part of a sample's name.
 ENDING = re.compile(
-    r"(?:[._-]*ReadsPerGene|\.[a-z]{2}|[._-](?!tumou?r"
-    r"|normal)[a-zA-Z]{3})(?![a-z]*\d).*"
+    r"(?:[._-]*ReadsPerGene|\.[a-z]{2}"
+    r"|[._-](?!tumou?r|normal|[^._-]*ReadsPerGene)[a-zA-Z]{3})(?![a-z]*\d).*"
 )
 
 # %% ../../../nbs/io/sources/quantifications.ipynb #f81cf64b

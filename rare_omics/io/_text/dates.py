@@ -27,7 +27,7 @@ def _day_number(value: object, day_first: bool) -> float | None:
     text = str(value).strip().removesuffix(".0")
     if pd.isna([value])[0] or text.casefold() in MISSING_NUMBER:
         return np.nan
-    if text.isdigit() and SERIALS[0] <= int(text) <= SERIALS[1]:
+    if text.isdecimal() and SERIALS[0] <= int(text) <= SERIALS[1]:
         return float(text)
     text = re.sub(r"[ T]\d\d?:\d\d.*", "", text)
     text = re.sub(r"^(\d{4})(\d\d)(\d\d)$", r"\1 \2 \3", text)

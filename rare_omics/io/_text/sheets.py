@@ -229,8 +229,8 @@ class _Cutter:
         some = numbers[:: 1 + len(numbers) * len(sheet.head) // 1000]
         cells = {row[place] for row in sheet.head for place in some}
         self.notation = infer_notation(cells, sheet.name, sheet.decimal)
-        self.first = next((p for p, name in enumerate(sheet.header) if name), 0)
-        self.first = min([self.first, *text])
+        named = next((p for p, name in enumerate(sheet.header) if name), 0)
+        self.first = min(text) if named in numbers else min([named, *text])
         self.names = list(map(str, range(len(sheet.header) + sheet.padding)))
         padding = range(len(sheet.header), len(self.names))
         whole = not re.search(r"[^-\dNA]", "".join(cells))  # counts parse faster
