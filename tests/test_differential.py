@@ -73,7 +73,7 @@ def test_finds_changes_and_covers_them(scan):
     table, truth = result.table, np.log2(fold[1])
     assert (table["q"][:100] < 0.05).mean() > 0.9
     assert ((table["ci_low"] < truth) & (truth < table["ci_high"])).mean() > 0.9
-    assert (np.sign(table["statistic"]) == np.sign(truth))[:100].dropna().mean() > 0.97
+    assert (table["statistic"] * truth)[:100].min() > 0
     assert "in b against a" in result.summary and "power" not in " ".join(result.notes)
 
 
