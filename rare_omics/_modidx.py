@@ -234,6 +234,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                         'rare_omics.core.result.format_p': ('core/result.html#format_p', 'rare_omics/core/result.py'),
                                         'rare_omics.core.result.joined_methods': ( 'core/result.html#joined_methods',
                                                                                    'rare_omics/core/result.py'),
+                                        'rare_omics.core.result.ratio_columns': ( 'core/result.html#ratio_columns',
+                                                                                  'rare_omics/core/result.py'),
                                         'rare_omics.core.result.software': ('core/result.html#software', 'rare_omics/core/result.py')},
             'rare_omics.core.source': { 'rare_omics.core.source._enclosed': ('core/source.html#_enclosed', 'rare_omics/core/source.py'),
                                         'rare_omics.core.source.call_code': ('core/source.html#call_code', 'rare_omics/core/source.py'),

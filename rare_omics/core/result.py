@@ -14,6 +14,7 @@ from html import escape
 from importlib.metadata import version
 from typing import TYPE_CHECKING
 
+import numpy as np
 import pandas as pd
 
 from .. import __version__
@@ -23,7 +24,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 # %% auto #0
-__all__ = ['Result', 'display_html', 'software', 'joined_methods', 'format_p']
+__all__ = ['Result', 'display_html', 'software', 'joined_methods', 'format_p', 'ratio_columns']
 
 # %% ../../nbs/core/result.ipynb #29acc9ff
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -93,3 +94,10 @@ def joined_methods(paragraphs: Iterable[str]) -> str:
 def format_p(p: float) -> str:
     """Write a p-value for a sentence: "p = 0.032"."""
     return f"p = {p:.2g}" if p >= 1e-4 else f"p = {p:.1e}"
+
+# %% ../../nbs/core/result.ipynb #ecee73f6
+def ratio_columns(name: str, table: pd.DataFrame) -> dict[str, pd.Series]:
+    """The columns `name`, `name_low` and `name_high`, from a table's logarithms."""
+    logs = {name: "estimate", f"{name}_low": "ci_low", f"{name}_high": "ci_high"}
+    with np.errstate(over="ignore"):
+        return {ratio: table[log].apply(np.exp) for ratio, log in logs.items()}
