@@ -201,7 +201,9 @@ def test_default_covariates_do_not_depend_on_the_order_of_columns():
     extra = pd.DataFrame(rng.normal(size=(30, 9)), cohort.patients, list("abcdefghi"))
     chosen = [
         ro.subtypes.prognosis(
-            ro.Cohort(cohort.layers, None, cohort.survival.join(each), "time", "event"),
+            ro.Cohort(
+                cohort.layers, None, cohort.survival.join(each), "time", "event"
+            ).with_roles(dict.fromkeys(extra, "baseline")),
             labels,
         ).covariates
         for each in (extra, extra.iloc[:, ::-1])

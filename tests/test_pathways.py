@@ -156,7 +156,7 @@ def test_counts_are_normalised_and_lost_patients_are_named(small):
     counts = (100 * 2**x).round().mul(np.where(GROUPS == "a", 1, 10), axis=0)
     result = analyse(counts, GROUPS[1:], sets)
     assert result.table.q.min() > 0.05
-    assert "library size" in result.notes[0] and "P00" in result.notes[1]
+    assert "P00" in result.notes[0] and "library size" in result.notes[1]
 
 
 def test_running_sum_plot_peaks_at_the_score(small):
@@ -180,8 +180,7 @@ def test_running_sum_plot_peaks_at_the_score(small):
         (lambda x, sets: analyse(x, GROUPS, sets, min_size=50), "8 too small"),
         (lambda x, sets: analyse(x, ["a"] * 30, sets), "1 level"),
         (lambda x, sets: analyse(x, PATIENTS, sets), "30 levels"),
-        (lambda x, sets: analyse(x, [*range(29), "n.d."], sets), "n.d."),
-        (lambda x, sets: analyse(x, "stage", sets), "pass a Cohort"),
+        (lambda x, sets: analyse(x, "stage", sets), "Pass a Cohort"),
         (lambda x, sets: analyse(x[:3], GROUPS, sets), "too few"),
         (lambda x, sets: analyse(x, GROUPS, sets, GROUPS), "confounded"),
         (lambda x, sets: analyse(x, x.abs().assign(time=1, event=0), sets), "0 events"),

@@ -240,7 +240,7 @@ def test_the_default_clinical_variables():
         note=[f"seen {each}" for each in other],
         **dict.fromkeys(names, other),
     )
-    assert "Clinical variables: age, sex, dose." in " ".join(
+    assert "Clinical variables: age, sex." in " ".join(
         ro.risk.Fusion().fit(cohort).notes_
     )
 
@@ -293,7 +293,6 @@ def test_an_ordered_outcome_keeps_its_order():
             {"outcome": "response"},
             r"'SD' \(1 patient\)",
         ),
-        ({"age": ["unknown", *range(79)]}, {}, "unknown"),
         ({"months": 1.0, "dead": 1}, {}, "Check the times"),
         ({}, {"clinical": ["grade"]}, "no column grade"),
         ({}, {"clinical": ["months"]}, "give away the outcome: months"),
@@ -322,7 +321,7 @@ def test_new_patients_are_matched_by_name_and_checked(result):
         (new.with_layer("rna", rna.add_prefix("x")), "none of the model's features"),
         (new.with_layer("rna", 100 * rna), "same scale"),
         (make(age=18_000), "values of age"),
-        (make(sex="X"), "new levels: x"),
+        (make(sex="X"), "new levels: X"),
     ):
         with pytest.raises(ro.InputError, match=message):
             model.predict(changed)

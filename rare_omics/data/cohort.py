@@ -6,6 +6,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
+from copy import copy
 from html import escape
 from typing import TYPE_CHECKING, Any, Literal
 from uuid import uuid4
@@ -234,7 +235,23 @@ class Cohort(Meanings):
             }
         cohort = Cohort(**settings)
         cohort._study = self._study
-        cohort._memory.share(self._memory, cohort.layers)
+        whole = [
+            n for n, e in cohort.layers.items() if len(e) == len(self.layers.get(n, ()))
+        ]
+        cohort._memory.share(self._memory, [("genes", name) for name in cohort.layers])
+        cohort._memory.share(self._memory, [("values", name) for name in whole])
+        return cohort
+
+    def _with_clinical(self, clinical: pd.DataFrame, roles: Any, types: Any) -> Cohort:
+        """This cohort with other columns for the same rows, sharing its layers."""
+        cohort = copy(self)
+        cohort.clinical = clinical
+        cohort.stated = self.stated | {"roles": dict(roles), "types": dict(types)}
+        cohort.endpoints = {
+            name: pair
+            for name, pair in self.endpoints.items()
+            if set(pair) <= set(clinical)
+        }
         return cohort
 
     def subset(

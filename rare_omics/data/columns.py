@@ -67,7 +67,9 @@ def known(values: pd.Series[Any]) -> pd.Series[Any]:
 
 
 def _number(cell: Any) -> float:
-    found = NUMBER.fullmatch(str(cell).strip())
+    if (text := str(cell).strip().lower()) in ("true", "false"):
+        return float(text == "true")
+    found = NUMBER.fullmatch(text)
     # A comma before three digits separates thousands, and any other is a decimal mark.
     text = re.sub(r"(?<=[1-9]),(?=\d{3}$)", "", found[1]) if found else "nan"
     return float(text.replace(",", "."))
@@ -197,7 +199,10 @@ def typed(values: pd.Series[Any], kind: str, notes: list[str]) -> pd.Series[Any]
     if kind == "number":
         if values.dtype.kind == "m":
             values = pd.to_timedelta(values).dt.total_seconds() / 86_400
-        return as_numbers(values)
+        numbers = as_numbers(values)
+        if len(unread := values[numbers.isna()].dropna().unique()):
+            notes.append(f"{name}: read as missing: {examples(unread)}.")
+        return numbers
     if values.dtype.kind in "iuf":
         values = as_numbers(values).astype(object).map(_whole, na_action="ignore")
     if isinstance(values.dtype, pd.CategoricalDtype) and values.cat.ordered:
@@ -220,14 +225,22 @@ def _whole(number: float) -> float:
 def as_learned(values: pd.Series[Any], levels: list[str]) -> pd.Series[Any]:
     """Read new patients' values as a model's `levels`, or as numbers if it has none."""
     if not levels:
-        return as_numbers(values) if infer_type(values) == "number" else known(values)
+        numbers = as_numbers(values := known(values))
+        # Text stays, for the model to refuse by name.
+        return (
+            numbers
+            if values.dtype.kind != "O" or numbers.count() == values.count()
+            else values
+        )
     keys = {label_key(level) for level in levels}
     mains = {_rank(level): level for level in levels if _is_main(level)}
 
     def level_of(label: Any) -> Any:
         if label_key(label) in keys:
             return label
-        if UNKNOWN.fullmatch(str(label).strip()) or _rank(label) == "x":
+        if UNKNOWN.fullmatch(str(label).strip()) or (
+            len(mains) > 1 and _rank(label) == "x"
+        ):
             return "unknown" if "unknown" in keys else np.nan
         return mains.get(_rank(label), label) if len(mains) > 1 else label
 

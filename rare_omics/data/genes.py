@@ -4,12 +4,12 @@
 
 # %% auto #0
 __all__ = ['ENSEMBL_VERSION', 'SERIAL', 'SEX_REGION', 'gene_table', 'is_symbol', 'gene_symbols', 'gene_keys', 'match_genes',
-           'named_as', 'on_sex_chromosomes']
+           'spelled_as', 'named_as', 'on_sex_chromosomes']
 
 # %% ../../nbs/data/genes.ipynb #232039c6
 import re
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, lru_cache
 from importlib.resources import files
 from typing import Any
 
@@ -57,11 +57,12 @@ def is_symbol(name: str) -> bool:
     return name in _symbol_of("symbol")
 
 # %% ../../nbs/data/genes.ipynb #7780d7ac
-def _look_up(names: list[str]) -> list[str | None]:
+@lru_cache(maxsize=8)
+def _look_up(ids: tuple[str, ...]) -> list[str | None]:
     """The current symbol of each Ensembl ID, symbol or former name."""
     ensembl, symbol = _symbol_of("ensembl"), _symbol_of("symbol")
     # TCGA writes TP53|7157, and GISTIC writes FAM138A|chr1.
-    names = [name.partition("|")[0] for name in names]
+    names = [name.partition("|")[0] for name in ids]
     found = [symbol.get(name) or ensembl.get(name.partition(".")[0]) for name in names]
     if not (unknown := [place for place, each in enumerate(found) if each is None]):
         return found
@@ -94,7 +95,7 @@ def gene_symbols(ids: Iterable[Any], source: str | None = None) -> "pd.Series[An
     if source == "entrez":
         found = [_symbol_of("entrez").get(name.removesuffix(".0")) for name in names]
     else:
-        found = _look_up(names)
+        found = _look_up(tuple(names))
     return pd.Series(found, index=index, dtype=object, name="gene")
 
 # %% ../../nbs/data/genes.ipynb #f92153bd
@@ -103,7 +104,7 @@ def gene_keys(names: Iterable[Any]) -> pd.Index:
     texts = [str(name).strip() for name in names]
     keys = [
         symbol or ENSEMBL_VERSION.sub(r"\1", text)
-        for symbol, text in zip(_look_up(texts), texts, strict=True)
+        for symbol, text in zip(_look_up(tuple(texts)), texts, strict=True)
     ]
     return pd.Index(keys, dtype=object)
 
@@ -126,14 +127,18 @@ def match_genes(wanted: pd.Index, available: pd.Index) -> Integers:
     return places
 
 
+def spelled_as(genes: pd.Index, names: pd.Index) -> pd.Index:
+    """Give `genes` the spelling that the same genes have in `names`."""
+    places = match_genes(names, genes)
+    spelled = genes.to_numpy(dtype=object, copy=True)
+    spelled[places[places >= 0]] = names[places >= 0]
+    return genes if (spelled == genes).all() else pd.Index(spelled, name=genes.name)
+
+
 def named_as(table: pd.DataFrame, names: pd.Index) -> pd.DataFrame:
-    """Give the columns of `table` the spelling that the same genes have in `names`."""
-    places = match_genes(names, table.columns)
-    columns = table.columns.to_numpy(dtype=object, copy=True)
-    columns[places[places >= 0]] = names[places >= 0]
-    if (columns == table.columns).all():
-        return table
-    return table.set_axis(pd.Index(columns, name=table.columns.name), axis=1)
+    """The table with its columns `spelled_as` the `names`."""
+    columns = spelled_as(table.columns, names)
+    return table if columns is table.columns else table.set_axis(columns, axis=1)
 
 # %% ../../nbs/data/genes.ipynb #96bb6135
 SEX_REGION = re.compile(r"CHR[XY]($|[^A-Z]|[PQ])|[XY]([PQ]($|\d\d)|[:.]\d{4})")

@@ -6,6 +6,7 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
 from functools import wraps
@@ -32,8 +33,8 @@ SAMPLE_TYPE = (
 FIRST_SAMPLE = r"primary|baseline|diagnos|initial|^pre"
 
 # %% auto #0
-__all__ = ['Arguments', 'Answer', 'SAMPLE_TYPE', 'FIRST_SAMPLE', 'patient_of', 'once_each', 'paired', 'copied_layers',
-           'independent', 'counts_once']
+__all__ = ['Arguments', 'Answer', 'SAMPLE_TYPE', 'FIRST_SAMPLE', 'patient_of', 'once_each', 'in_one_group', 'paired',
+           'copied_layers', 'distinct_layers', 'independent', 'counts_once']
 
 # %% ../../nbs/data/independence.ipynb #49b6a997
 def patient_of(data: Any, ids: pd.Index) -> pd.Series[Any]:
@@ -85,21 +86,35 @@ def once_each(
     return ids[~ids.isin(spare)]
 
 # %% ../../nbs/data/independence.ipynb #ef2ca68d
+def in_one_group(
+    patients: pd.Series[Any], groups: pd.Series[Any], notes: list[str]
+) -> pd.Index:
+    """Of one row for each patient and group, keep that of the smallest group so far."""
+    partnered = patients.duplicated(keep=False)
+    sizes, spare = Counter(groups[~partnered]), []
+    for _, own in groups[partnered].groupby(patients[partnered]):
+        kept = min(own.index, key=lambda row: (sizes[own[row]], str(row)))
+        sizes[own[kept]] += 1
+        spare += list(own.index.drop(kept))
+    if spare:
+        notes.append(
+            f"A patient can be in only one group. {_set_aside(pd.Index(spare))}"
+        )
+    return patients.index.drop(spare)
+
+
 def paired(
     patients: pd.Series[Any], groups: pd.Series[Any], notes: list[str]
 ) -> tuple[pd.Index, bool]:
     """Of one row for each patient and group: those to compare, and if in pairs."""
-    partnered = patients.duplicated(keep=False)
-    if in_pairs := bool(partnered.mean() >= 0.5):
-        kept, why = partnered, "Samples were compared within patients."
-    else:
-        sizes = groups.astype(object).map(groups.value_counts())
-        kept = ~patients[sizes.sort_values(kind="stable").index].duplicated()
-        kept, why = kept[patients.index], "A patient can be in only one group."
-    if len(spare := patients.index[~kept]):
-        why += f" {_set_aside(spare)}"
-    notes += [why] * bool(partnered.any())
-    return patients.index[kept], in_pairs
+    if (partnered := patients.duplicated(keep=False)).mean() < 0.5:
+        return in_one_group(patients, groups, notes), False
+    alone = patients.index[~partnered]
+    notes.append(
+        "Samples were compared within patients."
+        + f" {_set_aside(alone)}" * bool(len(alone))
+    )
+    return patients.index[partnered], True
 
 # %% ../../nbs/data/independence.ipynb #e0d41e12
 def copied_layers(cohort: Cohort) -> dict[str, str]:
@@ -128,21 +143,26 @@ def copied_layers(cohort: Cohort) -> dict[str, str]:
     return dict(cohort._memory.recall("copies", state, find))
 
 
-def independent(cohort: Cohort, notes: list[str], layers: bool = True) -> Cohort:
-    """The cohort with one row for each patient and, if `layers`, each assay once."""
-    check_type("cohort", cohort, Cohort, "a Cohort, as in ro.Cohort({name: table})")
-    rows = once_each(cohort, cohort.patients, notes)
-    copies = copied_layers(cohort) if layers else {}
+def distinct_layers(cohort: Cohort, notes: list[str]) -> Cohort:
+    """The cohort without the layers that repeat another."""
+    if not (copies := copied_layers(cohort)):
+        return cohort
     notes += [
         f"Layer {copy} was left out: it repeats the measurements of layer {kept}."
         for copy, kept in copies.items()
     ]
-    if len(rows) == len(cohort.patients) and not copies:
-        return cohort
-    kept = cohort.subset(rows, [name for name in cohort.layers if name not in copies])
-    if len(lost := rows.difference(kept.patients)):
+    kept = cohort.subset(layers=[name for name in cohort.layers if name not in copies])
+    if len(lost := cohort.patients.difference(kept.patients)):
         notes.append(f"Left out, having only that layer: {examples(lost, len(lost))}.")
     return kept
+
+
+def independent(cohort: Cohort, notes: list[str], layers: bool = True) -> Cohort:
+    """The cohort with one row for each patient and, if `layers`, each assay once."""
+    check_type("cohort", cohort, Cohort, "a Cohort, as in ro.Cohort({name: table})")
+    if len(rows := once_each(cohort, cohort.patients, notes)) < len(cohort.patients):
+        cohort = cohort.subset(rows)
+    return distinct_layers(cohort, notes) if layers else cohort
 
 
 def counts_once(analysis: Callable[Arguments, Answer]) -> Callable[Arguments, Answer]:

@@ -29,8 +29,8 @@ from .roles import TECHNICAL
 Covariates: TypeAlias = "str | Sequence[str] | pd.DataFrame | pd.Series[Any] | None"
 
 # %% auto #0
-__all__ = ['Covariates', 'by_id', 'look_up', 'check_order', 'look_up_survival', 'look_up_outcome', 'look_up_covariates',
-           'look_up_batch']
+__all__ = ['Covariates', 'by_id', 'look_up', 'check_order', 'refuse_identifiers', 'look_up_survival', 'look_up_outcome',
+           'look_up_covariates', 'look_up_batch']
 
 # %% ../../nbs/data/look_up.ipynb #69c7ba7f
 def by_id(values: Any, ids: pd.Index, name: str, notes: list[str]) -> Any:
@@ -61,7 +61,7 @@ def _ids(data: Any) -> pd.Index:
 
 
 def _columns(data: Any, names: list[Any], argument: str) -> Cohort:
-    """Check that `data` is a cohort whose columns `names` may enter a model."""
+    """Check that `data` is a cohort that has the columns `names`."""
     if not isinstance(data, Cohort):
         raise InputError(
             f"{argument} names the column {names[0]!r}. Pass a Cohort as the data, or "
@@ -113,8 +113,10 @@ def check_order(data: Any, **inputs: Any) -> None:
         )
 
 
-def _refuse_identifiers(cohort: Cohort, names: list[Any]) -> None:
-    if private := [name for name in names if cohort.roles[name] == "identifier"]:
+def refuse_identifiers(data: Any, names: list[Any], argument: str) -> None:
+    """Check that `data` is a cohort, whose columns `names` may enter a model."""
+    identifiers = _columns(data, names, argument).columns("identifier")
+    if private := [name for name in names if name in identifiers]:
         raise InputError(
             f"These columns identify patients, and cannot enter a model: "
             f"{examples(private)}. If that is wrong, state the role, as in "
@@ -162,7 +164,7 @@ def look_up_outcome(data: Any, outcome: Any, name: str, notes: list[str]) -> Any
         )
         if own or outcome in data.endpoints:
             return look_up_survival(data, outcome, None, notes)
-        _refuse_identifiers(_columns(data, [outcome], name), [outcome])
+        refuse_identifiers(data, [outcome], name)
     if isinstance(outcome, pd.DataFrame) and {"time", "event"} <= set(outcome.columns):
         return look_up_survival(data, outcome["time"], outcome["event"], notes)
     if np.ndim(outcome) > 1:
@@ -208,7 +210,7 @@ def look_up_covariates(
         return None
     if _are_names(data, names):
         names = list(dict.fromkeys(names))
-        _refuse_identifiers(_columns(data, names, "covariates"), names)
+        refuse_identifiers(data, names, "covariates")
         table, types = data.clinical[names], data.types
     else:
         table = pd.DataFrame(look_up(data, covariates, "covariates", notes))

@@ -5,7 +5,7 @@
 # %% ../../nbs/data/meanings.ipynb #d519f419
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from contextlib import suppress
 from functools import cache, partial
 from typing import Any, TypeVar
@@ -42,9 +42,8 @@ class Memory:
     def __reduce__(self) -> tuple[type, tuple[()]]:
         return Memory, ()
 
-    def share(self, other: Memory, layers: Collection[str]) -> None:
-        """Take over what another knows of the genes of these `layers`."""
-        keys = [("genes", layer) for layer in layers]
+    def share(self, other: Memory, keys: Iterable[Hashable]) -> None:
+        """Take over some of another's answers, with their checksums."""
         self.answers |= {
             key: other.answers[key] for key in keys if key in other.answers
         }

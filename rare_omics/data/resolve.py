@@ -53,13 +53,13 @@ def choose_layer(cohort: Cohort, layer: str | None, assay: str | None = None) ->
 
 def _scaled_table(
     table: pd.DataFrame, name: str, scale: str, batch: Any, notes: list[str]
-) -> tuple[pd.DataFrame, str]:
+) -> tuple[pd.DataFrame, str | None]:
     """Treat a plain table like a layer, where its values cannot be used as they are."""
     values = table.to_numpy(dtype=np.result_type(np.float32, *table.dtypes.unique()))
     if np.isnan(values).all():
         if scale == "logged":
             raise InputError(f"{name} is empty: every value is missing.")
-        return table, "continuous"
+        return table, None
     values, codes = without_codes(values)
     notes += [f"{name}: read {code:g} as missing." for code in codes]
     kind, wide = infer_kind(values), table.shape[1] >= FEWEST_FEATURES
@@ -72,13 +72,12 @@ def _scaled_table(
             "they are, pass check_scale=False."
         )
     check_units(values, table.index, name, batch)
-    if (wide and (unlogged or kind in COUNTED)) or kind == "log_intensity":
-        done = Normalised(values, kind)
-        values = done.values
-        notes.append(
-            f"{name} looks like {kind}, and was {done.normaliser.description}."
-        )
-    return pd.DataFrame(values, table.index, table.columns, copy=False), kind
+    table = pd.DataFrame(values, table.index, table.columns, copy=False)
+    if not (wide and (unlogged or kind in COUNTED)) and kind != "log_intensity":
+        return table, None
+    done = Normalised(values, kind)
+    notes.append(f"{name} looks like {kind}, and was {done.normaliser.description}.")
+    return pd.DataFrame(done.values, table.index, table.columns, copy=False), kind
 
 
 def layer_table(
@@ -91,6 +90,7 @@ def layer_table(
 ) -> tuple[pd.DataFrame, str | None]:
     """A cohort's layer or a plain table, not to be written to, and its kind.
 
+    A table that is used as it is has no kind.
     `scale` is "normalise"; "logged", which refuses a plain table of unlogged values in
     place of normalising it; "raw", which leaves the values as they were given; or
     "counts", which is the same but for undoing the logarithm of a cohort's counts.
@@ -160,6 +160,7 @@ def resolve(
     notes: list[str],
     *,
     layer: str | None = None,
+    x: pd.DataFrame | None = None,
     outcome: Any = None,
     covariates: Any = None,
     batch: Any = None,
@@ -169,6 +170,7 @@ def resolve(
 ) -> Inputs:
     """Match a Cohort's `layer`, or a table, with its outcome, covariates and batch.
 
+    - `x`: values that were derived from `data`, such as scores, in place of a layer.
     - `outcome`: a column, an endpoint or "survival" by name; a Series; or a table of
       time and event.
     - `batch`: labels to cross with those that the cohort declares for the layer.
@@ -178,7 +180,9 @@ def resolve(
     - `names`: what messages call the data, the outcome and the batch.
     """
     check_choice("repeats", repeats, ("once", "pair", "keep"))
-    if isinstance(data, Cohort):
+    if x is not None:
+        ids, own = x.index, names[0]
+    elif isinstance(data, Cohort):
         layer = choose_layer(data, layer)
         ids, own = data.layers[layer].index, f"layer {layer}"
     else:
@@ -188,11 +192,17 @@ def resolve(
     check_order(data, **{names[1]: outcome, "covariates": covariates, "batch": batch})
     batch = look_up_batch(data, batch, ids, notes, layer, names[2])
     scaling: list[str] = []
-    x, kind = layer_table(data, layer, scaling, scale, names[0], batch)
+    kind = None
+    if x is None:
+        x, kind = layer_table(data, layer, scaling, scale, names[0], batch)
     measured = ~np.isnan(np.fmax.reduce(x.to_numpy(), axis=1))
+    if not measured.all() and measured.any():
+        empty = x.index[~measured]
+        notes.append(f"Left out, having no values: {examples(empty, len(empty))}.")
+        x = x[measured]
     outcome = look_up_outcome(data, outcome, names[1], notes)
     given = {
-        own: x if measured.all() or not measured.any() else x[measured],
+        own: x,
         names[1]: outcome,
         "covariates": look_up_covariates(
             data, covariates, notes, np.ndim(outcome) == 2

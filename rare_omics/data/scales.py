@@ -10,6 +10,7 @@ __all__ = ['LOG_BASES', 'COUNTED', 'SCALED', 'UNLOGGED', 'DISCRETE', 'KINDS', 'F
 import re
 
 import numpy as np
+import pandas as pd
 
 from ..core.arrays import Flags, Floats, blocks
 
@@ -181,6 +182,15 @@ def without_codes(values: Floats) -> tuple[Floats, dict[float, int]]:
         values = np.where(marked, np.nan, values)
 
 # %% ../../nbs/data/scales.ipynb #6ff70cb1
+def _were_centred(first: Floats, second: Floats) -> bool:
+    """Whether `first` lost the features' own levels, and is not merely shifted."""
+    if min(len(first), len(second)) < 3:
+        return False
+    ours, theirs = (pd.DataFrame(each).mean().std() for each in (first, second))
+    spread = pd.DataFrame(first).std().median()
+    return bool(ours < 0.02 * spread or theirs > max(3 * ours, 0.75 * spread))
+
+
 def mixed_units(values: Floats) -> tuple[Flags, str, str] | None:
     """Mark samples on another scale than the rest, and describe the two scales."""
     some = some_features(values)
@@ -193,6 +203,7 @@ def mixed_units(values: Floats) -> tuple[Flags, str, str] | None:
     beta = (bottom >= 0) & (top <= 1) & (whole < 0.5)
     level, spread = np.nanmean(some, axis=1), np.nanstd(some, axis=1)
     centred = (np.abs(level) < 0.5 * spread) & (bottom < 0)
+    centred &= _were_centred(some[centred], some[~centred])
     splits = [
         ((top < 35) & (whole < 0.5), top > 200, "logged", "unlogged"),
         (whole < 0.05, (whole > 0.5) & (top > 50), "normalised", "whole counts"),

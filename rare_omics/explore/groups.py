@@ -137,8 +137,10 @@ def subtypes(cohort: Cohort, covariates: Covariates = None) -> Explorer:
 
 # %% ../../nbs/explore/groups.ipynb #18febec3
 def grouping_columns(cohort: Cohort) -> list[Any]:
-    """The clinical columns that could be groups, outcomes aside."""
-    counts = cohort.clinical.drop(columns=cohort.outcome_columns).nunique()
+    """The clinical columns that could be groups, but for outcomes and identifiers."""
+    counts = cohort.clinical.drop(
+        columns=cohort.columns("outcome", "identifier")
+    ).nunique()
     most = min(20, len(cohort.patients) // 4)
     return list(counts.index[counts.between(2, most)])
 

@@ -12,12 +12,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from ..core.arrays import Floats
 from ..core.errors import InputError, counted, examples
 from ..core.figures import PALETTE, literal, style
 from ..core.result import Result, software
 from ..data.cohort import Cohort
-from ..data.normalise import Normaliser
+from ..data.genes import gene_keys
+from ..data.meanings import shared_layer
 from ..pathways._inputs.expression import feature_genes
 from ..subtypes._inputs.labels import read_labels
 from ..subtypes._inputs.preparation import DISCRETE
@@ -121,11 +121,10 @@ class GeneProfile(Result):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class GeneIndex:
-    """Where each gene is in a cohort, and each numeric layer's scale."""
+    """Where each gene is in a cohort."""
 
     cohort: Cohort
     links: pd.DataFrame  # layer, column and gene, indexed by the gene in lower case
-    scales: dict[str, tuple[Normaliser, Floats]]
 
     @property
     def genes(self) -> list[str]:
@@ -139,20 +138,20 @@ class GeneIndex:
 
         - `by`: groups, as a clinical column, a Series by patient or a fit.
         """
-        if (key := str(gene).strip().casefold()) not in self.links.index:
+        key = str(gene).strip().casefold()
+        if key not in self.links.index:  # an old symbol, or an Ensembl ID
+            key = gene_keys([str(gene).upper()])[0].casefold()
+        if key not in self.links.index:
             near = get_close_matches(key, list(self.links.index.unique()), 3)
             names = self.links["gene"][near].unique()
             hint = f" Did you mean {examples(names)}?" if near else ""
             raise InputError(f"No layer has the gene {gene}.{hint}")
-        found, columns, notes = self.links.loc[[key]], {}, []
+        found, columns, notes = self.links.loc[[key]], {}, list[str]()
         for layer, column, _ in found.to_numpy():
             values = self.cohort.layers[layer].iloc[:, column]
             name = f"{layer}: {values.name}"
-            if layer in self.scales:
-                scale, depth = self.scales[layer]
-                scaled = scale(values.to_numpy(float)[:, None], depth, [column])[:, 0]
-                columns[name] = pd.Series(scaled, values.index)
-                notes.append(f"Layer {layer}: {scale.description}.")
+            if self.cohort.kinds[layer] not in DISCRETE:
+                columns[name] = shared_layer(self.cohort, layer, notes).iloc[:, column]
             else:
                 whole = values.convert_dtypes()
                 columns[name] = whole.astype("category")
@@ -180,14 +179,12 @@ def gene_index(cohort: Cohort) -> GeneIndex:
     """Find each gene's features in all the layers. `.profile(gene)` looks one up."""
     if not isinstance(cohort, Cohort):
         raise InputError("Give the data as a Cohort: ro.Cohort({name: table}).")
-    parts, scales = [], {}
-    for layer, table in cohort.layers.items():
+    parts = []
+    for layer in cohort.layers:
         genes = feature_genes(cohort, layer)
         link = {"layer": layer, "column": range(len(genes)), "gene": genes}
-        parts.append(pd.DataFrame(link))
-        if cohort.kinds[layer] not in DISCRETE:
-            scale = Normaliser.learn(table.to_numpy(), cohort.kinds[layer])
-            scales[layer] = scale, scale.depth(table.to_numpy())
+        parts.append(
+            pd.DataFrame(link, cohort.genes(layer).str.casefold().rename("key"))
+        )
     links = pd.concat(parts)
-    links.index = pd.Index(links["gene"].str.casefold(), name="key")
-    return GeneIndex(cohort, links.sort_index(kind="stable"), scales)
+    return GeneIndex(cohort, links.sort_index(kind="stable"))

@@ -19,7 +19,9 @@ from ..core.errors import InputError, check_choice, counted, examples
 from ..core.labels import code_labels, tidy_labels
 from ..core.tables import align
 from ..data.cohort import Cohort
-from ..data.meanings import shared_layer
+from ..data.genes import named_as, spelled_as
+from ..data.look_up import look_up_covariates, look_up_outcome
+from ..data.resolve import resolve
 from ._pool import Pooled, pool
 from .inputs import study_table
 from rare_omics.meta.study_effects import (
@@ -72,7 +74,12 @@ def _column(cohorts: dict[str, Cohort], column: str, notes: list[str]) -> Any:
     """A clinical column of all cohorts, indexed by cohort and patient."""
     for name, cohort in cohorts.items():
         check_choice(f"{name} clinical column".strip(), column, cohort.clinical)
-    values = pd.concat({name: each.clinical[column] for name, each in cohorts.items()})
+    values = pd.concat(
+        {
+            name: look_up_outcome(each, each.clinical[column], column, [])
+            for name, each in cohorts.items()
+        }
+    )
     return values if values.dtype.kind in "biuf" else tidy_labels(values, column, notes)
 
 
@@ -112,6 +119,8 @@ def _split(
     name: str,
     cohort: Cohort,
     layer: str,
+    genes: pd.Index,
+    covariates: Any,
     inputs: dict[str, Any],
     split_batches: bool,
     notes: list[str],
@@ -121,13 +130,14 @@ def _split(
     own = {
         key: None if each is None else each.loc[name] for key, each in inputs.items()
     }
-    if own["covariates"] is None:
-        own["covariates"] = cohort.clinical[[]]
-    if layer in cohort.batch:
-        own["batch"] = _column({name: cohort}, cohort.batch[layer], log).loc[name]
-    x = {f"layer {layer}": shared_layer(cohort, layer, log)}
-    matched = align(log, gaps_in=list(x), **x, **{"batch": None} | own)
-    values, batch, outcome, covariates, by = matched
+    found = resolve(cohort, log, layer=layer, covariates=covariates)
+    x = {f"layer {layer}": named_as(found.x, genes)}
+    known = {"batch": found.batch, "covariates": found.covariates}
+    # The resolver has already named the patients whom it left out.
+    own = {key: e if e is None else e.reindex(found.x.index) for key, e in own.items()}
+    values, batch, covariates, outcome, by = align(
+        log, gaps_in=list(x), **x, **known, **own
+    )
     notes += [f"{name}: {note}" if name else note for note in log]
     parts = [
         each for each in (by, batch if split_batches else None) if each is not None
@@ -196,10 +206,13 @@ def scan(
     notes: list[str] = []
     response, kind, wording = _outcome(named, outcome, contrast, notes)
     terms = [covariates] if isinstance(covariates, str) else list(covariates)
-    adjusted = {term: _column(named, term, notes) for term in terms}
+    for cohort in named.values():
+        look_up_covariates(cohort, terms, [], blind=kind == "survival")
+    genes: pd.Index = pd.Index([], dtype=object)
+    for cohort in named.values():  # each gene is spelled as in its first cohort
+        genes = genes.union(spelled_as(cohort.layers[layer].columns, genes), sort=False)
     inputs = {
         "outcome": response,
-        "covariates": pd.DataFrame(adjusted) if terms else None,
         f"{by} label": None if by is None else _column(named, by, notes),
     }
     kinds = {cohort.kinds[layer] for cohort in named.values()}
@@ -211,7 +224,9 @@ def scan(
     estimator, measure = _estimator(kind, standardise)
     studies: dict[str, Study] = {}
     for name, cohort in named.items():
-        studies |= dict(_split(name, cohort, layer, inputs, kind == "odds", notes))
+        studies |= dict(
+            _split(name, cohort, layer, genes, terms, inputs, kind == "odds", notes)
+        )
     tables = _estimate(studies, estimator, notes)
     effects, variances = (
         study_table({name: table[column] for name, table in tables.items()}, column)

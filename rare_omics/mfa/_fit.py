@@ -20,14 +20,17 @@ from ..core.result import software
 from ..core.storage import load_model, save_model
 from ..core.tables import no_overlap_error
 from ..data.cohort import Cohort
+from ..data.genes import match_genes, named_as
 from ..data.identifiers import parse_id
+from ..data.independence import distinct_layers, once_each
+from ..data.meanings import normalised_layer
 from ..data.normalise import Normaliser
 from .axes import moments, zero_gaps
 from .factors import Factors, axis_names, decompose
 
 # %% auto #0
-__all__ = ['KEEP_NORMALS', 'as_cohort', 'as_patients', 'choose_base', 'Weighting', 'Projector', 'check_like', 'load', 'MFA',
-           'fit']
+__all__ = ['KEEP_NORMALS', 'as_cohort', 'fitted_cohort', 'as_patients', 'choose_base', 'Weighting', 'Projector', 'check_like',
+           'load', 'MFA', 'fit']
 
 # %% ../../nbs/mfa/fit.ipynb #9ea62a2e
 KEEP_NORMALS = "To use normal tissue, make the cohort with keep_normals=True."
@@ -59,6 +62,18 @@ def as_cohort(
     return cohort
 
 
+def fitted_cohort(
+    data: Cohort | Mapping[str, pd.DataFrame],
+    layers: Iterable[str] | None,
+    notes: list[str],
+) -> Cohort:
+    """The cohort to learn from. Unless `layers` are named, each assay is used once."""
+    cohort = as_cohort(data, layers, notes)
+    for name in cohort.layers:
+        normalised_layer(cohort, name)  # refuses mixed units
+    return cohort if layers is not None else distinct_layers(cohort, notes)
+
+
 def as_patients(labels: Iterable[Any], patients: pd.Index) -> pd.Index:
     """Spell IDs as the cohort does, which shortens barcodes to the patient."""
     samples = {label: parse_id(label) for label in labels}
@@ -76,10 +91,9 @@ def as_patients(labels: Iterable[Any], patients: pd.Index) -> pd.Index:
     return ids
 
 
-def choose_base(
+def _named_base(
     patients: pd.Index, base: Iterable[Any] | None, supplementary: Iterable[Any] | None
 ) -> Flags:
-    """Flag the base patients, who are named by one of the two arguments."""
     if base is not None and supplementary is not None:
         raise InputError(
             "Give base= or supplementary=, not both: the rest are the other."
@@ -98,6 +112,21 @@ def choose_base(
     if len(unknown := ids[~ids.isin(patients)]):
         raise InputError(f"These have no data in the layers used: {examples(unknown)}.")
     return np.asarray(patients.isin(ids) == (supplementary is None))
+
+
+def choose_base(
+    cohort: Cohort,
+    base: Iterable[Any] | None,
+    supplementary: Iterable[Any] | None,
+    notes: list[str],
+) -> Flags:
+    """Flag the base patients. A patient's further samples are supplementary."""
+    named = cohort.patients[_named_base(cohort.patients, base, supplementary)]
+    if further := len(named) - len(once := once_each(cohort, named, [])):
+        notes.append(
+            f"Placed {counted(further, 'further sample')} of patients as supplementary."
+        )
+    return np.asarray(cohort.patients.isin(once))
 
 # %% ../../nbs/mfa/fit.ipynb #bcc32692
 @dataclass(frozen=True)
@@ -139,7 +168,9 @@ class Weighting:
 
     def __call__(self, table: pd.DataFrame) -> Floats:
         """Weight a table's patients; the result is useful features by patients."""
-        table = table.set_axis(table.columns.astype(str), axis=1)
+        table = named_as(
+            table.set_axis(table.columns.astype(str), axis=1), self.features
+        )
         values = table.reindex(columns=self.features).to_numpy(dtype=float)
         values = self.normaliser(values, self.normaliser.depth(values)).T
         used = self.factor > 0
@@ -208,7 +239,7 @@ def check_like(cohort: Cohort, name: str, fitted: Normaliser, used: pd.Index) ->
             f"Layer {name} was fitted as {fitted.kind!r}, but is now {kind!r}. Give it "
             "on the same scale, and state its kind in the Cohort."
         )
-    if len(absent := used[~used.isin(table.columns.astype(str))]):
+    if len(absent := used[match_genes(used, table.columns) < 0]):
         raise InputError(
             f"Layer {name} lacks {counted(len(absent), 'fitted feature')}: "
             f"{examples(absent)}. Fit on the shared features, or add these as NaN to "
@@ -260,9 +291,9 @@ def fit(
     """
     check_count("n_axes", n_axes, 1, 1000)
     notes: list[str] = []
-    cohort = as_cohort(data, layers, notes)
+    cohort = fitted_cohort(data, layers, notes)
     patients, has = cohort.patients, cohort.availability.to_numpy()
-    fitted = choose_base(patients, base, supplementary) & has.all(axis=1)
+    fitted = choose_base(cohort, base, supplementary, notes) & has.all(axis=1)
     if fitted.sum() < 3:
         raise InputError(
             f"MFA needs 3 base patients with every layer, and has {fitted.sum()}. "

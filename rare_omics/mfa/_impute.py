@@ -27,7 +27,9 @@ from ..core.figures import GREY, panel
 from ..core.resampling import replicate
 from ..core.result import Result, software
 from ..data.cohort import Cohort
-from ._fit import Weighting, as_cohort
+from ..data.independence import independent
+from ..data.look_up import look_up
+from ._fit import Weighting, fitted_cohort
 from .factors import axis_names, draw_ellipse, draw_patients, plane
 
 if TYPE_CHECKING:
@@ -147,9 +149,7 @@ class ImputedMFA(Result):
 
 def _code_strata(strata: Any, cohort: Cohort) -> Integers:
     """Number the strata, and check that each has donors for every layer."""
-    if isinstance(strata, str):
-        check_choice("strata", strata, cohort.clinical.columns)
-        strata = cohort.clinical[strata]
+    strata = look_up(cohort, strata, "strata", [])
     labels = pd.Series(0 if strata is None else strata, index=cohort.patients)
     if labels.isna().any():
         raise InputError(
@@ -187,7 +187,7 @@ def impute(
     check_count("n_imputations", n_imputations, 5, 500)
     check_count("neighbours", 1 if neighbours is None else neighbours, 1, 10**6)
     notes: list[str] = []
-    cohort = as_cohort(data, layers, notes)
+    cohort = independent(fitted_cohort(data, layers, notes), notes, layers=False)
     patients, has = cohort.patients, cohort.availability.to_numpy()
     codes, grams = _code_strata(strata, cohort), []
     for name, table in cohort.layers.items():

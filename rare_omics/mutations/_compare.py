@@ -209,7 +209,7 @@ def compare(
     else:
         data = load(mutations, reading)
     _refuse_own_groups(data, groups)
-    strata = batch_strata(data) if strata is None else strata
+    strata = batch_strata(data, strata)
     variables = keep_complete(data, groups=groups, strata=strata, burden=burden)
     members = pd.get_dummies(variables["groups"])
     members = members.loc[:, members.any()]

@@ -93,7 +93,7 @@ def interactions(
     - `mutations`, `reading`: as for `as_table`. Give all genes: they set the burden.
     - `genes`: the genes to pair, or how many of the most often mutated.
     - `strata`: compare patients only within these, such as cancer types. A Series by
-      patient, or a clinical column of a Cohort. By default, the Cohort's batches.
+      patient, or a clinical column of a Cohort. Its batches are strata too.
     - `burden`: each patient's count of mutations in all genes, if `mutations` holds
       only some. A Series or a clinical column.
     - `adjust`: False ignores burden, which gives Fisher's test.
@@ -101,7 +101,7 @@ def interactions(
     """
     check_count("min_mutated", min_mutated, 1, 10**6)
     data = load(mutations, reading)
-    strata = batch_strata(data) if strata is None else strata
+    strata = batch_strata(data, strata)
     held = background(data, keep_complete(data, strata=strata, burden=burden), adjust)
     table = choose_genes(data, genes)
     carriers = table.sum().sort_index().sort_values(ascending=False, kind="stable")

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypedDict, Unpack
 
+import numpy as np
 import pandas as pd
 
 from rare_omics.core.errors import (
@@ -24,7 +25,9 @@ from rare_omics.core.errors import (
 from ..core.tables import check_columns, no_overlap_error, sort_ids
 from ..data.cohort import Cohort
 from ..data.identifiers import choose_samples
+from ..data.independence import once_each
 from ..data.layers import MAX_FEATURES, check_layer
+from ..data.look_up import by_id, look_up, look_up_batch
 from ..io._layers.annotation import with_notes
 from rare_omics.io._layers.mutations import (
     SAMPLE,
@@ -58,8 +61,8 @@ class Mutations:
     table: pd.DataFrame
     notes: list[str]
     calls: pd.DataFrame | None = None  # patient, gene and, if known, effect
-    clinical: pd.DataFrame | None = None
-    batch: str | None = None  # the column that the Cohort declares for this layer
+    cohort: Cohort | None = None
+    layer: str | None = None
 
 # %% ../../nbs/mutations/inputs.ipynb #c16ca70f
 def by_patient(values: Any, name: str, notes: list[str]) -> Any:
@@ -104,7 +107,8 @@ def mutation_layer(cohort: Cohort, layer: str | None) -> str:
         check_choice("layer", layer, cohort.layers)
         return layer
     binary = [name for name, kind in cohort.kinds.items() if kind == "binary"]
-    named = [name for name in binary if "mut" in name.lower()] or binary
+    named = [name for name in binary if cohort.assays[name] == "mutations"] or binary
+    named = [name for name in named if "mut" in name.lower()] or named
     if len(named) != 1:
         raise InputError(
             f"The cohort has {counted(len(binary), 'layer')} of 0s and 1s, among "
@@ -122,16 +126,17 @@ def load(source: Source, options: Reading) -> Mutations:
             raise InputError(f"{name}= takes a list, not {value!r}.")
     if isinstance(source, str | Path):
         source = read_maf(source)
-    clinical = batch = None
+    cohort = layer = None
     if isinstance(source, Cohort):
         layer = mutation_layer(source, options.get("layer"))
-        table, batch = source.layers[layer], source.batch.get(layer)
-        clinical, notes = source.clinical, []
+        cohort, table = source, source.layers[layer]
+        notes: list[str] = []
         if len(absent := source.patients.difference(table.index)):
             notes.append(
                 f"Left out {counted(len(absent), 'patient')} without mutation data: "
                 f"{examples(absent, len(absent))}."
             )
+        table = table.loc[once_each(source, table.index, notes)]
     elif isinstance(source, pd.DataFrame):
         table, notes = source, list(source.attrs.get("notes", ()))
         if find_column(source, SAMPLE) and find_column(source, SYMBOL):
@@ -150,15 +155,16 @@ def load(source: Source, options: Reading) -> Mutations:
             "row, and a gene that was not assayed is NaN."
         )
     table, _ = check_layer(table, "binary", "The mutation table", notes)
-    table = by_patient(table, "The mutation table", notes)
-    if (blank := table.isna().to_numpy().all(axis=1)).any():
+    if cohort is None:
+        table = by_patient(table, "The mutation table", notes)
+    if (blank := table.isna().all(axis=1).to_numpy()).any():
         notes.append(
             f"Left out {counted(int(blank.sum()), 'patient')} with no gene assayed: "
             f"{examples(table.index[blank], len(table))}."
         )
     table = table.loc[~blank, sort_ids(table.columns)]
     table.attrs = {}
-    return Mutations(table, notes, clinical=clinical, batch=batch)
+    return Mutations(table, notes, cohort=cohort, layer=layer)
 
 # %% ../../nbs/mutations/inputs.ipynb #17cf7b0d
 def as_table(mutations: Source, **reading: Unpack[Reading]) -> pd.DataFrame:
@@ -202,29 +208,35 @@ def choose_genes(data: Mutations, genes: int | Iterable[str]) -> pd.DataFrame:
 
 def variable(data: Mutations, values: Any, name: str) -> "pd.Series[Any]":
     """Each patient's value of a Series, a clinical column or a fit's labels."""
-    if isinstance(values, str) and data.clinical is not None:
-        check_choice(name, values, data.clinical.columns)
-        values = data.clinical[values]
-    if not isinstance(values, pd.Series):
-        values = getattr(values, "labels", values)
+    if isinstance(values, str) and data.cohort is not None:
+        values = look_up(data.cohort, values, name, [])
+    values = getattr(values, "labels", values) if np.ndim(values) == 0 else values
     if not isinstance(values, pd.Series):
         raise InputError(
             f"{name} must be a Series indexed by patient or, with a Cohort, the name "
             "of a clinical column."
         )
-    known = by_patient(values, name, [])
+    known = by_id(values, data.table.index, name, [])
     if not known.index.isin(data.table.index).any():
         raise no_overlap_error("The mutation data", data.table, name, known.index)
     matched: pd.Series[Any] = known.reindex(data.table.index)
     return matched
 
 
-def batch_strata(data: Mutations) -> "pd.Series[str] | None":
-    """The declared batches, since each may have its own artefacts and blind spots."""
-    if data.batch is None or data.clinical is None:
-        return None
-    data.notes.append(f"Patients were compared within the batches in {data.batch}.")
-    return data.clinical[data.batch].astype("string").fillna("unknown")
+def batch_strata(data: Mutations, strata: Any) -> "pd.Series[Any] | None":
+    """Any `strata`, within the declared batches: each has its own blind spots."""
+    if strata is not None and strata is not False:
+        strata = variable(data, strata, "strata")
+    source = data.table if data.cohort is None else data.cohort
+    rows = data.table.index
+    found = look_up_batch(source, strata, rows, data.notes, data.layer, "strata")
+    if (
+        found is not None
+        and data.cohort is not None
+        and data.layer in data.cohort.batch
+    ):
+        data.notes.append(f"Patients were compared within the batches in {found.name}.")
+    return found
 
 
 def keep_complete(data: Mutations, **variables: Any) -> pd.DataFrame:

@@ -26,9 +26,11 @@ from rare_omics.core.errors import (
 from ..core.figures import panel
 from ..core.result import Result, software
 from ..core.storage import load_model, save_model
+from ..data.cohort import Cohort
+from ..data.genes import named_as
 from ..data.layers import MAX_FEATURES
 from .autoencoder import Layers, train
-from .levels import MIN_GENES, Levels, own_levels
+from .levels import MIN_GENES, Levels, expression, own_levels
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -72,8 +74,11 @@ class Encoder(Result):
         values[:, present] = levels.scaled(anchors).at(self.genes[present])
         return self.layers(values - self.centre) - self.origin
 
-    def transform(self, samples: pd.DataFrame) -> pd.DataFrame:
+    def transform(
+        self, samples: Cohort | pd.DataFrame, layer: str | None = None
+    ) -> pd.DataFrame:
         """Encode samples by genes, given as counts, TPM or log2 values."""
+        samples = named_as(expression(samples, layer, "samples", []), self.genes)
         levels = Levels.of(samples, "samples", [])
         notes: list[str] = []
         codes = pd.DataFrame(self.encode(levels, notes), index=levels.ids)
@@ -198,9 +203,10 @@ def learn_encoder(
 
 
 def encoder(
-    samples: pd.DataFrame,
+    samples: Cohort | pd.DataFrame,
     method: str = "autoencoder",
     *,
+    layer: str | None = None,
     n_genes: int = 5000,
     size: int = 64,
     hidden: int = 256,
@@ -218,7 +224,9 @@ def encoder(
     check_choice("method", method, ("autoencoder", "pca"))
     check_count("n_genes", n_genes, MIN_GENES, MAX_FEATURES)
     notes: list[str] = []
-    levels, usable = own_levels(samples, "samples", notes)
+    levels, usable = own_levels(
+        expression(samples, layer, "samples", notes), "samples", notes
+    )
     genes, anchors = levels.varying(usable, n_genes), levels.anchors(usable)
     values = levels.at(genes)
     return learn_encoder(

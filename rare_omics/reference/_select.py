@@ -23,12 +23,16 @@ from rare_omics.core.errors import (
 )
 from ..core.labels import code_labels, label_key, tidy_labels
 from ..core.result import software
+from ..data.cohort import Cohort
+from ..data.genes import named_as
 from ..data.layers import MAX_FEATURES
+from ..data.look_up import look_up
 from ._encoder import Encoder, learn_encoder
 from rare_omics.reference.levels import (
     MIN_GENES,
     Levels,
     check_distinct,
+    expression,
     largest,
     shared_genes,
 )
@@ -143,10 +147,11 @@ def _features(
 
 # %% ../../nbs/reference/select.ipynb #e3ed699a
 def select(
-    tumors: pd.DataFrame,
-    normals: pd.DataFrame,
+    tumors: Cohort | pd.DataFrame,
+    normals: Cohort | pd.DataFrame,
     sites: Any,
     *,
+    layer: str | None = None,
     strategy: str | None = None,
     site: Any = None,
     n: int = 50,
@@ -180,6 +185,12 @@ def select(
     check_count("resamples", resamples, 1, 10_000)
 
     notes: list[str] = []
+    if isinstance(normals, Cohort):
+        sites = look_up(normals, sites, "sites", notes)
+    if isinstance(tumors, Cohort):
+        purity = look_up(tumors, purity, "purity", notes)
+    normals = expression(normals, layer, "normals", notes)
+    tumors = named_as(expression(tumors, layer, "tumors", notes), normals.columns)
     cases, pool = (
         Levels.of(tumors, "tumors", notes),
         Levels.of(normals, "normals", notes),

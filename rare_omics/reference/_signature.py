@@ -22,12 +22,15 @@ from rare_omics.core.errors import (
     counted,
 )
 from ..core.labels import code_labels
-from ..core.tables import numeric_table, sort_ids
+from ..core.tables import sort_ids
+from ..data.cohort import Cohort
+from ..data.genes import named_as
+from ..data.scales import infer_kind
 from ..differential._limma import limma
 from ..differential._negative_binomial import negative_binomial
 from ..differential.counts import count_values, expressed, log_cpm
 from ..differential.result import Differential
-from .levels import check_distinct, shared_genes
+from .levels import check_distinct, expression, shared_genes
 from .study_effect import remove_study_effect
 
 if TYPE_CHECKING:
@@ -138,18 +141,31 @@ class Signature(Differential):
         return ax
 
 # %% ../../nbs/reference/signature.ipynb #0cef29bd
+def _is_scaled(table: pd.DataFrame) -> bool:
+    """Whether values were divided by library size, like TPM, even if rounded."""
+    totals = table.sum(axis=1)
+    per_million = len(table) > 2 and bool((abs(totals / 1e6 - 1) < 0.002).all())
+    return per_million or infer_kind(table.to_numpy(float)) == "abundance"
+
+
 def _stack(
     tables: dict[str, pd.DataFrame], notes: list[str]
 ) -> tuple[pd.DataFrame, pd.Series]:
     """Join the groups on their shared genes. Rows are named "group: ID"."""
     for name, table in tables.items():
-        tables[name] = table = numeric_table(table, name)
+        tables[name] = table = named_as(table, tables["tumors"].columns)
         if len(table) < 2 and name != "adjacent":
             raise InputError(f"{name} has one sample. A signature needs two or more.")
         try:
             count_values(table)
         except InputError as error:
             raise InputError(f"{name}: {error}") from error
+    scaled = [name for name, table in tables.items() if _is_scaled(table)]
+    if 0 < len(scaled) < len(tables):
+        raise InputError(
+            f"{scaled[0]} looks like TPM or FPKM, beside read counts in another table. "
+            "Gene length would pass for disease. Give raw counts in every table."
+        )
     genes = shared_genes(notes, **{name: tables[name].columns for name in tables})
     check_distinct(**tables)
     counts = pd.concat(
@@ -163,10 +179,11 @@ def _stack(
 
 # %% ../../nbs/reference/signature.ipynb #e3ed168f
 def signature(
-    tumors: pd.DataFrame,
-    normals: pd.DataFrame,
-    adjacent: pd.DataFrame | None = None,
+    tumors: Cohort | pd.DataFrame,
+    normals: Cohort | pd.DataFrame,
+    adjacent: Cohort | pd.DataFrame | None = None,
     *,
+    layer: str | None = None,
     min_change: float = 1.0,
     max_q: float = 0.001,
     k: int = 1,
@@ -177,7 +194,7 @@ def signature(
 ) -> Signature:
     """Find the genes that are up or down in tumours, from read counts.
 
-    - `tumors`, `normals`: samples by genes.
+    - `tumors`, `normals`: samples by genes, or Cohorts with their `layer`.
     - `adjacent`: any normals from the tumours' own study.
     - `min_change`, `max_q`: the cut-offs for |log2 fold change| and for q.
     - `k`, `controls`: how many RUVg factors to try (0 for none), and from which genes.
@@ -189,9 +206,12 @@ def signature(
     check_number("min_change", min_change, 0)
     check_number("max_q", max_q, 0, 1, "(]")
     notes: list[str] = []
-    tables = {"tumors": tumors, "normals": normals}
+    given = {"tumors": tumors, "normals": normals}
     if adjacent is not None:
-        tables["adjacent"] = adjacent
+        given["adjacent"] = adjacent
+    tables = {
+        name: expression(each, layer, name, notes) for name, each in given.items()
+    }
     counts, groups = _stack(tables, notes)
     keep = expressed(counts, groups, min_count)
     if keep.sum() < 10:

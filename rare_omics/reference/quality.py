@@ -23,7 +23,9 @@ from rare_omics.core.errors import (
 from ..core.figures import GREY, PALETTE, literal, panel
 from ..core.result import Result, software
 from ..core.tables import align, numeric_table
-from .levels import Levels, own_levels
+from ..data.cohort import Cohort
+from ..data.look_up import look_up
+from .levels import Levels, expression, own_levels
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -158,20 +160,25 @@ class Quality(Result):
 
 # %% ../../nbs/reference/quality.ipynb #d3ccd86c
 def quality_control(
-    samples: pd.DataFrame,
+    samples: Cohort | pd.DataFrame,
     purity: Any = None,
     *,
+    layer: str | None = None,
     min_purity: float = 0.7,
     outliers: str | None = "auto",
 ) -> Quality:
     """Screen one group of samples for low purity and for outliers.
 
-    - `samples`: samples by genes, as counts, TPM or log2 values.
+    - `samples`: samples by genes, as counts, TPM or log2 values; or a Cohort.
     - `purity`: from 0 to 1, by sample ID, from any source.
     - `outliers`: "z", "robust", "auto" (robust below 20 samples) or None.
     """
     notes: list[str] = []
-    levels, genes = own_levels(samples, "samples", notes)
+    if isinstance(samples, Cohort):
+        purity = look_up(samples, purity, "purity", notes)
+    levels, genes = own_levels(
+        expression(samples, layer, "samples", notes), "samples", notes
+    )
     table = screen(levels, genes, outliers, notes, purity, min_purity)
     methods = screen_methods(outliers, purity, min_purity) + software()
     return Quality(table=table, notes=tuple(notes), methods=methods)

@@ -21,10 +21,12 @@ from ..core.export import file_names, write_tables
 from ..core.result import Result, joined_methods
 from ..core.storage import atomic_path, scratch_folder
 from ..data.cohort import Cohort
+from ..data.look_up import refuse_identifiers
 from ..pathways._inputs.sets import GeneSets
 from . import biology, outcomes, sections
 from .notebook import write_notebook
 from .parts import Part, Section, figure_bytes
+from .privacy import named_columns, restricted
 from ..subtypes import Subtypes, characterise, discover
 from ..subtypes._inputs.covariates import Covariates, covariate_table
 from ..subtypes._inputs.labels import read_labels
@@ -74,6 +76,7 @@ class Report:
     page: dict[str, Any]
     sections: list[Section]
     arguments: dict[str, Any]
+    given: Cohort  # before it was restricted: a fit may have been made from it
     added: list[Section] = field(default_factory=list)
 
     def add(self, item: Any, title: str | None = None) -> Self:
@@ -167,6 +170,7 @@ class Report:
 
         - `folder`: new or empty. It gets `report.html`, `tables.xlsx`, `figures` (SVG
           and PDF), `reproduce.ipynb`, and the patients' `data` that the notebook reads.
+          Of the clinical table, that holds only the columns that the report used.
         - `csv`: also write each table as text, for programs.
         """
         target = check_folder(folder)
@@ -186,7 +190,7 @@ class Report:
             for name, table in self.tables.items() if csv else ():
                 (scratch / "tables").mkdir(exist_ok=True)
                 write_tables(table, scratch / "tables" / f"{name}.csv")
-            write_notebook(scratch, self.arguments, self.added)
+            write_notebook(scratch, self.arguments, self.added, self.given)
             target.mkdir(exist_ok=True)  # an existing folder keeps its permissions
             for each in list(scratch.iterdir()):
                 each.rename(target / each.name)
@@ -258,6 +262,12 @@ def report(
         raise InputError("Give the cohort, then its subtypes: ro.report(cohort, fit).")
     check_seed(random_state)
     covariate_table(cohort, covariates)
+    if isinstance(fit, str):
+        refuse_identifiers(cohort, [fit], "fit")
+    given, named = cohort, list(named_columns([fit, covariates, published]))
+    cohort = restricted(given, named)
+    if isinstance(external, Cohort):
+        external = restricted(external, described=False)
     fit = discover(cohort, random_state=random_state) if fit is None else fit
     shown = (fit.best_split or fit) if isinstance(fit, Subtypes) else None
     if shown is not None and not shown.labels.index.isin(cohort.patients).all():
@@ -307,4 +317,4 @@ def report(
     ordered = [sections.patients(analysis), batches, *on_groups[:-1], prediction, power]
     arguments = {"cohort": cohort, "fit": fit, "title": title, "risk": risk}
     arguments |= options | {"built_from": built_from}
-    return Report(page, [*ordered, on_groups[-1]], arguments)
+    return Report(page, [*ordered, on_groups[-1]], arguments, given)

@@ -6,7 +6,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -18,10 +18,11 @@ from ..core.export import file_names
 from ..core.source import call_code, value_code
 from ..data.cohort import Cohort
 from .parts import Section
+from .privacy import restricted
 from ..subtypes._inputs.labels import read_labels
 
 SETTINGS = ("layers", "kinds", "clinical", "time", "event", "batch", "features")
-SETTINGS_TOO = ("endpoints", "time_unit", "notes")
+SETTINGS_TOO = ("endpoints", "time_unit", "assays", "notes")
 OWN_NAMES = ("cohort", "fit", "external")
 LONGEST_LITERAL = 300
 
@@ -35,10 +36,18 @@ def _one_type(values: Any) -> Any:
     return values.map(str, na_action="ignore") if mixed else values
 
 
+def _settings(cohort: Cohort) -> dict[str, Any]:
+    """The arguments that make a cohort again."""
+    settings = {name: getattr(cohort, name) for name in (*SETTINGS, *SETTINGS_TOO)}
+    meanings = {"roles": cohort.roles.to_dict(), "types": cohort.types.to_dict()}
+    return settings | meanings | {"patient": cohort.patient or False}
+
+
 class Cells:
     """Code that rebuilds values, and the files in `folder / "data"` that it reads."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, named: Collection[str] = ()) -> None:
+        self.named = named  # the clinical columns that the calls name
         self.folder, self.cells, self.titles = folder, list[str](), list[str]()
         self.variables: dict[int, str] = {}
         (folder / "data").mkdir()
@@ -67,9 +76,17 @@ class Cells:
         )
         for column in stored.columns[stored.dtypes == "O"]:
             stored[column] = _one_type(stored[column])
+        # Parquet keeps categories of words, but not of numbers.
+        numbered = {
+            name: f"pd.CategoricalDtype({each.categories.tolist()}, {each.ordered})"
+            for name, each in stored.dtypes.items()
+            if each == "category" and each.categories.dtype.kind in "iuf"
+        }
+        types = ", ".join(f"{name!r}: {code}" for name, code in numbered.items())
         path = f"data/{self.fresh(title)}.parquet"
         stored.to_parquet(self.folder / path)
-        return f"pd.read_parquet({path!r}){'.T' * turned}"
+        code = f"pd.read_parquet({path!r})" + f".astype({{{types}}})" * bool(types)
+        return code + ".T" * turned
 
     def code(self, value: Any, title: str) -> str:
         """An expression for a value; `title` names any file or variable it needs."""
@@ -81,8 +98,7 @@ class Cells:
             return self.variables[id(value)]
         if isinstance(value, Cohort) or getattr(type(value), "call", 0) is None:
             if isinstance(value, Cohort):
-                names = (*SETTINGS, *SETTINGS_TOO)
-                made = "Cohort", {name: getattr(value, name) for name in names}
+                made = "Cohort", _settings(restricted(value, self.named))
             elif not (made := value.call):
                 raise InputError(f"The call that made {title} is not known.")
             self.variables[id(value)] = self.call(*made, self.fresh(title))
@@ -115,11 +131,12 @@ class Cells:
 
 # %% ../../nbs/reporting/notebook.ipynb #6393a15e
 def write_notebook(
-    folder: Path, arguments: dict[str, Any], added: list[Section]
+    folder: Path, arguments: dict[str, Any], added: list[Section], given: Cohort
 ) -> None:
     """Write `reproduce.ipynb` and its data, for `ro.report(**arguments)`."""
-    script, cohort, fit = Cells(folder), arguments["cohort"], arguments["fit"]
-    script.code(cohort, "cohort")
+    cohort, fit = arguments["cohort"], arguments["fit"]
+    script = Cells(folder, list(cohort.clinical))
+    script.variables[id(given)] = script.code(cohort, "cohort")
     caveat = ""
     try:
         script.code(fit, "fit") if hasattr(type(fit), "call") else None

@@ -110,7 +110,10 @@ def prediction(analysis: Analysis, covariates: Covariates, wanted: bool) -> Sect
         table = covariate_table(cohort, covariates)
         named = list(table.columns)
         sheet = cohort.clinical.drop(columns=named, errors="ignore").join(table)
-        cohort = cohort._replace(clinical=sheet)
+        roles = cohort.roles.to_dict() | dict.fromkeys(named, "baseline")
+        cohort = cohort._with_clinical(
+            sheet, roles, cohort.types.drop(named, errors="ignore")
+        )
     try:
         tried = risk.evaluate(
             cohort, clinical=named, random_state=analysis.random_state

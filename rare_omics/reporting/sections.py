@@ -15,15 +15,17 @@ from ..batch import diagnose
 from ..core.errors import InputError, counted, examples
 from ..core.result import format_p
 from ..data.cohort import Cohort
+from ..data.columns import name_words
+from ..data.independence import once_each
+from ..data.meanings import shared_layer
 from .parts import Part, Section, percent
 from ..subtypes._inputs.clinical_tests import count_test
 from ..subtypes._results.result import Subtypes
 
 DROPPED = re.compile(r"set aside|left out|dropped|not measured|skipped|ignored", re.I)
-LIKE_BATCH = re.compile(r"batch|plate\b|(?<![a-z])(cent(re|er)|hospital|tss)\b", re.I)
 
 # %% auto #0
-__all__ = ['DROPPED', 'LIKE_BATCH', 'Analysis', 'patients', 'batches', 'groups', 'assignments']
+__all__ = ['DROPPED', 'Analysis', 'patients', 'batches', 'groups', 'assignments']
 
 # %% ../../nbs/reporting/sections.ipynb #84db7bf7
 @dataclass(frozen=True)
@@ -60,6 +62,8 @@ def _flow(analysis: Analysis) -> pd.DataFrame:
     ]
     if analysis.fit is not None:
         steps[1] = ("In a group", "no usable layer", analysis.labels.index)
+    if not cohort.patient_of.is_unique:
+        steps[1] = (steps[1][0], f"a further sample, or {steps[1][1]}", steps[1][2])
     if cohort.survival is not None:
         steps.append(("With survival", "no follow-up", cohort.survival.dropna().index))
     if "prognosis" in analysis.parts:
@@ -107,11 +111,12 @@ def patients(analysis: Analysis) -> Section:
 def batches(analysis: Analysis) -> Section:
     """Whether batches shape the layers, and whether the groups follow them."""
     cohort, labels, section = analysis.cohort, analysis.labels, Section("Batch check")
+    technical = cohort.variables(cohort.columns("technical")).select_dtypes("category")
     suspects = [
         name
-        for name, values in cohort.clinical.items()
-        if LIKE_BATCH.search(str(name).replace("_", " "))
-        and 1 < values.nunique() <= len(values) / 2
+        for name, values in technical.items()
+        if 1 < values.nunique() <= len(values) / 2
+        and not name_words(name).startswith(("has ", "in "))
     ]
     pairs = list(cohort.batch.items())
     for name in (each for each in suspects[:3] if each not in cohort.batch.values()):
@@ -130,7 +135,8 @@ def batches(analysis: Analysis) -> Section:
     found, seed = {}, analysis.random_state
     for layer, column in pairs:
         try:
-            values, batch = cohort.normalised(layer), cohort.clinical[column]
+            values = shared_layer(cohort, layer)
+            batch = cohort.clinical[column][once_each(cohort, values.index, [])]
             found[layer, column] = diagnose(
                 values, batch, random_state=seed, check_scale=False
             )

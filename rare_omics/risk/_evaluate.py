@@ -164,7 +164,8 @@ def evaluate(
     - `outcome`: by default the cohort's survival. Or the name of another endpoint, or a
       column of two classes, by name or as a Series.
     - `clinical`: the variables known at diagnosis. The default is listed in the notes.
-    - `groups`: a column or Series that marks rows of one patient or family.
+    - `groups`: a column or Series that marks rows of one family or patient, which then
+      share a fold. Without it, a Cohort's repeated patients count once.
     - `permutations`: how often to repeat it all with shuffled omics, for `p_value`.
     - `horizon`: the time up to which Uno's C, the Brier score and calibration run.
     """

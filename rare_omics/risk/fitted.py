@@ -16,6 +16,7 @@ from ..batch.correction import Correction
 from ..core.arrays import Floats
 from ..core.coding import Coding
 from ..core.errors import InputError, counted, examples
+from ..data.genes import spelled_as
 from ..data.normalise import Normaliser
 from .clinical import Levels
 from .inputs import CLINICAL, Layer, Patients
@@ -32,6 +33,8 @@ def _matched(
     """Give a new layer the model's features, in the model's order."""
     if layer.features.equals(scale.features):
         return layer
+    spelled = spelled_as(layer.features, scale.features)
+    layer = layer._replace(features=spelled)
     if not scale.features.isin(layer.features).any():
         raise InputError(
             f"Layer {name} has none of the model's features. It has "

@@ -23,7 +23,11 @@ from rare_omics.core.tables import (
     sort_ids,
 )
 from ..data.cohort import Cohort
-from .clinical import Levels, choose, code
+from ..data.columns import known
+from ..data.independence import once_each
+from ..data.look_up import by_id, look_up_outcome
+from ..data.meanings import check_units
+from .clinical import BATCH, Levels, choose, code
 from .outcomes import Outcome, check_events, read_outcome
 
 # %% ../../nbs/risk/inputs.ipynb #031d344d
@@ -72,7 +76,7 @@ class Patients:
 
 
 def _from_cohort(cohort: Cohort) -> Patients:
-    layers = {}
+    layers, sheet = {}, cohort.clinical.rename(columns=str)
     for name, table in cohort.layers.items():
         if name == CLINICAL:
             raise InputError(
@@ -80,16 +84,19 @@ def _from_cohort(cohort: Cohort) -> Patients:
             )
         if (values := table.to_numpy()).dtype.kind != "f":
             raise InputError(f"Layer {name} holds words. Code its levels as numbers.")
-        batches = None
-        if name in cohort.batch:
-            labels = cohort.clinical[cohort.batch[name]].loc[table.index].astype(object)
+        batches = cohort.batches(name)
+        check_units(values, table.index, f"Layer {name}", batches)
+        if batches is not None:
+            column = cohort.batch[name]
+            sheet[f"{BATCH}{column}"] = known(cohort.clinical[column]).astype(object)
+            labels = known(cohort.clinical[column]).loc[table.index].astype(object)
             batches = labels.map(label_key, na_action="ignore").reset_index(drop=True)
         rows, features = (
             table.index.get_indexer(cohort.patients),
             table.columns.astype(str),
         )
         layers[name] = Layer(values, features, cohort.kinds[name], rows, batches)
-    return Patients(cohort.clinical.rename(columns=str), layers)
+    return Patients(sheet, layers)
 
 
 def read_patients(X: Any, clinical: Collection[str] | None) -> Patients:
@@ -116,7 +123,7 @@ def read_patients(X: Any, clinical: Collection[str] | None) -> Patients:
 def by_patient(values: Any, ids: pd.Index, name: str) -> Any:
     """Match a Series or table to `ids`; take an array by position."""
     if isinstance(values, pd.Series | pd.DataFrame):
-        check_unique(values.index, name)
+        values = by_id(values, ids, name, [])
         if not values.index.isin(ids).any():
             raise no_overlap_error(name, values, "X", ids)
         return values.reindex(ids)
@@ -138,7 +145,7 @@ def _outcome_of(X: Any, y: Any) -> Any:
     """Look up an outcome that is given by name, or not at all."""
     if isinstance(X, Cohort) and isinstance(y, str):
         check_choice("outcome", y, [*X.endpoints, *X.clinical])
-        return X.with_endpoint(y).survival if y in X.endpoints else X.clinical[y]
+        return look_up_outcome(X, y, "outcome", [])
     if y is None and (y := getattr(X, "survival", None)) is None:
         raise InputError(
             "There is no outcome. Build the cohort with time= and event=, or name a "
@@ -184,15 +191,9 @@ class Study(NamedTuple):
         return min(len(set(self.groups[self.outcome.event == side])) for side in sides)
 
 
-def _declared(X: Any, y: Any, groups: Any) -> list[str]:
-    """The clinical columns that have another role."""
-    names = [
-        each if isinstance(each, str) else getattr(each, "name", None)
-        for each in (y, groups)
-    ]
-    if isinstance(X, Cohort):
-        names += [*X.outcome_columns, *X.batch.values()]
-    return [str(name) for name in names if name is not None]
+def _names(*given: Any) -> list[Any]:
+    """The clinical columns behind some arguments."""
+    return [e if isinstance(e, str) else getattr(e, "name", None) for e in given]
 
 
 def _group_codes(groups: Any, sheet: pd.DataFrame, ids: pd.Index) -> Integers:
@@ -219,12 +220,22 @@ def read_study(
         clinical = [clinical] if isinstance(clinical, str) else list(map(str, clinical))
     everyone = read_patients(X, clinical)
     patients, outcome = with_outcome(X, y, everyone, notes)
+    if groups is None and isinstance(X, Cohort):
+        kept = np.flatnonzero(
+            patients.sheet.index.isin(once_each(X, patients.sheet.index, notes))
+        )
+        patients, outcome = patients.take(kept), outcome.take(kept)
     check_events(outcome)
     sheet = patients.sheet
-    levels = choose(
-        sheet, clinical, _declared(X, y, groups), outcome, check_leaks, notes
-    )
+    levels = choose(X, sheet, clinical, _names(y, groups), outcome, check_leaks, notes)
     codes = _group_codes(groups, sheet, everyone.sheet.index)
+    if isinstance(X, Cohort):  # a patient stays in one fold, whatever the groups
+        codes = (
+            pd.Series(codes, sheet.index)
+            .groupby(X.patient_of)
+            .transform("min")
+            .to_numpy()
+        )
     gaps = sheet[list(levels)].isna().sum()
     lacking = [f"{name} ({count})" for name, count in gaps.items() if count]
     for name, layer in patients.layers.items():

@@ -25,6 +25,9 @@ from rare_omics.core.errors import (
 from ...core.resampling import replicate
 from ...core.result import software
 from ...core.tables import align, check_unique, numeric_table, sort_ids
+from ...data.cohort import Cohort
+from ...data.resolve import resolve
+from ...data.scales import DISCRETE
 from .dag_search import Scorer, identifiable, search
 from .._correlation.graph import Network, edge_table, node_table
 from rare_omics.networks._correlation.profiles import (
@@ -136,9 +139,21 @@ class BayesianNetwork(Network):
         return f"{text}."
 
 # %% ../../../nbs/networks/bayesian/bayesian.ipynb #578793a6
+def _layer(cohort: Cohort, layer: str | None, notes: list[str]) -> pd.DataFrame:
+    """A normalised layer, less its batch means."""
+    found = resolve(cohort, notes, layer=layer)
+    if found.batch is None:
+        return found.x
+    if found.kind in DISCRETE:
+        return found.x.join(found.adjustments)  # the batch becomes a variable
+    notes.append(f"Adjusted for {found.batch.name}.")
+    return found.x - found.x.groupby(found.batch, observed=True).transform("mean")
+
+
 def bayesian_network(
-    x: pd.DataFrame,
+    x: pd.DataFrame | Cohort,
     *,
+    layer: str | None = None,
     forbidden: Edges = (),
     required: Edges = (),
     tiers: Sequence[Iterable[Any]] = (),
@@ -152,7 +167,8 @@ def bayesian_network(
 ) -> BayesianNetwork:
     """Learn a directed graph of at most 300 variables.
 
-    - `x`: patients by variables. Patients with a gap are left out, and named.
+    - `x`: patients by variables, or a Cohort with its `layer`. Patients with a gap are
+      left out, and named.
     - `forbidden`, `required`: (source, target) pairs.
     - `tiers`: lists of variables; none may drive a variable of an earlier list.
     - `discrete`: more columns to treat as categories, or True for all. Text, and
@@ -169,7 +185,7 @@ def bayesian_network(
     check_number("gamma", gamma, 0, 1)
     check_count("rounds", rounds, 0, 10_000)
     notes: list[str] = []
-    x = _complete(x, notes)
+    x = _complete(_layer(x, layer, notes) if isinstance(x, Cohort) else x, notes)
     nodes, n = x.columns, len(x)
     most = max(2, n // 6) if max_parents is None else max_parents
     check_count("max_parents", most, 1, n - 3)
@@ -224,10 +240,7 @@ def bayesian_network(
 def _complete(x: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
     """The patients without gaps, with rows and columns in sorted order."""
     if not isinstance(x, pd.DataFrame):
-        raise InputError(
-            f"x must be a DataFrame of patients by variables, not {type(x).__name__}. "
-            "From a Cohort, join the columns that you want."
-        )
+        raise InputError(f"x must be a DataFrame or a Cohort, not {type(x).__name__}.")
     check_unique(x.columns, "x", "column name")
     check_count("The number of variables", x.shape[1], 2, _MOST_NODES)
     if len(empty := x.columns[x.isna().all()]):

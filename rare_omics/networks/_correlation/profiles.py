@@ -4,8 +4,8 @@
 
 # %% auto #0
 __all__ = ['CORRELATIONS', 'FEWEST_PATIENTS', 'DRAWN', 'FEWER_GENES', 'biweight', 'residuals', 'normal_scores', 'unit_length',
-           'scores_of', 'Profiles', 'named_covariates', 'with_batch', 'with_design', 'check_patients', 'is_flat',
-           'profiles', 'all_profiles', 'gram_table', 'correlations']
+           'scores_of', 'Profiles', 'design_of', 'check_patients', 'is_flat', 'profiles', 'all_profiles', 'gram_table',
+           'correlations']
 
 # %% ../../../nbs/networks/correlation/profiles.ipynb #938d6bd6
 from dataclasses import dataclass, field
@@ -17,7 +17,6 @@ from scipy.special import ndtri
 from scipy.stats import rankdata
 
 from ...core.arrays import Flags, Floats
-from ...core.coding import design_matrix
 from rare_omics.core.errors import (
     InputError,
     check_choice,
@@ -26,10 +25,9 @@ from rare_omics.core.errors import (
     examples,
 )
 from ...core.memory import check_memory
-from ...core.tables import align, numeric_table, sort_ids
+from ...core.tables import sort_ids
 from ...data.cohort import Cohort
-from ...data.meanings import shared_layer
-from ...data.resolve import choose_layer
+from ...data.resolve import Inputs, resolve
 
 CORRELATIONS = {
     "pearson": "Pearson correlation",
@@ -108,6 +106,7 @@ class Profiles:
     genes: pd.Index
     given: pd.Index
     covariates: tuple[str, ...] = ()
+    kind: str | None = None  # of the values that were normalised
     _scores: dict[str, Floats] = field(default_factory=dict, init=False)
 
     @property
@@ -142,44 +141,10 @@ class Profiles:
         return unit_length(residuals(scores, self.design))
 
 # %% ../../../nbs/networks/correlation/profiles.ipynb #9982de99
-def named_covariates(cohort: Cohort, covariates: Any) -> Any:
-    """Look up covariates that are given as names of clinical columns."""
-    if not isinstance(covariates, str | list | tuple):
-        return covariates
-    names = [covariates] if isinstance(covariates, str) else list(covariates)
-    for name in names:
-        check_choice("covariate", name, cohort.clinical.columns)
-    return cohort.clinical[names]
-
-
-def with_batch(cohort: Cohort, layer: str, covariates: Any) -> Any:
-    """The covariates, and the layer's batch if it has one."""
-    covariates = named_covariates(cohort, covariates)
-    if layer not in cohort.batch:
-        return covariates
-    batch = cohort.clinical[[cohort.batch[layer]]].astype("category")
-    if covariates is None:
-        return batch
-    others = pd.DataFrame(covariates).drop(columns=batch.columns, errors="ignore")
-    return others.join(batch)
-
-
-def with_design(
-    x: pd.DataFrame, covariates: Any, notes: list[str]
-) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Match patients to their covariates; the design starts with an intercept."""
-    empty = x.isna().all(axis=1).to_numpy()
-    if empty.any():
-        notes.append(
-            f"Left out {counted(empty.sum(), 'patient')} with no values: "
-            f"{examples(x.index[empty], len(x))}."
-        )
-        x = x[~empty]
-    x, covariates = align(notes, gaps_in=["x"], x=x, covariates=covariates)
-    design = pd.DataFrame({"(intercept)": 1.0}, index=x.index)
-    if covariates is not None:
-        design = design.join(design_matrix(covariates, notes))
-    return x, design
+def design_of(found: Inputs, notes: list[str]) -> pd.DataFrame:
+    """An intercept, and then the coded covariates and batch."""
+    intercept = pd.DataFrame({"(intercept)": 1.0}, index=found.x.index)
+    return intercept.join(found.design(notes))
 
 
 def check_patients(count: int, terms: int = 0) -> None:
@@ -227,12 +192,8 @@ def profiles(
     gaps: str = "set to their feature's mean",
 ) -> Profiles:
     """Check and clean the input of a network. `gaps` says how NaN will be treated."""
-    if isinstance(x, Cohort):
-        layer = choose_layer(x, layer)
-        covariates, x = with_batch(x, layer, covariates), shared_layer(x, layer, notes)
-    elif layer is not None:
-        raise InputError("layer= is for a Cohort, and x is not one. Leave it out.")
-    x, terms = with_design(numeric_table(x, "x"), covariates, notes)
+    found = resolve(x, notes, layer=layer, covariates=covariates)
+    x, terms = found.x, design_of(found, notes)
     check_patients(len(x), terms.shape[1] - 1)
     genes, design = sort_ids(x.columns), terms.to_numpy()
     values = x.to_numpy(dtype=float)[:, x.columns.get_indexer(genes)]
@@ -249,14 +210,19 @@ def profiles(
         notes.append(f"Adjusted for {examples(terms.columns[1:], 20)}.")
     if np.nanmin(values) >= 0 and np.nanmax(values) > 1000:
         notes.append("The values look unlogged. Take logs, or pass a Cohort.")
-    return Profiles(values, design, x.index, genes, x.columns, tuple(terms.columns[1:]))
+    return Profiles(
+        values, design, x.index, genes, x.columns, tuple(terms.columns[1:]), found.kind
+    )
 
 
-def all_profiles(x: pd.DataFrame) -> Profiles:
-    """Check a table whose genes must all be kept, in their order."""
-    x = numeric_table(x, "x")
-    check_patients(len(x))
-    values, design = x.to_numpy(dtype=float), np.ones((len(x), 1))
+def all_profiles(x: pd.DataFrame | Cohort, layer: str | None = None) -> Profiles:
+    """Check a table or a layer whose genes must all be kept, in their order."""
+    found = resolve(
+        x, [], layer=layer, scale="normalise" if isinstance(x, Cohort) else "raw"
+    )
+    x, design = found.x, design_of(found, []).to_numpy()
+    check_patients(len(x), design.shape[1] - 1)
+    values = x.to_numpy(dtype=float)
     flat = is_flat(np.where(np.isnan(values).all(axis=0), 0, values), design)
     if flat.any():
         raise InputError(f"{examples(x.columns[flat])} of x never varies. Remove it.")
@@ -272,10 +238,13 @@ def gram_table(scores: Floats, genes: pd.Index) -> pd.DataFrame:
     return pd.DataFrame(matrix, index=genes, columns=genes, copy=False)
 
 
-def correlations(x: pd.DataFrame, correlation: str = "pearson") -> pd.DataFrame:
+def correlations(
+    x: pd.DataFrame | Cohort, correlation: str = "pearson", *, layer: str | None = None
+) -> pd.DataFrame:
     """All correlations: "pearson", "spearman", "biweight" or "normalised".
 
-    A missing value counts as its gene's centre.
+    A missing value counts as its gene's centre. A Cohort's `layer` is normalised, and
+    adjusted for its batch.
     """
-    data = all_profiles(x)
+    data = all_profiles(x, layer)
     return gram_table(data.scores(correlation), data.genes)

@@ -12,6 +12,7 @@ import pandas as pd
 from ...core.arrays import Floats
 from ...core.components import principal_components
 from ...core.errors import InputError, check_number
+from ...data.cohort import Cohort
 from .._correlation.profiles import all_profiles, gram_table
 
 # %% ../../../nbs/networks/graphical/shrinkage.ipynb #f38c9951
@@ -42,13 +43,16 @@ def partial_scores(scores: Floats, shrinkage: float) -> Floats:
 
 
 def partial_correlations(
-    x: pd.DataFrame, shrinkage: float | None = None
+    x: pd.DataFrame | Cohort,
+    shrinkage: float | None = None,
+    *,
+    layer: str | None = None,
 ) -> pd.DataFrame:
     """The table of all partial correlations; `shrinkage` is estimated if not given.
 
     A missing value counts as its gene's mean.
     """
-    data = all_profiles(x)
+    data = all_profiles(x, layer)
     scores = data.scores()
     if shrinkage is None:
         shrinkage = shrinkage_intensity(scores)

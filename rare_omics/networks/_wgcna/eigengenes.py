@@ -14,7 +14,10 @@ from ...core.arrays import Floats, Integers
 from ...core.components import principal_components
 from ...core.errors import InputError, examples
 from ...core.multiple_testing import fdr
-from ...core.tables import check_unique, numeric_table
+from ...core.tables import check_unique
+from ...data.cohort import Cohort
+from ...data.genes import named_as
+from ...data.resolve import layer_table
 from .._correlation.pairs import correlation_p
 from rare_omics.networks._correlation.profiles import (
     all_profiles,
@@ -49,19 +52,24 @@ def merge_close(scores: Floats, labels: Integers, height: float) -> Integers:
     return labels
 
 # %% ../../../nbs/networks/wgcna/eigengenes.ipynb #79115912
-def eigengenes(x: pd.DataFrame, modules: pd.Series) -> pd.DataFrame:
+def eigengenes(
+    x: pd.DataFrame | Cohort, modules: pd.Series, *, layer: str | None = None
+) -> pd.DataFrame:
     """Summarise modules of your own: `modules` labels genes, with 0 or NaN for none."""
     if not isinstance(modules, pd.Series):
         raise InputError("modules must be a Series of labels, indexed by gene.")
     check_unique(modules.index, "modules", "gene")
     labels = modules[modules != 0].dropna()
-    if len(absent := labels.index.difference(numeric_table(x, "x").columns)):
+    x, _ = layer_table(x, layer, [], "normalise" if isinstance(x, Cohort) else "raw")
+    if len(absent := labels.index.difference((x := named_as(x, labels.index)).columns)):
         raise InputError(f"x lacks these genes of the modules: {examples(absent)}.")
     if labels.empty:
         return pd.DataFrame(index=x.index)
     codes, names = pd.factorize(labels, sort=True)
-    found = components(all_profiles(x[labels.index]).scores(), codes + 1)
-    return pd.DataFrame(found, index=x.index, columns=names)
+    # Numbered rows keep every sample, in its order.
+    data = all_profiles(x[labels.index].reset_index(drop=True))
+    found = pd.DataFrame(components(data.scores(), codes + 1), data.patients, names)
+    return found.reindex(range(len(x))).set_axis(x.index)
 
 # %% ../../../nbs/networks/wgcna/eigengenes.ipynb #4d0c22c8
 def _noise_ceiling(

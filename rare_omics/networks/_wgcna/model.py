@@ -17,13 +17,13 @@ from ...core.errors import InputError, examples
 from ...core.storage import load_model, save_model
 from ...core.tables import numeric_table
 from ...data.cohort import Cohort
+from ...data.genes import named_as
 from ...data.normalise import Normaliser
-from ...data.resolve import choose_layer
+from ...data.resolve import choose_layer, resolve
 from rare_omics.networks._correlation.profiles import (
     check_patients,
+    design_of,
     residuals,
-    with_batch,
-    with_design,
 )
 
 _FORMAT = ("module", 1)
@@ -59,6 +59,7 @@ class ModuleModel:
         are regressed out within the new patients.
         """
         x, covariates = self._table(x, layer, covariates)
+        x = named_as(x, self.genes.index)
         values = x.reindex(columns=self.genes.index).astype(float)
         if self.normaliser is not None:
             raw = values.to_numpy()
@@ -97,7 +98,11 @@ class ModuleModel:
                 f"The modules were fitted to {fitted.kind} values, and layer {name} "
                 f"holds {x.kinds[name]} values. Give data of the same kind."
             )
-        return numeric_table(x.layers[name], "x"), with_batch(x, name, covariates)
+        found = resolve(
+            x, [], layer=name, covariates=covariates, scale="raw", repeats="keep"
+        )
+        adjustments = found.adjustments
+        return x.layers[name], adjustments if adjustments.shape[1] else None
 
     def save(self, path: str | Path) -> None:
         """Write the model to a file, for `ro.networks.load`."""
@@ -117,7 +122,8 @@ def _adjust(values: pd.DataFrame, covariates: Any) -> pd.DataFrame:
     """Regress covariates out of each gene, and keep its mean."""
     if covariates is None:
         raise InputError("The modules were fitted with covariates. Give covariates=.")
-    values, design = with_design(values, covariates, [])
+    found = resolve(values, [], covariates=covariates, scale="raw", repeats="keep")
+    values, design = found.x, design_of(found, [])
     check_patients(len(values), design.shape[1] - 1)
     values = values.loc[:, values.notna().any()]
     return values.mean() + pd.DataFrame(

@@ -26,6 +26,7 @@ from ...core.multiple_testing import fdr
 from ...core.resampling import monte_carlo_p, replicate
 from ...core.result import Result, software
 from ...data.cohort import Cohort
+from ...data.genes import spelled_as
 from .._correlation.profiles import profiles
 from .eigengenes import first_component
 from .result import Modules, module_colours, require_modules
@@ -187,6 +188,8 @@ def module_preservation(
             f"{examples(repeated)}: in both cohorts. If these are the same patients, "
             "preservation is overstated."
         )
+    spelled = spelled_as(second.genes, fit.data.genes)
+    second = replace(second, genes=spelled)
     genes = fit.data.genes[fit.data.genes.isin(second.genes)]
     labels = fit.modules.loc[genes].to_numpy()
     shared = np.bincount(labels, minlength=len(fit.table) + 1)[1:]

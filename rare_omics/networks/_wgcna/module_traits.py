@@ -19,14 +19,15 @@ from ...core.multiple_testing import fdr
 from ...core.result import Result, format_p, software
 from ...core.tables import align, check_unique
 from ...data.cohort import Cohort
+from ...data.look_up import look_up, look_up_survival
+from ...data.resolve import resolve
 from .._correlation.pairs import correlation_p
 from rare_omics.networks._correlation.profiles import (
     CORRELATIONS,
     FEWEST_PATIENTS,
+    design_of,
     is_flat,
-    named_covariates,
     scores_of,
-    with_design,
 )
 from .result import Modules, require_modules
 from ...survival import cox_scan
@@ -155,23 +156,36 @@ def module_traits(
     """
     require_modules(fit)
     check_choice("correlation", correlation, ("spearman", "pearson"))
+    data: Any = fit.eigengenes
+    layer = None
     if isinstance(traits, Cohort):
-        cohort, covariates = traits, named_covariates(traits, covariates)
-        endpoints = cohort.outcome_columns
-        traits = cohort.clinical.loc[:, ~cohort.clinical.columns.isin(endpoints)]
-        if time is None and event is None and cohort.survival is not None:
-            if cohort.survival["event"].sum():
-                time, event = cohort.survival["time"], cohort.survival["event"]
+        data, types = traits, traits.types
+        layer = fit.model.layer if fit.model.layer in data.layers else None
+        if time is None and event is None and data.survival is not None:
+            if data.survival["event"].sum():
+                time, event = data.survival["time"], data.survival["event"]
+        names = data.columns("baseline", "technical", "label", "other")
+        traits = data.clinical[[name for name in names if types[name] != "date"]]
+        # Codes are categories, but a grade or a 0 and 1 stay one trait.
+        codes = [
+            e for e in traits if types[e] == "category" and traits[e].nunique() > 2
+        ]
+        read = [
+            name for name in traits if name in codes or traits[name].dtype == object
+        ]
+        traits = traits.drop(columns=read).join(data.variables(read))[traits.columns]
     if (time is None) != (event is None) or (traits is None and time is None):
         raise InputError("Give traits, or both time and event.")
     notes: list[str] = []
-    eigengenes, design = with_design(fit.eigengenes, covariates, notes)
+    found = resolve(data, notes, layer=layer, x=fit.eigengenes, covariates=covariates)
+    eigengenes, design = found.x, design_of(found, notes)
     own = pd.DataFrame(
         fit.data.design[:, 1:], fit.data.patients, list(fit.data.covariates)
     )
     design = design.join(own.drop(columns=design.columns, errors="ignore"))
     tables: dict[str, Any] = {}
     if traits is not None:
+        traits = look_up(eigengenes, traits, "traits", notes)
         _, matched = align([], gaps_in=["traits"], modules=eigengenes, traits=traits)
         matched = pd.DataFrame(matched)
         check_unique(matched.columns, "traits", "column name")
@@ -188,14 +202,10 @@ def module_traits(
         )
     if time is not None:
         terms = design.iloc[:, 1:] if design.shape[1] > 1 else None
-        _, time, event = align(
-            notes,
-            gaps_in=["time", "event"],
-            eigengenes=eigengenes,
-            time=time,
-            event=event,
+        survival = look_up_survival(data, time, event, notes)
+        scan = cox_scan(
+            eigengenes, survival, None, terms, standardise=True, check_scale=False
         )
-        scan = cox_scan(eigengenes, time, event, terms, standardise=True)
         if "survival" in tables:
             tables["survival (trait)"] = tables.pop("survival")
         tables["survival"] = scan.table[_COLUMNS]

@@ -74,11 +74,16 @@ def overlap_of(a: Floats) -> Floats:
 
 # %% ../../../nbs/networks/wgcna/overlap.ipynb #d1464b4c
 def adjacency(
-    x: pd.DataFrame, power: int, signed: bool = True, correlation: str = "pearson"
+    x: pd.DataFrame | Cohort,
+    power: int,
+    signed: bool = True,
+    correlation: str = "pearson",
+    *,
+    layer: str | None = None,
 ) -> pd.DataFrame:
-    """The soft-thresholded network of a table of patients by genes."""
+    """The soft-thresholded network of a table of patients by genes, or a `layer`."""
     check_count("power", power, 1, HIGHEST_POWER)
-    r = correlations(x, correlation)
+    r = correlations(x, correlation, layer=layer)
     a = soften(r.to_numpy(copy=True), power, signed)
     np.fill_diagonal(a, 1)
     return pd.DataFrame(a, index=r.index, columns=r.columns, copy=False)

@@ -25,6 +25,7 @@ from ...core.result import software
 from ...data.cohort import Cohort
 from ...data.normalise import Normaliser
 from ...data.resolve import choose_layer
+from ...data.scales import without_codes
 from .._correlation.graph import edge_table, node_table
 from rare_omics.networks._correlation.profiles import (
     CORRELATIONS,
@@ -99,7 +100,9 @@ def _model(
     normaliser = None
     if isinstance(x, Cohort):
         layer = choose_layer(x, layer)
-        normaliser = Normaliser.learn(x.layers[layer].to_numpy(), x.kinds[layer])
+        normaliser = x.normaliser(layer)
+    elif data.kind:
+        normaliser = Normaliser.learn(without_codes(x.to_numpy(float))[0], data.kind)
     weights = genes[["module", "mean", "weight", "share"]]
     return ModuleModel(weights, normaliser, layer, bool(data.covariates))
 

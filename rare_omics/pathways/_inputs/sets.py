@@ -19,6 +19,7 @@ from scipy.sparse import csc_array, csr_array
 from ...core.arrays import Integers
 from ...core.errors import InputError, check_count, counted, examples
 from ...core.multiple_testing import fdr
+from ...data.genes import match_genes
 
 # %% ../../../nbs/pathways/inputs/sets.ipynb #78e7e491
 GeneSets = Mapping[Any, Collection[Any]]
@@ -44,10 +45,11 @@ def check_gene_list(genes: object, name: str) -> None:
 def locate(names: pd.Index, measured: pd.Index, notes: list[str]) -> Integers:
     """Find `names` among the distinct `measured` genes; -1 marks the absent.
 
+    An old symbol or an Ensembl ID finds its gene.
     Letter case counts, since the viral gene tat is not the human TAT, unless the
     two lists plainly follow different conventions.
     """
-    places = measured.get_indexer(names)
+    places = match_genes(names, measured)
     absent = np.flatnonzero(places < 0)
     if len(absent) > len(names) / 2:
         folded = {name.casefold(): place for place, name in enumerate(measured)}

@@ -20,6 +20,7 @@ from ...core.arrays import Flags, Floats
 from ...core.errors import InputError, check_count, examples
 from ...core.storage import load_model, save_model
 from ...data.cohort import Cohort
+from ...data.genes import named_as
 from ...data.normalise import Normaliser
 from ...mfa._fit import as_cohort, check_like
 from .._inputs.sets import Membership
@@ -62,7 +63,11 @@ class PadmaModel:
             own = self.features[self.features["layer"] == layer]
             columns = own["column"].to_numpy()
             check_like(cohort, name, normaliser, names[columns])
-            values = table.rename(columns=str).reindex(columns=names).to_numpy(float)
+            values = (
+                named_as(table.rename(columns=str), names)
+                .reindex(columns=names)
+                .to_numpy(float)
+            )
             scaled = normaliser(values[:, columns], normaliser.depth(values), columns)
             mean, sd = own[["mean", "sd"]].to_numpy().T
             has[layer] = cohort.patients.isin(table.index)
@@ -169,7 +174,7 @@ def learn(fit: Padma) -> PadmaModel:
     layers = {
         name: (
             cohort.layers[name].columns.astype(str),
-            Normaliser.learn(cohort.layers[name].to_numpy(), cohort.kinds[name]),
+            cohort.normaliser(name),
         )
         for name in built.layers
     }

@@ -13,6 +13,7 @@ import pandas as pd
 
 from ...core.errors import counted
 from ...core.result import software
+from ...data.resolve import Inputs
 from .._inputs.outcomes import code_outcome
 from .._inputs.sets import Membership
 from .._set_tests.combine import explained, f_test_p
@@ -24,19 +25,20 @@ NULL = "the pathway's deviation score is not associated with the outcome"
 
 # %% ../../../nbs/pathways/padma/outcome_scan.ipynb #3fc5d1d1
 def survival_scan(
-    scores: pd.DataFrame,
-    survival: pd.DataFrame,
-    covariates: Any,
+    inputs: Inputs,
     found: Membership,
     notes: list[str],
     **options: Any,
 ) -> SetTest:
     """Fit a Cox model to each pathway's scores; `options` go to `cox_scan`."""
+    given = options.pop("strata", None)
+    strata = inputs.batch if given is None else pd.concat([inputs.batch, given], axis=1)
     scan = cox_scan(
-        scores,
-        survival["time"],
-        survival["event"],
-        covariates,
+        inputs.x,
+        inputs.outcome,
+        None,
+        inputs.covariates,
+        strata,
         check_scale=False,
         **options,
     )
@@ -54,15 +56,13 @@ def survival_scan(
 
 
 def rank_scan(
-    scores: pd.DataFrame,
-    outcome: Any,
-    covariates: Any,
+    inputs: Inputs,
     found: Membership,
     notes: list[str],
     kind: str | None = None,
 ) -> SetTest:
     """Regress the ranks of each pathway's scores on an outcome."""
-    scores, coded = code_outcome(scores, outcome, covariates, kind, notes)
+    scores, coded = inputs.x, code_outcome(inputs, kind, notes)
     # A patient with no score for a pathway takes the middle rank: no evidence.
     ranks = scores.round(9).rank()  # scores that differ only by rounding are tied
     x = (ranks - ranks.mean()).fillna(0).to_numpy().T

@@ -24,7 +24,7 @@ from rare_omics.core.errors import (
 )
 from ...core.result import software
 from ...data.cohort import Cohort
-from ...mfa._fit import KEEP_NORMALS, as_cohort, choose_base
+from ...mfa._fit import KEEP_NORMALS, choose_base, fitted_cohort
 from ...mfa.axes import zero_gaps
 from .._inputs.sets import GeneSets, match_sets
 from .gene_blocks import GeneBlocks, gene_blocks
@@ -68,8 +68,8 @@ def padma(
     """
     check_number("min_variance", min_variance, 0)
     notes: list[str] = []
-    cohort = as_cohort(cohort, layers, notes)
-    chosen = choose_base(cohort.patients, base, supplementary)
+    cohort = fitted_cohort(cohort, layers, notes)
+    chosen = choose_base(cohort, base, supplementary, notes)
     if chosen.sum() < 3:
         hint = f" {KEEP_NORMALS}" * any(
             "normal sample" in note for note in cohort.notes

@@ -26,8 +26,8 @@ from ...core.figures import DIVERGING, literal, panel
 from ...core.multiple_testing import fdr
 from ...core.result import Result, software
 from ...data.cohort import Cohort
+from ...data.resolve import resolve
 from ...mfa._fit import as_patients
-from .._inputs.outcomes import look_up_covariates, look_up_outcome
 from .._inputs.sets import Membership
 from .gene_blocks import GeneBlocks
 from .outcome_scan import rank_scan, survival_scan
@@ -161,12 +161,26 @@ class Padma(Result):
         `options` go to `ro.survival.cox_scan` or, for other outcomes, may set `kind`.
         """
         notes: list[str] = []
-        outcome = look_up_outcome(outcome, self.cohort, notes)
-        batches = {self.cohort.batch.get(layer, "") for layer in self.blocks.layers}
-        covariates = look_up_covariates(covariates, self.cohort, sorted(batches - {""}))
-        test = survival_scan if isinstance(outcome, pd.DataFrame) else rank_scan
         scores = self.full_scores.dropna(how="all")
-        result = test(scores, outcome, covariates, self.membership, notes, **options)
+        found = resolve(
+            self.cohort,
+            notes,
+            x=scores,
+            outcome=outcome,
+            covariates=covariates,
+            repeats="pair",
+            names=("scores", "outcome", "batch"),
+        )
+        # A shallow library is noisier, and so deviates more in every pathway.
+        for layer in self.blocks.layers:
+            if (depth := self.cohort.depth(layer)) is not None:
+                logs = depth.map(np.log).reindex(found.x.index).fillna(0)
+                found = replace(
+                    found,
+                    covariates=found.covariates.assign(**{f"depth of {layer}": logs}),
+                )
+        test = survival_scan if isinstance(found.outcome, pd.DataFrame) else rank_scan
+        result = test(found, self.membership, notes, **options)
         return replace(result, methods=self.methods.replace(software(), result.methods))
 
     def plot(

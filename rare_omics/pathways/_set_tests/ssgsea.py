@@ -19,7 +19,8 @@ from ...core.errors import check_count, check_number, counted
 from ...core.figures import DIVERGING, panel
 from ...core.result import Result, software
 from ...data.cohort import Cohort
-from .._inputs.expression import gene_table
+from ...data.resolve import resolve
+from .._inputs.expression import gene_table, rna_layer
 from .._inputs.sets import GeneSets, match_sets
 from .results import set_label
 
@@ -94,7 +95,8 @@ def ssgsea(
     """
     check_number("power", power, 0, 3)
     notes: list[str] = []
-    table = gene_table(x, layer, notes).dropna(axis=1, how="all")
+    inputs = resolve(x, notes, layer=rna_layer(x, layer), batch=False, repeats="keep")
+    table = gene_table(inputs.x, x, inputs.layer, notes).dropna(axis=1, how="all")
     found = match_sets(sets, table.columns, notes, min_size, max_size, competitive=True)
     values = table.to_numpy()
     runs = blocks(*values.shape, cells=2**20)

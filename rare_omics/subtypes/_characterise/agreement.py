@@ -99,7 +99,8 @@ def published_columns(cohort: Cohort) -> list[str]:
     return [
         name
         for name in sizes.index[sizes.between(2, MOST_SUBTYPES)]
-        if PUBLISHED.search(str(name)) and name not in cohort.outcome_columns
+        if PUBLISHED.search(str(name))
+        and name in cohort.columns("label", "baseline", "other")
     ]
 
 

@@ -25,8 +25,8 @@ from rare_omics.core.errors import (
 from ...core.figures import literal, panel
 from ...core.result import Result, format_p, software
 from ...data.cohort import Cohort
+from ...data.scales import DISCRETE
 from .._inputs.clinical_tests import rank_test
-from .._inputs.covariates import as_levels
 from .._inputs.labels import read_labels, tick
 from rare_omics.subtypes._results.circularity import (
     DESCRIPTIVE,
@@ -37,23 +37,18 @@ from rare_omics.subtypes._results.circularity import (
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-COPY_NUMBER = re.compile(
-    r"copy|gistic|(?<![a-z])(s?cn[av]?|seg(ment)?s?|arms?)\b", re.I
-)
 LOG_RATIO = 0.2
 FEWEST_CARRIERS = 4
 
 # %% auto #0
-__all__ = ['COPY_NUMBER', 'LOG_RATIO', 'FEWEST_CARRIERS', 'holds_alterations', 'as_events', 'Alterations', 'alterations']
+__all__ = ['LOG_RATIO', 'FEWEST_CARRIERS', 'holds_alterations', 'as_events', 'Alterations', 'alterations']
 
 # %% ../../../nbs/subtypes/characterise/alterations.ipynb #00dd5900
 def holds_alterations(cohort: Cohort, layer: str) -> bool:
-    """Whether a layer is discrete, or holds log ratios of copy number."""
-    if cohort.kinds[layer] == "continuous" and COPY_NUMBER.search(
-        str(layer).replace("_", " ")
-    ):
-        return bool(abs(np.nanmedian(cohort.layers[layer])) < LOG_RATIO)
-    return cohort.kinds[layer] in ("binary", "categorical")
+    """Whether a layer is discrete, or holds copy number."""
+    return cohort.kinds[layer] in DISCRETE or (
+        cohort.kinds[layer] == "continuous" and cohort.assays[layer] == "copy_number"
+    )
 
 
 def as_events(cohort: Cohort, layer: str, notes: list[str]) -> pd.DataFrame:
@@ -66,6 +61,8 @@ def as_events(cohort: Cohort, layer: str, notes: list[str]) -> pd.DataFrame:
     if values.dtype.kind == "f":
         # Calls are signed; absolute copy numbers lie around their commonest value.
         usual: Any = 0 if np.nanmin(values) < 0 else levels.idxmax()
+        if usual and cohort.kinds[layer] == "continuous":
+            usual = float(np.nanmedian(values))
         events = {
             "gain": values > usual + LOG_RATIO,
             "loss": values < usual - LOG_RATIO,
@@ -190,13 +187,10 @@ def alterations(
         raise InputError(
             f"Nothing in layer {layer} is altered in {FEWEST_CARRIERS} patients."
         )
-    batch = cohort.batch.get(layer)
     compared = mutations.compare(
         events,
         known,
-        strata=None
-        if batch is None
-        else as_levels(cohort.clinical[batch])[known.index],
+        strata=cohort.batches(layer),
         adjust=cohort.kinds[layer] == "binary",
         min_mutated=FEWEST_CARRIERS,
     )

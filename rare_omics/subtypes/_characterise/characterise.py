@@ -24,7 +24,7 @@ from .markers import markers
 from .pathways import pathways
 from .prognosis import prognosis
 from .._inputs.covariates import Covariates, covariate_table
-from .._inputs.labels import EXPRESSION, read_labels, two_or_more
+from .._inputs.labels import read_labels, two_or_more
 from .._results.circularity import layers_behind, own_column
 from .._transfer.classifier import as_cohort
 from .._transfer.validate import validate
@@ -86,10 +86,7 @@ class Characterisation(Result):
 def _survival(cohort: Cohort, labels: pd.Series[Any], random_state: int) -> Result:
     if cohort.survival is None:
         raise InputError("No survival data were given.")
-    time, event = (
-        cohort.survival.loc[labels.index, name] for name in ("time", "event")
-    )
-    return logrank(time, event, labels, random_state=random_state)
+    return logrank(cohort, labels, random_state=random_state)
 
 
 def _first(jobs: Iterable[Callable[[], Result]], otherwise: str) -> Result:
@@ -157,7 +154,9 @@ def characterise(
             jobs[f"alterations: {name}"] = [
                 partial(alterations, cohort, known, name, **fair)
             ]
-    graded.sort(key=lambda name: not EXPRESSION.search(str(name)))
+    # RNA first, then protein, and the wider of two layers.
+    assays, order = cohort.assays, {"rna": 0, "protein": 1}
+    graded.sort(key=lambda e: (order.get(assays[e], 2), -cohort.layers[e].shape[1]))
     jobs["pathways"] = [
         job for name in graded for job in tested(pathways, sets=sets, layer=name)
     ]

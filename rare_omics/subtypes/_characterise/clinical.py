@@ -18,7 +18,6 @@ from ...core.multiple_testing import fdr
 from ...core.result import Result, software
 from ...data.cohort import Cohort
 from ...data.columns import name_words
-from ...data.independence import once_each
 from ...data.roles import repeats_endpoint
 from .._inputs.clinical_tests import SHUFFLES, count_test, rank_test
 from .._inputs.clinical_tests import between_groups as between_groups
@@ -32,7 +31,7 @@ MOST_LEVELS = 12
 VITAL = re.compile(r"\b(vital|dead|died|death|deceased|alive|survival|censor\w*)\b")
 
 # %% auto #0
-__all__ = ['MOST_LEVELS', 'VITAL', 'ClinicalTable', 'clinical_table']
+__all__ = ['MOST_LEVELS', 'VITAL', 'ClinicalTable', 'not_comparable', 'clinical_table']
 
 # %% ../../../nbs/subtypes/characterise/clinical.ipynb #19b06b03
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -80,6 +79,20 @@ def _is_censored(cohort: Cohort, name: Any) -> bool:
     )
 
 
+def not_comparable(cohort: Cohort) -> dict[str, list[Any]]:
+    """The clinical columns that no table may describe, by the reason."""
+    types = cohort.types
+    censored = [name for name in cohort.outcome_columns if _is_censored(cohort, name)]
+    private = {*cohort.columns("identifier"), *types.index[types == "date"]} - {
+        *censored
+    }
+    reasons: dict[str, list[Any]] = {
+        "identifiers or dates": [name for name in cohort.clinical if name in private],
+        "follow-up, which needs a survival test": censored,
+    }
+    return {why: names for why, names in reasons.items() if names}
+
+
 def _describe(
     values: pd.Series[Any], labels: pd.Series[Any], numeric: bool
 ) -> pd.DataFrame:
@@ -108,21 +121,10 @@ def clinical_table(cohort: Cohort, labels: Any, random_state: int = 0) -> Clinic
     check_seed(random_state)
     notes: list[str] = []
     known = two_or_more(read_labels(cohort, labels, notes))
-    known = known[once_each(cohort, known.index, notes)]
-    private = cohort.columns("identifier")
-    censored = [name for name in cohort.outcome_columns if _is_censored(cohort, name)]
-    for names, why in (
-        (private, "identifiers"),
-        (censored, "follow-up, which needs a survival test"),
-    ):
-        notes += [f"Not compared, being {why}: {examples(names, 20)}."] * bool(names)
-    types = cohort.types.to_dict()
-    aside = [
-        *private,
-        *censored,
-        *(name for name in types if types[name] == "date"),
-        own_column(cohort, labels),
-    ]
+    aside, types = [own_column(cohort, labels)], cohort.types.to_dict()
+    for why, names in not_comparable(cohort).items():
+        notes.append(f"Not compared, being {why}: {examples(names, 20)}.")
+        aside += names
     variables = cohort.variables((e for e in cohort.clinical if e not in aside), notes)
     tests, described, skipped = {}, {}, []
     for name, values in variables.loc[known.index].items():

@@ -24,9 +24,9 @@ from ...core.multiple_testing import fdr
 from ...core.result import Result, software
 from ...data.cohort import Cohort
 from ...data.meanings import shared_layer
+from ...data.resolve import choose_layer
 from ...differential.moderation import moderated_t
-from .._inputs.covariates import as_levels
-from .._inputs.labels import expression_layer, read_labels
+from .._inputs.labels import read_labels
 from rare_omics.subtypes._results.circularity import (
     DESCRIPTIVE,
     in_layer,
@@ -100,10 +100,8 @@ def against_the_rest(
     varies = np.fmin.reduce(values) < np.fmax.reduce(values)
     if not varies.any():
         raise InputError(f"No feature of layer {layer} varies between patients.")
-    strata = None
-    if layer in cohort.batch:
-        batch = cohort.clinical.loc[labels.index, cohort.batch[layer]]
-        strata = pd.factorize(as_levels(batch))[0]
+    batch = cohort.batches(layer)
+    strata = None if batch is None else pd.factorize(batch[labels.index])[0]
     parts = []
     for level in labels.unique():
         own = (labels == level).to_numpy(float)[:, None]
@@ -149,7 +147,7 @@ def markers(
     """Rank the features that mark each subtype, and test them where that is fair.
 
     - `cohort`, `labels`: a fit, a clinical column's name, or a Series by patient.
-    - `layer`: by default the only layer, or the one named like expression.
+    - `layer`: by default the only layer, or the widest RNA layer.
     - `built_from`: the layers that made the labels; `[]` for labels such as histology.
       By default those of the fit, or else all.
     - `held_out`: other patients with this layer, from any platform, to test in.
@@ -158,7 +156,7 @@ def markers(
     check_seed(random_state)
     notes: list[str] = []
     known = read_labels(cohort, labels, notes)
-    layer = expression_layer(cohort, layer)
+    layer = choose_layer(cohort, layer, "rna")
     kinds, known = known.dtype, in_layer(cohort, layer, known, notes)
     descriptive = held_out is None and layer in layers_behind(
         cohort, labels, built_from

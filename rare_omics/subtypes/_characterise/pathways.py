@@ -18,11 +18,12 @@ from ...core.figures import DIVERGING, panel
 from ...core.multiple_testing import fdr
 from ...core.result import Result, software
 from ...data.cohort import Cohort
+from ...data.resolve import choose_layer
 from ...datasets import gene_sets
 from ...pathways._inputs.sets import GeneSets
 from ...pathways._set_tests.camera import camera
 from ...pathways._set_tests.results import set_label
-from .._inputs.labels import expression_layer, read_labels, tick
+from .._inputs.labels import read_labels, tick
 from rare_omics.subtypes._results.circularity import (
     DESCRIPTIVE,
     in_layer,
@@ -136,7 +137,10 @@ def pathways(
     check_seed(random_state)
     notes: list[str] = []
     known = read_labels(cohort, labels, notes)
-    layer, sets = expression_layer(cohort, layer), gene_sets() if sets is None else sets
+    layer, sets = (
+        choose_layer(cohort, layer, "rna"),
+        gene_sets() if sets is None else sets,
+    )
     known = in_layer(cohort, layer, known, notes)
     descriptive = held_out is None and layer in layers_behind(
         cohort, labels, built_from

@@ -5,7 +5,6 @@
 # %% ../../../nbs/subtypes/characterise/prognosis.ipynb #62768e61
 from __future__ import annotations
 
-import re
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -15,12 +14,13 @@ from scipy.special import chdtrc
 
 from ...core.arrays import Floats
 from ...core.axes import ratio_axis
-from ...core.coding import design_matrix
+from ...core.coding import Coding, design_matrix
 from ...core.errors import InputError, counted, examples
 from ...core.figures import GREY, PALETTE, literal, panel
 from ...core.result import Result, format_p, software
 from ...core.tables import align
 from ...data.cohort import Cohort
+from ...data.look_up import look_up_batch
 from ...power import scan_detectable
 from ...risk import clinical
 from ...risk.outcomes import Outcome
@@ -32,12 +32,11 @@ from ...survival.cox_solver import CoxModels, RiskSets, maximise
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-USUAL = [re.compile(rf"(?<![a-z]){word}", re.I) for word in ("stage", "age", "grade")]
 EVENTS_PER_TERM = 4
 MOST_TERMS = 50
 
 # %% auto #0
-__all__ = ['USUAL', 'EVENTS_PER_TERM', 'MOST_TERMS', 'Prognosis', 'added_value', 'hazard_ratios', 'prognosis']
+__all__ = ['EVENTS_PER_TERM', 'MOST_TERMS', 'Prognosis', 'added_value', 'hazard_ratios', 'prognosis']
 
 # %% ../../../nbs/subtypes/characterise/prognosis.ipynb #a755f8bb
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -95,23 +94,24 @@ class Prognosis(Result):
 # %% ../../../nbs/subtypes/characterise/prognosis.ipynb #02ac5d2c
 def _coded(table: pd.DataFrame) -> pd.DataFrame:
     """Numbers for the covariates, with NaN wherever one is unknown."""
-    coded = clinical.code(table, clinical.learn_levels(table))
-    return coded.mask(table.isna().any(axis=1) | coded.isna().any(axis=1), axis=0)
+    coded = Coding.learn(table, commonest=True).apply(table)
+    return coded.mask(table.isna().any(axis=1), axis=0)
 
 
 def _default_covariates(
     cohort: Cohort, labels: pd.Series[Any], survival: pd.DataFrame, notes: list[str]
 ) -> pd.DataFrame:
-    aside = {*cohort.outcome_columns, *cohort.batch.values()}
-    table = cohort.clinical.loc[labels.index].drop(columns=list(aside))
-    table = table.rename(columns=str)
+    table = cohort.baseline(notes).loc[labels.index].rename(columns=str)
+    if others := cohort.columns("other"):
+        notes.append(f"Not recognised as known at diagnosis: {examples(others, 100)}.")
     outcome = Outcome(survival["time"].to_numpy(), survival["event"].to_numpy())
-    names = clinical.known_at_diagnosis(table, notes)
-    names.sort(key=lambda name: ([not each.search(name) for each in USUAL], name))
-    chosen: list[str] = []
-    for name in names:
-        coded, reason = _coded(table[[*chosen, name]]).dropna(), ""
-        if labels.groupby(table[name]).nunique().max() == 1:
+    most, chosen = min(outcome.event.sum() / EVENTS_PER_TERM, 20), list[str]()
+    for name in list(map(str, table)):
+        coded, reason, trend = _coded(table[[*chosen, name]]).dropna(), "", False
+        if coded.shape[1] > most and getattr(table[name].dtype, "ordered", False):
+            table[name] = table[name].cat.codes.where(table[name].notna()).astype(float)
+            coded, trend = _coded(table[[*chosen, name]]).dropna(), True
+        if labels.groupby(table[name], observed=True).nunique().max() == 1:
             reason = "it determines the labels" * (
                 table[name].nunique() < len(labels) / 2
             )
@@ -119,15 +119,16 @@ def _default_covariates(
             reason = leak
         elif len(coded) < 0.8 * len(table):
             reason = "too many patients would be lost"
-        elif coded.shape[1] > min(outcome.event.sum() / EVENTS_PER_TERM, 20):
+        elif coded.shape[1] > most:
             reason = "there are too few events"
         if reason:
             notes.append(f"Not adjusted for {name}: {reason}.")
         else:
             chosen.append(name)
+            notes += [f"With so few events, {name} was fitted as a trend."] * trend
     return table[chosen]
 
-# %% ../../../nbs/subtypes/characterise/prognosis.ipynb #62581224
+
 def _models(risk: RiskSets, x: Floats, others: Floats) -> CoxModels:
     return CoxModels(risk, x, others, np.ones((len(x), 1), bool))
 
@@ -161,7 +162,7 @@ def hazard_ratios(risk: RiskSets, members: Floats, design: Floats) -> pd.DataFra
         )
     return pd.concat(fits)
 
-# %% ../../../nbs/subtypes/characterise/prognosis.ipynb #c518cb12
+# %% ../../../nbs/subtypes/characterise/prognosis.ipynb #0a007556
 def prognosis(cohort: Cohort, labels: Any, covariates: Covariates = None) -> Prognosis:
     """Test whether subtypes predict survival beyond clinical covariates.
 
@@ -197,16 +198,29 @@ def prognosis(cohort: Cohort, labels: Any, covariates: Covariates = None) -> Pro
             f"There are {counted(deaths, 'event')} for {counted(terms, 'term')}. A "
             f"model needs two events a term, and at most {MOST_TERMS} terms."
         )
+    batch = look_up_batch(cohort, None, labels.index, notes)
+    strata = np.zeros(len(labels), int) if batch is None else batch.factorize()[0]
+    if batch is not None:
+        notes.append(f"Patients were compared within the batches in {batch.name}.")
+    within, others = (
+        e - e.groupby(strata).transform("mean") for e in (members, design)
+    )
+    if not (within.abs().max() > 1e-9).all():
+        raise InputError(
+            "The groups are completely confounded with the batch: no method can tell "
+            "their effects on survival apart."
+        )
     x, z = (
-        each.to_numpy() - each.to_numpy().mean(axis=0) for each in (members, design)
+        within.to_numpy(),
+        others.loc[:, others.abs().max() > 1e-9].to_numpy(copy=True),
     )
     z /= np.ptp(z, axis=0)
-    if np.linalg.matrix_rank(np.hstack([x, z])) < terms:
+    if np.linalg.matrix_rank(np.hstack([x, z])) < x.shape[1] + z.shape[1]:
         raise InputError(
             f"The covariates ({examples(table, 20)}) determine some of the groups, so "
             "their effects cannot be told apart. Leave out the one that repeats them."
         )
-    risk = RiskSets(survival["time"].to_numpy(), survival["event"].to_numpy())
+    risk = RiskSets(survival["time"].to_numpy(), survival["event"].to_numpy(), strata)
     crude = hazard_ratios(risk, x, z[:, :0]).set_axis(members.columns)
     fit = hazard_ratios(risk, x, z).set_axis(members.columns) if z.size else crude
     if len(failed := fit.index[fit["estimate"].isna()]):
@@ -232,6 +246,7 @@ def prognosis(cohort: Cohort, labels: Any, covariates: Covariates = None) -> Pro
         notes=tuple(notes),
         methods=f"In {len(labels)} patients with {deaths} events, the groups "
         f"were added to a Cox model (covariates: {examples(table, 50) or 'none'}; "
+        f"{'' if batch is None else 'stratified by batch; '}"
         "Efron's rule for ties) and tested by the likelihood ratio, with an empirical "
         "Bartlett correction. Hazard ratios and profile intervals used Firth's penalty "
         f"(Heinze and Schemper 2001). {software()}",

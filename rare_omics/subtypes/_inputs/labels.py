@@ -11,31 +11,24 @@ from typing import Any
 
 import pandas as pd
 
-from rare_omics.core.errors import (
-    InputError,
-    check_choice,
-    check_type,
-    counted,
-    examples,
-)
+from ...core.errors import InputError, check_type, counted, examples
 from ...core.figures import literal
 from ...core.labels import code_labels, tidy_labels
 from ...core.tables import no_overlap_error
 from ...data.cohort import Cohort
-from ...data.identifiers import choose_samples, parse_id, unify_case
+from ...data.columns import UNKNOWN
+from ...data.independence import in_one_group, once_each
+from ...data.look_up import by_id, refuse_identifiers
 
 MOST_SUBTYPES = 20
-NO_LABEL = re.compile(r"\s*\[?(n/?a|nan|unknown|unassigned|not available)\]?\s*", re.I)
-EXPRESSION = re.compile(r"(?<![a-z])(m?rna|expr|gex|transcript|tpm|counts)", re.I)
 
 # %% auto #0
-__all__ = ['MOST_SUBTYPES', 'NO_LABEL', 'EXPRESSION', 'plain_label', 'by_patient', 'read_labels', 'two_or_more', 'tick',
-           'expression_layer']
+__all__ = ['MOST_SUBTYPES', 'plain_label', 'by_patient', 'read_labels', 'two_or_more', 'tick']
 
 # %% ../../../nbs/subtypes/inputs/labels.ipynb #715a7024
 def _as_series(cohort: Cohort, labels: Any, notes: list[str]) -> pd.Series[Any]:
     if isinstance(labels, str):
-        check_choice("labels: clinical column", labels, list(cohort.clinical))
+        refuse_identifiers(cohort, [labels], "labels")
         return cohort.clinical[labels]
     if isinstance(labels, pd.DataFrame) and labels.shape[1] == 1:
         return labels.iloc[:, 0]
@@ -61,30 +54,28 @@ def plain_label(label: Any) -> Any:
     """One form for 2, 2.0 and "2"; None for a word that means no label."""
     if re.fullmatch(r"\s*(0|-?[1-9]\d{0,8})(\.0)?\s*", str(label)):
         return int(float(label))
-    return None if NO_LABEL.fullmatch(str(label)) else str(label)
+    return None if UNKNOWN.fullmatch(str(label).strip()) else str(label)
 
 
 def by_patient(cohort: Cohort, labels: Any, notes: list[str]) -> Any:
     """The rows of a Series or table that belong to the cohort, under its IDs."""
-    rows = choose_samples(labels.index, "labels", notes)
-    places = {parse_id(each).patient: row for row, each in enumerate(cohort.patients)}
-    given, known = unify_case({"labels": rows, "cohort": places}, notes).values()
-    if not (shared := [patient for patient in given if patient in known]):
+    found = by_id(labels, cohort.patients, "labels", notes)
+    if not (known := found.index.isin(cohort.patients)).any():
         raise no_overlap_error("labels", labels, "the cohort", cohort.patients)
-    if strangers := [patient for patient in given if patient not in known]:
+    if len(strangers := found.index[~known]):
         notes.append(
             f"Not in the cohort, though labelled: {counted(len(strangers), 'patient')} "
             f"({examples(strangers, len(strangers))})."
         )
-    labels = labels.iloc[[given[patient] for patient in shared]]
-    return labels.set_axis(cohort.patients[[known[patient] for patient in shared]])
+    return found.loc[cohort.patients[cohort.patients.isin(found.index)]]
 
 # %% ../../../nbs/subtypes/inputs/labels.ipynb #47e123cc
 def read_labels(cohort: Cohort, labels: Any, notes: list[str]) -> pd.Series[Any]:
     """The labels of the patients who have one, as categories, in the cohort's order.
 
     - `labels`: a fit, a clinical column's name, or a Series or dict by patient ID.
-    - `notes`: gains a line for the patients who are left out.
+    - `notes`: gains a line for the patients who are left out, and for the further
+      samples of those who have several.
     """
     check_type("cohort", cohort, Cohort)
     given = _as_series(cohort, labels, notes).dropna()
@@ -110,7 +101,9 @@ def read_labels(cohort: Cohort, labels: Any, notes: list[str]) -> pd.Series[Any]
             f"Left out {counted(len(lacking), 'patient')} with no label: "
             f"{examples(lacking, len(lacking))}."
         )
-    return found.dropna().rename("subtype")
+    found = found.dropna().rename("subtype")
+    rows = once_each(cohort, found.index, notes, found)
+    return found[in_one_group(cohort.patient_of[rows], found[rows], notes)]
 
 
 def two_or_more(labels: pd.Series[Any], who: str = "patients") -> pd.Series[Any]:
@@ -123,14 +116,3 @@ def two_or_more(labels: pd.Series[Any], who: str = "patients") -> pd.Series[Any]
 def tick(name: object) -> str:
     """A label, short enough for the axis of a figure."""
     return literal(str(name) if len(str(name)) <= 22 else f"{str(name)[:20]}...")
-
-
-def expression_layer(cohort: Cohort, layer: str | None = None) -> str:
-    """Settle a layer: the one named, the only one, or the one named like expression."""
-    if layer is not None:
-        check_choice("layer", layer, cohort.layers)
-        return layer
-    names = [name for name in cohort.layers if EXPRESSION.search(str(name))]
-    if len(names := names or list(cohort.layers)) > 1:
-        raise InputError(f"Choose a layer=. The cohort has {examples(names, 20)}.")
-    return names[0]

@@ -21,25 +21,37 @@ from ...core.storage import load_model, save_model
 from ...data.cohort import Cohort
 from ...data.genes import gene_symbols
 from ...data.normalise import Normaliser
+from ...data.resolve import choose_layer
 from ...pathways._inputs.expression import feature_genes
 from ...pathways._inputs.sets import gene_names
-from .._inputs.labels import expression_layer
 from . import centroids
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 FEWEST_TO_RESCALE = 10
-FORMAT = 1
+FEWEST_IN_BATCH = 5
+FORMAT = 2  # 2 added within_batches
 
 # %% auto #0
-__all__ = ['FEWEST_TO_RESCALE', 'FORMAT', 'as_cohort', 'find_features', 'Assignment', 'Reading', 'assignment_table',
-           'unassigned_notes', 'Classifier', 'load_classifier']
+__all__ = ['FEWEST_TO_RESCALE', 'FEWEST_IN_BATCH', 'FORMAT', 'as_cohort', 'without_batches', 'find_features', 'Assignment',
+           'Reading', 'assignment_table', 'unassigned_notes', 'Classifier', 'load_classifier']
 
 # %% ../../../nbs/subtypes/transfer/classifier.ipynb #c24387ce
 def as_cohort(data: Cohort | pd.DataFrame, layer: str | None) -> Cohort:
     """Take a lone table for a cohort with one layer."""
     return data if isinstance(data, Cohort) else Cohort({layer or "expression": data})
+
+
+def without_batches(values: Floats, batch: pd.Series[Any] | None) -> Floats:
+    """Move each batch to the mean of all. One that is too small to estimate stays."""
+    if batch is None:
+        return values
+    table, codes = pd.DataFrame(values), batch.factorize()[0]
+    shifts = (table.groupby(codes).transform("mean") - table.mean()).to_numpy()
+    return np.asarray(
+        values - shifts * (np.bincount(codes)[codes, None] >= FEWEST_IN_BATCH)
+    )
 
 
 def _symbols(genes: pd.Index) -> pd.Index:
@@ -177,6 +189,7 @@ class Classifier:
     model: centroids.Centroids
     doubt: float
     misfit: float  # of the median patient, in cross-validation
+    within_batches: bool = False  # whether declared batches are centred first
 
     def __repr__(self) -> str:
         return f"A classifier of {examples(self.levels, 20)} from layer {self.layer}."
@@ -201,11 +214,18 @@ class Classifier:
         )
         return places
 
-    def _as_it_is(self, raw: Floats) -> tuple[Floats, Floats, bool]:
+    def _batch(self, cohort: Cohort, layer: str) -> pd.Series[Any] | None:
+        return cohort.batches(layer) if self.within_batches else None
+
+    def _as_it_is(
+        self, raw: Floats, batch: pd.Series[Any] | None
+    ) -> tuple[Floats, Floats, bool]:
         """Log likelihoods, relative misfit, and whether the scale is the training's."""
         if self.normaliser.kind in ("counts", "abundance"):
             raw = np.maximum(raw, 0)
-        values = self.normaliser(raw, self.normaliser.depth(raw))
+        values = without_batches(
+            self.normaliser(raw, self.normaliser.depth(raw)), batch
+        )
         scores = self.model.standardise(values)
         weighed = centroids.evidence(self.model, scores)
         misfit = centroids.misfit(self.model, scores, weighed.loglik) / self.misfit
@@ -225,6 +245,7 @@ class Classifier:
         scale, table = cohort.normaliser(layer), cohort.layers[layer]
         scale = replace(scale, profile=np.atleast_2d(scale.profile)[0])
         values = scale(table[names].to_numpy(float), scale.depth(table.to_numpy()))
+        values = without_batches(values, self._batch(cohort, layer))
         return centroids.normal_scores(np.where(places >= 0, values, np.nan))
 
     def read(
@@ -233,7 +254,7 @@ class Classifier:
         """Weigh one layer of a cohort."""
         table, places = cohort.layers[layer], self._columns(cohort, layer, notes)
         raw = np.where(places >= 0, table.to_numpy()[:, places], np.nan).astype(float)
-        loglik, misfit, same = self._as_it_is(raw)
+        loglik, misfit, same = self._as_it_is(raw, self._batch(cohort, layer))
         shares, few = self.model.sizes, len(table) < FEWEST_TO_RESCALE
         if rescale and few:
             raise InputError(f"Rescaling needs {FEWEST_TO_RESCALE} patients or more.")
@@ -273,7 +294,7 @@ class Classifier:
         cohort = as_cohort(data, layer)
         same_name = self.layer if self.layer in cohort.layers else None
         notes = [] if data is cohort else list(cohort.notes)
-        layer = expression_layer(cohort, layer or same_name)
+        layer = choose_layer(cohort, layer or same_name, "rna")
         reading = self.read(cohort, layer, rescale, notes)
         table, chances = assignment_table(
             reading, self.levels, cohort.patients, confidence
@@ -293,7 +314,8 @@ class Classifier:
     def save(self, path: str | Path) -> None:
         """Save the classifier to `path`. No patient's ID or values are written."""
         settings = {
-            name: getattr(self, name) for name in ("layer", "levels", "doubt", "misfit")
+            name: getattr(self, name)
+            for name in ("layer", "levels", "doubt", "misfit", "within_batches")
         }
         settings |= {"features": list(self.features), "genes": list(self.genes)}
         settings |= {

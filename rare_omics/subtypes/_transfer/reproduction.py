@@ -18,7 +18,6 @@ from ...core.components import principal_components
 from ...core.errors import counted, examples
 from ...core.resampling import monte_carlo_p, replicate
 from ...data.cohort import Cohort
-from .._inputs.covariates import as_levels
 from . import centroids
 from .classifier import Classifier
 from rare_omics.subtypes._verdict.gap_test import (
@@ -60,7 +59,7 @@ def _best_layers(classifiers: Mapping[str, Classifier], has: pd.DataFrame) -> li
 
 def _without_batch(scores: Floats, batch: pd.Series[Any] | None) -> Floats:
     table = pd.DataFrame(scores)
-    codes = np.zeros(len(table)) if batch is None else as_levels(batch).to_numpy()
+    codes = np.zeros(len(table)) if batch is None else batch.factorize()[0]
     return np.asarray(table - table.groupby(codes).transform("mean"))
 
 
@@ -120,10 +119,10 @@ def reproduce(
     loglik, drawn = np.zeros((len(patients), len(levels))), np.zeros(draws + 1)
     for seed, layer in enumerate(layers, random_state):
         each, rows = classifiers[layer], external.layers[layer].index
-        column = external.batch.get(layer)
+        batch = external.batches(layer)
         scores = _without_batch(
             each.ranked(external, layer)[rows.get_indexer(patients)],
-            None if column is None else external.clinical.loc[patients, column],
+            None if batch is None else batch[patients],
         )
         loglik += centroids.evidence(each.model, scores).tempered(each.doubt)
         drawn += centroids.coherence(scores, each.model.centres, draws, seed)

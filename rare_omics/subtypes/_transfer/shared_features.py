@@ -13,9 +13,10 @@ import pandas as pd
 
 from ...core.errors import InputError, check_choice, examples
 from ...data.cohort import Cohort
+from ...data.independence import independent
 from ...pathways._inputs.expression import feature_genes
 from ...pathways._inputs.sets import gene_names
-from .._inputs.labels import EXPRESSION, two_or_more
+from .._inputs.labels import two_or_more
 from rare_omics.subtypes._transfer.classifier import (
     Classifier,
     as_cohort,
@@ -45,8 +46,8 @@ def pair_layers(
         return dict(layers)
     paired = {name: name for name in cohort.layers if name in external.layers}
     spare = [
-        [name for name in each if EXPRESSION.search(str(name)) or len(each) == 1]
-        for each in (cohort.layers, external.layers)
+        [name for name, assay in each.items() if assay == "rna" or len(each) == 1]
+        for each in (cohort.assays, external.assays)
     ]
     spare = [[name for name in names if name not in paired] for names in spare]
     if len(spare[0]) == len(spare[1]) == 1:
@@ -70,7 +71,14 @@ def with_features(cohort: Cohort, layer: str, chosen: Any) -> Cohort:
     """A cohort of one layer, cut to the `chosen` columns."""
     features = {layer: cohort.features[layer]} if layer in cohort.features else None
     table = cohort.layers[layer].iloc[:, chosen]
-    return Cohort({layer: table}, {layer: cohort.kinds[layer]}, features=features)
+    batch = cohort.batches(layer)
+    return Cohort(
+        {layer: table},
+        {layer: cohort.kinds[layer]},
+        None if batch is None else batch.to_frame("batch"),
+        batch=None if batch is None else "batch",
+        features=features,
+    )
 
 
 def _refuse_same_patients(
@@ -143,7 +151,7 @@ def cross_fit(
     notes: list[str],
 ) -> list[Half]:
     """Split the shared features at random, and let each half assign for the other."""
-    external = as_cohort(external, layer)
+    external = independent(as_cohort(external, layer), notes, layers=False)
     if not (theirs := pair_layers(cohort, external, None).get(layer)):
         raise InputError(f"The held-out patients have no layer {layer}.")
     names, places = (

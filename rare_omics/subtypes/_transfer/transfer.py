@@ -21,15 +21,12 @@ from ...core.figures import panel
 from ...core.resampling import monte_carlo_p, replicate
 from ...core.result import Result, format_p, software
 from ...data.cohort import Cohort
+from ...data.meanings import shared_layer
 from ...data.normalise import Normaliser
+from ...data.resolve import choose_layer
 from ...pathways._inputs.expression import feature_genes
 from ...pathways._inputs.sets import gene_names
-from rare_omics.subtypes._inputs.labels import (
-    expression_layer,
-    read_labels,
-    tick,
-    two_or_more,
-)
+from .._inputs.labels import read_labels, tick, two_or_more
 from .._results.circularity import in_layer
 from . import centroids
 from rare_omics.subtypes._transfer.classifier import (
@@ -38,6 +35,7 @@ from rare_omics.subtypes._transfer.classifier import (
     Reading,
     as_cohort,
     assignment_table,
+    without_batches,
 )
 
 if TYPE_CHECKING:
@@ -136,15 +134,13 @@ def _training_values(
     """The layer on its analysis scale, and the columns kept. No label is used."""
     table = cohort.layers[layer]
     raw = table.to_numpy()
-    if raw.dtype.kind != "f":
-        raise InputError(f"Layer {layer} holds words. Code its levels as numbers.")
-    normaliser = Normaliser.learn(raw, cohort.kinds[layer])
+    normaliser = cohort.normaliser(layer)
     notes.append(f"Layer {layer}: {normaliser.description}.")
-    depth = normaliser.depth(raw)
+    depth, scaled = normaliser.depth(raw), shared_layer(cohort, layer).to_numpy()
     # Single precision, so that rounding cannot reorder features of equal variance.
     spread = np.empty(raw.shape[1], np.float32)
     for run in blocks(raw.shape[1], len(raw), cells=2**20):
-        values = normaliser(raw[:, run], depth, run)
+        values = scaled[:, run]
         # Measured from the least value, a constant has a variance of exactly zero.
         spread[run] = pd.DataFrame(values - np.fmin.reduce(values)).var()
     order = np.lexsort([table.columns.to_numpy(str), -np.nan_to_num(spread)])
@@ -207,24 +203,29 @@ def transfer(
 
     - `cohort`: a cohort, or a table of patients by features.
     - `labels`: a fit, a clinical column's name, or a Series by patient.
-    - `layer`: by default the only layer, or the one named like expression.
+    - `layer`: by default the only layer, or the widest RNA layer.
     - `folds`: the parts of the cross-validation.
     - `confidence`: the probability that counts as sure in the cross-validation.
     - `permutations`: how often to repeat it all with shuffled labels, for `p_value`.
     - `random_state`, `n_jobs`: the seed of the folds; workers for the permutations.
     """
     check_seed(random_state)
-    check_seed(random_state)
     check_count("folds", folds, 3, 1000)
     check_count("permutations", permutations, 0, 100_000)
     notes: list[str] = []
     cohort = as_cohort(cohort, layer)
-    layer, labels = expression_layer(cohort, layer), read_labels(cohort, labels, notes)
+    layer, labels = (
+        choose_layer(cohort, layer, "rna"),
+        read_labels(cohort, labels, notes),
+    )
     table = cohort.layers[layer]
     labels = in_layer(cohort, layer, labels, notes)
     labels = learnable(labels, f"patients with layer {layer}", notes)
     levels, codes = labels.cat.categories.tolist(), labels.cat.codes.to_numpy(int)
     values, kept, normaliser = _training_values(cohort, layer, notes)
+    if (batch := cohort.batches(layer)) is not None:
+        values = without_batches(values, batch)
+        notes.append(f"Layer {layer}: each batch in {batch.name} was centred.")
     values = values[table.index.get_indexer(labels.index)]
 
     rng = np.random.default_rng(random_state)
@@ -238,6 +239,7 @@ def transfer(
         model=centroids.learn(values, codes, len(levels)),
         doubt=centroids.fit_doubt(held_out, codes),
         misfit=max(float(np.median(misfit)), 0.1),
+        within_batches=batch is not None,
     )
     reading = Reading(
         held_out.tempered(classifier.doubt),

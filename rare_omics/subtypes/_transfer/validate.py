@@ -22,6 +22,7 @@ from rare_omics.core.errors import (
 from ...core.figures import GREY, colours, literal, panel
 from ...core.result import format_p, software
 from ...data.cohort import Cohort
+from ...data.independence import independent
 from .._inputs.labels import read_labels
 from rare_omics.subtypes._transfer.classifier import (
     Assignment,
@@ -132,6 +133,7 @@ def validate(
     check_count("draws", draws, 19, 100_000)
     notes: list[str] = []
     labels, external = read_labels(cohort, labels, notes), as_cohort(external, None)
+    external = independent(external, notes, layers=False)
     if len(external.patients) < 15:
         raise InputError(
             f"The external cohort has {counted(len(external.patients), 'patient')}, "
