@@ -70,6 +70,7 @@ def test_what_a_clinician_would_read(heading, words):
         ("Survival", [1, 0, 0]),
         ("Alive", [1, 0, 0]),
         ("status", [1, 0, 2]),
+        ("Status (1=alive)", [1, 0, 0]),
     ],
 )
 def test_other_words_are_asked_about(heading, words):
@@ -116,6 +117,17 @@ def test_the_dead_keep_their_time_whichever_column_is_named(time):
         days_to_last_followup=[90, 700, 800],
     )
     assert ro.io.read_survival(sheet, time=time).time.tolist() == [400, 700, 800] * 3
+
+
+def test_what_is_written_for_the_living_under_death():
+    sheet = clinic(
+        diagnosis_date=["2020-01-01"],
+        last_visit_date=["2020-01-21"],
+        death_date=["2020-01-31", "alive", "-"],
+    )
+    assert ro.io.read_survival(sheet).to_numpy().tolist() == [[30, 1], [20, 0], [20, 0]] * 3
+    everyone = clinic(time_to_death=[*MONTHS[:8], None], status=DEAD)
+    assert is_right(ro.io.read_survival(everyone))
 
 
 def test_a_time_of_death_fills_gaps_in_another_unit():

@@ -32,7 +32,7 @@ UNKNOWN = (
 )
 LEADING_TERMS = {  # the first that fits decides
     "free": rf"(?:{DISEASE}|{RETURNED}|event) ?free|{NOT} (?:{DISEASE}|{RETURNED})|ned"
-    r"|(?:in |complete )*remission",
+    r"|(?:in |complete )*remission$",
     "dead of disease": rf"dod|(?:{DEAD}) (?:of|from|with|due to) {DISEASE}(?! free)",
     "dead of other causes": rf"doo?c|(?:{DEAD}) (?:(?:of|from|due to) )?"
     rf"(?:(?:an)?other|unrelated|{DISEASE} free|{NOT} (?:of |from )?{DISEASE})",
@@ -104,7 +104,7 @@ PHRASES = {
     r"dx": "diagnosis",
     r"mos?|mths|month": "months",
     r"yrs": "years",
-    r"of|in|to|at|the|last|patient|current|is": "",
+    r"of|in|to|at|the|last|patient|current|is|still": "",
 }
 
 
@@ -183,9 +183,13 @@ def event_codes(
     column = {"os": 0, "dss": 1, "pfi": 3, "dfi": 3}.get(endpoint, 2)
     answers = _answer_codes(event.name, vouched)
     known = {state: row[column] for state, row in MEANINGS.items()} | answers
-    if endpoint == "dss" and any(state.startswith("dead of") for state in states):
+    if (
+        endpoint == "dss"
+        and sum("dead" in str(state) for _, state in parts.values()) > 1
+    ):
         known["dead"] = None  # of what?
-    if "2" in {code for code, _ in parts.values()}:
+    unusual = any(known.get(state_of(legend[e])) != known.get(e) for e in legend)
+    if unusual or "2" in {code for code, _ in parts.values()}:
         known |= {"0": None, "1": None}
     codes: Codes = {}
     for value, (code, state) in parts.items():
@@ -197,7 +201,8 @@ def event_codes(
 
 def code_events(event: "pd.Series[Any]", endpoint: str = "") -> "pd.Series[float]":
     """Turn a column that the user named into 1 (event), 0 (censored) and NaN."""
-    if event.dtype.kind != "O" and event.dropna().isin([0, 1]).all():
+    plain = event.dtype.kind != "O" and not re.search(LEGEND, str(event.name))
+    if plain and event.dropna().isin([0, 1]).all():
         return event.astype(float)
     codes = event_codes(event, endpoint)
     if None in codes.values():

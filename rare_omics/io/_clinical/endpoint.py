@@ -73,11 +73,11 @@ def _event_columns(clinical: pd.DataFrame, found: list[Candidate]) -> list[str]:
 def _who_died(cells: "pd.Series[Any]") -> "pd.Series[float]":
     """1 for a time or date of death, 0 for none, and NaN if it says unknown."""
     states = cells.astype(object).map(state_of, na_action="ignore")
-    said = ~states.isin(["alive", "free", "censored", "no"]) & cells.notna()
+    said = ~states.isin(["alive", "free", "censored", "no", "unknown"]) & cells.notna()
     if cells.dtype.kind == "f":
         said &= ~cells.isin([-1, -9, -99, -999, 9999, 99999])
         said &= (cells != 0) | ((cells == 0).sum() < 3)  # some write 0 for the living
-    return said.astype(float).mask((states == "unknown") & (cells == "unknown"))
+    return said.astype(float).mask(cells == "unknown")
 
 
 def _is_about_death(
@@ -202,9 +202,7 @@ def read_endpoint(
     else:
         endpoint = endpoint or endpoint_of(status, *time.columns)
         about_death = "os" in own and _is_about_death(clinical[status], found, time)
-        # A "time to death" that everyone has is a survival time.
         said = [_who_died(clinical[name]) == 1 for name in deaths if about_death]
-        said = [each for each in said if not each[clinical[status].notna()].all()]
         died = pd.concat(said, axis=1).any(axis=1) if said else None
         values = options.get("event_value"), options.get("censored_value")
         dead = read_events(
@@ -214,6 +212,9 @@ def read_endpoint(
             others = [name for name in statuses if name != status]
             dead = _agreed_events(clinical, dead, others, bool(event), notes)
         conflict = dead > 1
+        # A "time to death" that most of the living have too is a survival time.
+        if died is not None and time.end in deaths and died[dead == 0].mean() > 0.5:
+            died = None
         if about_death and died is not None:
             conflict = ((dead == 0) & died).rename(examples(deaths))
             if len(who := dead.index[dead.isna() & died]):

@@ -73,8 +73,8 @@ def _question(values: "pd.Series[Any]", codes: Codes, what: str) -> Question:
             "censored_value": _setting(censored),
         }
     return Question(
-        f"The column {values.name} holds {tally(values, codes)}. It is unclear whether "
-        f"{named} means {what}. List every value that does.",
+        f"The column {values.name} holds {tally(values, codes)}. It is unclear "
+        f"{'which of' if unclear[1:] else 'whether'} {named} means {what}.",
         answers,
     )
 

@@ -36,25 +36,25 @@ from .questions import Question
 
 TOTAL = r"(?:grand )?(?:totals?|sum|mean|average):?"
 END = r"!\w+_table_end|\[Controls\]"
-FOOTNOTE = r"[*†‡]|.*=|(?:notes?|abbreviations?|legend|key|source):"
+FOOTNOTE = r"[*†‡]|[^(]*=|(?:notes?|abbreviations?|legend|key|source):"
 BLOCK, BLOCK_ROWS = 2**21, 500  # pyarrow pays for each column of each block
 
 # %% ../../../nbs/io/text/sheets.ipynb #b35d14b7
 def row_kind(cells: list[str]) -> str:
     """Say what a row is: "data", "blank", "end", "totals" or "remark"."""
-    filled = list(filter(None, map(str.strip, cells[:100]))) or list(
-        filter(None, cells)
-    )
-    if not filled or not (first := clean(filled[0])):
-        return "data" if "".join(map(clean, filled)) else "blank"
+    filled = [*filter(None, map(str.strip, cells[:100]))] or [*filter(None, cells)]
+    if not any(re.search(r"[^\W_]", cell) for cell in filled):
+        return "blank"  # or a rule of dashes
+    first = clean(filled[0])
     if re.fullmatch(END, first):
         return "end"
     if len(filled) == 1 and first.startswith("#"):
         return "blank"
     if len(cells) > 1 and re.fullmatch(TOTAL, first, re.IGNORECASE):
         return "totals"
-    sentence = len(filled) == 1 and first.count(" ") > 1
-    if sentence or (" " in first and re.match(FOOTNOTE, first, re.IGNORECASE)):
+    prose = 2 * sum(" " in cell for cell in filled) > len(filled)
+    sentence = len(filled) == 1 and (first.count(" ") > 1 or first.startswith("*"))
+    if sentence or (prose and re.match(FOOTNOTE, first, re.IGNORECASE)):
         return "data" if any(map(is_number, filled)) else "remark"
     return "data"
 
@@ -246,12 +246,12 @@ class _Cutter:
         odd = rf"(?i)^\s*(#|{END}|({TOTAL}|\Q{name or '#'}\E)\s*$|{FOOTNOTE})"
         if pc.any(pc.match_substring_regex(first, odd)).as_py():
             return False
-        bare = pc.match_substring_regex(first, "^$|[^!-~]")
+        bare = pc.match_substring_regex(first, "^[^0-9A-Za-z]*$|[^!-~]")
         for other in table.drop_columns(str(self.first)).itercolumns():
             if not pc.any(bare).as_py():
                 break
             if other.type == pa.string():
-                bare = pc.and_(bare, pc.match_substring_regex(other, "^[^!-~]*$"))
+                bare = pc.and_(bare, pc.match_substring_regex(other, "^[^0-9A-Za-z]*$"))
             else:
                 bare = pc.and_(bare, other.is_null())
         return not pc.any(bare).as_py()
