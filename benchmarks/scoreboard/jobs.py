@@ -80,13 +80,13 @@ TABLE = [
         "io.read_matrix",
         on.MATRIX,
         lambda d: ro.io.read_matrix(d.path),
-        {rivals.READ_CSV: 2},
+        {rivals.READ_CSV: 0.77},
     ),
     Job(
         "io.read_mutations",
         on.MAF,
         lambda d: ro.io.read_mutations(d.path),
-        {rivals.GROUP_CALLS: 2},
+        {rivals.GROUP_CALLS: 0.77},
     ),
     # Explorers, up to their first figure
     Job("explore.subtypes", on.ANALYSED, lambda d: ro.explore.subtypes(d.cohort)),

@@ -213,19 +213,33 @@ def interactions(d):
     return partial(somatic_interactions, PivotTable(d.x.T.astype(bool)))
 
 
+def _arrow_table(path, **columns):
+    """pyarrow on one thread, told the layout, up to a DataFrame."""
+    from pyarrow import csv
+
+    table = csv.read_csv(
+        path,
+        csv.ReadOptions(use_threads=False),
+        csv.ParseOptions(delimiter="\t"),
+        csv.ConvertOptions(**columns),
+    )
+    return table.to_pandas(use_threads=False)
+
+
 def read_csv(d):
-    return partial(pd.read_csv, d.path, sep="\t", index_col=0)
+    samples = pd.read_csv(d.path, sep="\t", nrows=0).columns[1:]
+    return partial(_arrow_table, d.path, column_types=dict.fromkeys(samples, "double"))
 
 
 def group_calls(d):
     def call():
         columns = ["Tumor_Sample_Barcode", "Hugo_Symbol", "Variant_Classification"]
-        calls = pd.read_csv(d.path, sep="\t", usecols=columns)
+        calls = _arrow_table(d.path, include_columns=[*columns, "FILTER"])
         calls = calls[~calls[columns[2]].isin(["Silent", "Intron"])]
         return calls.groupby(columns[:2]).size().unstack(fill_value=0) > 0
 
     return call
 
 
-READ_CSV = Peer("pandas", read_csv, "10x")
-GROUP_CALLS = Peer("pandas", group_calls, "10x")
+READ_CSV = Peer("pyarrow", read_csv, "10x")
+GROUP_CALLS = Peer("pyarrow", group_calls, "10x")

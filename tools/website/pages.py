@@ -153,7 +153,7 @@ class Page:
         outputs = [
             f"::: output\n{self._output(each)}\n:::" for each in cell.get("outputs", [])
         ]
-        text = "\n\n".join([block, *outputs])
+        text = "\n\n".join(outputs if "echo" in directives else [block, *outputs])
         answer = re.match("# (Solution|Check your answer)", code)
         return _folded(answer[1], text) if answer else text
 

@@ -74,7 +74,7 @@ def _who_died(cells: "pd.Series[Any]") -> "pd.Series[float]":
     """1 for a time or date of death, 0 for none, and NaN if it says unknown."""
     states = cells.astype(object).map(state_of, na_action="ignore")
     said = ~states.isin(["alive", "free", "censored", "no", "unknown"]) & cells.notna()
-    if cells.dtype.kind == "f":
+    if cells.dtype.kind in "fi":
         said &= ~cells.isin([-1, -9, -99, -999, 9999, 99999])
         said &= (cells != 0) | ((cells == 0).sum() < 3)  # some write 0 for the living
     return said.astype(float).mask(cells == "unknown")

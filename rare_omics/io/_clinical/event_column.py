@@ -61,14 +61,14 @@ def _question(values: "pd.Series[Any]", codes: Codes, what: str) -> Question:
     named = examples(map(spelled, unclear))
     answers: dict[str, Answer] = {}
     if events:
-        answers[f"{named}: not {what}"] = {"event_value": _setting(events)}
+        answers[f"{named} does not mean {what}"] = {"event_value": _setting(events)}
     for chosen in [[each] for each in unclear[:8]] + [unclear] * bool(
         events or censored
     ):
-        meaning = f"{examples(map(spelled, chosen))}: {what}"
+        meaning = f"{examples(map(spelled, chosen))} means {what}"
         answers[meaning] = {"event_value": _setting(events + chosen)}
     if events and censored:
-        answers[f"{named}: unknown"] = {
+        answers[f"{named} means unknown"] = {
             "event_value": _setting(events),
             "censored_value": _setting(censored),
         }

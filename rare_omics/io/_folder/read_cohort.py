@@ -163,7 +163,10 @@ def read_cohort(
                 part for m in manifests if m and m.exists() for part in read_manifest(m)
             ]
             study = Study(files, settings := merge_settings(*saved, stated))
-        study.notes[:0] = notes
+        study.notes[:0] = [
+            *notes,
+            *[f"Settings were read from {MANIFEST}."] * bool(saved),
+        ]
         conclusions: list[Conclusion] = []
         try:
             cohort = build_cohort(study, settings, conclusions)
