@@ -4,7 +4,7 @@ BIN := .venv/bin
 SETUP := settings.ini setup.py pyproject.toml
 # Tests run side by side, so each gets one BLAS thread.
 ONE_THREAD := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1
-TORCH := $(shell grep -o 'torch==.*' settings.ini)
+TORCH := $(shell grep -o 'torch==[0-9.]*' settings.ini)
 TORCH_INDEX ?= https://download.pytorch.org/whl/cpu
 
 .PHONY: demo test test-lowest test-highest lint docs quarto bench studies
@@ -47,6 +47,7 @@ studies: .venv/bench.stamp
 	set -e; for script in benchmarks/bench_*.py; do $(ONE_THREAD) $(BIN)/python $$script; done
 
 .venv/pyvenv.cfg:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "This needs Python 3.11 or later. Name one, as in: make PYTHON=python3.12")'
 	$(PYTHON) -m venv .venv
 
 .venv/runtime.stamp: $(SETUP) | .venv/pyvenv.cfg
@@ -58,7 +59,9 @@ studies: .venv/bench.stamp
 # PyPI's torch for Linux brings gigabytes of CUDA. Take a CPU build: from pip's own
 # sources if they have one, or else from PyTorch.
 .venv/torch.stamp: settings.ini | .venv/pyvenv.cfg
+ifeq ($(shell uname),Linux)
 	$(BIN)/pip install -q '$(TORCH)+cpu' 2>/dev/null || $(BIN)/pip install -q '$(TORCH)' --index-url $(TORCH_INDEX)
+endif
 	touch $@
 
 .venv/%.stamp: $(SETUP) | .venv/pyvenv.cfg

@@ -22,7 +22,7 @@ class BuildWithLessons(build_py):
 
 settings = ConfigParser()
 settings.read("settings.ini")
-lists = {key: text.split() for key, text in settings["DEFAULT"].items()}
+lists = {key: text.strip().splitlines() for key, text in settings["DEFAULT"].items()}
 setup(
     cmdclass={"build_py": BuildWithLessons},
     install_requires=lists.pop("requirements"),

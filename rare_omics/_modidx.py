@@ -1441,6 +1441,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                                       'rare_omics/io/_clinical/event_column.py')},
             'rare_omics.io._clinical.follow_up': { 'rare_omics.io._clinical.follow_up.Endpoints': ( 'io/clinical/follow_up.html#endpoints',
                                                                                                     'rare_omics/io/_clinical/follow_up.py'),
+                                                   'rare_omics.io._clinical.follow_up._speaks': ( 'io/clinical/follow_up.html#_speaks',
+                                                                                                  'rare_omics/io/_clinical/follow_up.py'),
                                                    'rare_omics.io._clinical.follow_up._store': ( 'io/clinical/follow_up.html#_store',
                                                                                                  'rare_omics/io/_clinical/follow_up.py'),
                                                    'rare_omics.io._clinical.follow_up.find_survival': ( 'io/clinical/follow_up.html#find_survival',

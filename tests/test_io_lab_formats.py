@@ -47,7 +47,7 @@ def test_r_containers(reference, file):
     assert layer.T.to_dict("list") == COUNTS
     assert cohort.features[name].chromosome.tolist() == ["17", "8", "X", "13"]
     assert cohort.survival.to_numpy().tolist() == [[5, 1], [40.5, 0], [12, 1]]
-    sheet = cohort.clinical.fillna("")
+    sheet = cohort.clinical.map(lambda cell: "" if pd.isna(cell) else cell)
     assert sheet.seen.tolist() == ["2020-01-02", "", "2021-03-04"]
     assert sheet.centre["P1"] == "Liège" and sheet.nodes.tolist() == [1, "", 3]
 

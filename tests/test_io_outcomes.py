@@ -51,9 +51,11 @@ def saved(tmp_path):
         ("Status (dead=0; alive=1)", [0, 1, 1]),
     ],
 )
-def test_what_a_clinician_would_read(heading, words):
-    table = ro.io.read_survival(clinic(OS_months=MONTHS, **{heading: words}))
-    assert table.event.tolist() == DEAD
+def test_what_a_clinician_would_read(heading, words, saved):
+    sheet = clinic(OS_months=MONTHS, **{heading: words})
+    table = ro.io.read_survival(sheet)
+    cohort = ro.io.read_cohort(saved(clinical=sheet, rna=RNA))
+    assert table.event.tolist() == cohort.survival.event.tolist() == DEAD
     assert f"{words[0]} (3) as a" in str(table.attrs["notes"])
 
 
@@ -74,7 +76,8 @@ def test_what_a_clinician_would_read(heading, words):
     ],
 )
 def test_other_words_are_asked_about(heading, words):
-    with pytest.raises(ro.InputError, match=f"{heading} holds.*event_value="):
+    question = f"{re.escape(heading)} holds.*event_value="
+    with pytest.raises(ro.InputError, match=question):
         ro.io.read_survival(clinic(OS_months=MONTHS, **{heading: words}))
 
 

@@ -6,6 +6,7 @@
 __all__ = ['Endpoints', 'find_survival', 'read_survival']
 
 # %% ../../../nbs/io/clinical/follow_up.ipynb #4a698ee5
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Unpack
@@ -15,7 +16,7 @@ import pandas as pd
 
 from ...core.errors import InputError, check_choice, counted, examples
 from ...data.endpoints import survival_table
-from ...data.events import ENDPOINTS, asks_the_opposite, endpoint_of
+from ...data.events import ENDPOINTS, LEGEND, asks_the_opposite, endpoint_of
 from .clinical import read_clinical
 from .endpoint import SurvivalOptions, is_relapse, read_endpoint
 from .survival_columns import UNITS, candidates, holds_dates
@@ -36,13 +37,16 @@ class Endpoints:
     concluded: dict[str, Any] = field(default_factory=dict)  # as settings
 
 # %% ../../../nbs/io/clinical/follow_up.ipynb #9404ca51
+def _speaks(name: object) -> bool:
+    """Whether `Cohort` would take a heading to say what 1 and 0 mean under it."""
+    return asks_the_opposite(name) or bool(re.search(LEGEND, str(name)))
+
+
 def _store(clinical: pd.DataFrame, values: "pd.Series[float]", name: str) -> str:
     """Name the column that holds `values`, adding it if the sheet has none."""
     source = clinical.get(values.name)
     if source is not None and source.dtype.kind in "fiu":
-        if np.array_equal(source, values, equal_nan=True) and not asks_the_opposite(
-            values.name
-        ):
+        if np.array_equal(source, values, equal_nan=True) and not _speaks(values.name):
             return str(values.name)
     while name in clinical:
         name += "_"
@@ -61,7 +65,8 @@ def find_survival(
         if unit and time.unit != unit:
             raise InputError(f"{time.source} is in {time.unit}, not in {unit}.")
         result.time = _store(result.clinical, time.values, "survival_time")
-        result.event = _store(result.clinical, dead, f"{dead.name}, coded")
+        coded = "survival_event" if _speaks(dead.name) else f"{dead.name}, coded"
+        result.event = _store(result.clinical, dead, coded)
         result.time_unit = time.unit
         dated = holds_dates(clinical[time.columns[0]])
         result.concluded = {

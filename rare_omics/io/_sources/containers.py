@@ -133,6 +133,8 @@ def _decode(table: pd.DataFrame, schema: list[dict[str, Any]]) -> pd.DataFrame:
                 cells = list(map(_name, cells))
             values = pd.Series(cells, index=table.index, dtype=object)
             table[about["stored"]] = values if dtype == "str" else values.astype(dtype)
+        elif values.dtype.kind in "iu" and dtype.startswith("float"):
+            table[about["stored"]] = values.astype(dtype)  # mudata made them integers
     names = {each["stored"]: _name(each["name"]) for each in schema}
     columns = [names.get(each, each) for each in table]
     return table.set_axis(pd.Index(columns, tupleize_cols=False), axis=1)
