@@ -128,7 +128,10 @@ def test_what_is_written_for_the_living_under_death():
         last_visit_date=["2020-01-21"],
         death_date=["2020-01-31", "alive", "-"],
     )
-    assert ro.io.read_survival(sheet).to_numpy().tolist() == [[30, 1], [20, 0], [20, 0]] * 3
+    assert (
+        ro.io.read_survival(sheet).to_numpy().tolist()
+        == [[30, 1], [20, 0], [20, 0]] * 3
+    )
     everyone = clinic(time_to_death=[*MONTHS[:8], None], status=DEAD)
     assert is_right(ro.io.read_survival(everyone))
 
