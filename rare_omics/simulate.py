@@ -38,6 +38,8 @@ class Layer:
     - `dispersion`: of the negative binomial, for counts.
     - `block`: how many features form a block that is on in some patients and off in
       the rest, whatever their subtype, like one chromosome arm.
+    - `raised`: whether every driver is switched on in its subtype, as most real markers
+      are, rather than half up and half down.
     """
 
     kind: str = "continuous"
@@ -46,6 +48,7 @@ class Layer:
     merged: tuple[int, ...] = ()
     dispersion: float = 0.05
     block: int = 0
+    raised: bool = False
 
 
 class Simulation(NamedTuple):
@@ -81,7 +84,7 @@ def _subtype_signal(
     count = min(plan.drivers, plan.features) if len(groups) > 1 else 0
     drivers = rng.choice(plan.features, count, replace=False)
     shifts = effect * rng.uniform(0.6, 1.4, count)
-    if plan.kind != "binary":
+    if plan.kind != "binary" and not plan.raised:
         shifts *= rng.choice([-1, 1], count)
     signal[:, drivers] = shifts * (seen_as[:, None] == np.resize(groups, count))
     return signal, drivers
@@ -93,6 +96,20 @@ def _factor(
     """Let a fifth of the features follow `scores`."""
     loadings = rng.normal(0, size, features) * (rng.random(features) < 0.2)
     return np.outer(scores, loadings)
+
+
+def _programmes(scores: Floats, features: int, rng: np.random.Generator) -> Floats:
+    """Let each column of `scores` move its own features, most of them one way."""
+    count = scores.shape[1]
+    sizes = 1.5 / np.sqrt(np.arange(1, count + 1))[:, None]
+    follows = rng.random((count, features)) < rng.uniform(0.03, 0.2, (count, 1))
+    return np.asarray(scores @ (sizes * follows * rng.normal(0.5, 1, follows.shape)))
+
+
+def _diluted(signal: Floats, purity: Floats, rng: np.random.Generator) -> Floats:
+    """Mix tumours with one normal tissue. Amounts add, so logarithms do not."""
+    normal = _factor(np.ones(1), signal.shape[1], 3.0, rng)
+    return np.asarray(np.log2(purity * 2**signal + (1 - purity) * 2**normal))
 
 
 def _observe(
@@ -135,6 +152,13 @@ def _clinical(
     }
 
 # %% ../nbs/simulate.ipynb #3a84c7f1
+def _by_subtype(name: str, values: Sequence[float] | None, k: int) -> Floats:
+    numbers = np.ones(k) if values is None else np.asarray(values, dtype=float)
+    if numbers.shape != (k,) or not (numbers > 0).all():
+        raise InputError(f"{name} must hold {k} positive numbers, one per subtype.")
+    return numbers
+
+
 def cohort(
     n: int = 100,
     k: int = 3,
@@ -146,6 +170,9 @@ def cohort(
     gradient_size: float = 1.0,
     nuisance: float = 0.2,
     nuisance_factors: int = 1,
+    programmes: int = 0,
+    purity: float = 1.0,
+    spreads: Sequence[float] | None = None,
     batches: int = 1,
     depth: float = 0.0,
     burden: float = 0.0,
@@ -163,6 +190,10 @@ def cohort(
     - `gradient`: "gaussian", "skewed" or "uniform". One score per patient, which
       every layer follows, with loadings of about `gradient_size`.
     - `nuisance`: the loadings of each layer's `nuisance_factors` private factors.
+    - `programmes`: how many sets of correlated features, such as proliferation genes,
+      vary smoothly in all patients and layers. Real tumours have ten or more.
+    - `purity`: the mean share of tumour in a sample. The rest is normal tissue.
+    - `spreads`: for each subtype, the size of its noise and programmes; 1 by default.
     - `batches`: how many; they shift the features and are declared to the cohort.
     - `depth`, `burden`: the spread of log library size and of log mutation burden.
     - `tail_df`: gives each patient's noise a Student t scale, with heavy tails.
@@ -176,6 +207,8 @@ def cohort(
     check_number("hazard_ratio", hazard_ratio, 0, ends="()")
     check_number("missing", missing, 0, 1)
     check_count("nuisance_factors", nuisance_factors, 0, 1000)
+    check_count("programmes", programmes, 0, 1000)
+    check_number("purity", purity, 0, 1, ends="(]")
     check_seed(random_state)
     check_count("n", n, 2, MAX_PATIENTS)
     check_count("k", k, 1, n)
@@ -183,9 +216,9 @@ def cohort(
     check_count("outliers", outliers, 0, n)
     check_choice("gradient", gradient, (None, *GRADIENTS))
     layers = LAYERS if layers is None else layers
-    weights = np.ones(k) if shares is None else np.asarray(shares, dtype=float)
-    if len(weights) != k or (weights <= 0).any():
-        raise InputError(f"shares must hold {k} positive numbers, one per subtype.")
+    weights, widths = (
+        _by_subtype(*each, k) for each in (("shares", shares), ("spreads", spreads))
+    )
     if not isinstance(layers, Mapping) or len(layers) < (2 if missing else 1):
         raise InputError("layers must be {name: Layer}, and missing= needs two.")
     rng = np.random.default_rng(random_state)
@@ -196,6 +229,10 @@ def cohort(
     batch = rng.permutation(np.arange(n) % batches)
     far_off = 6.0 * (rng.permutation(n) < outliers)
     lacks = np.where(rng.permutation(n) < missing * n, rng.choice(list(layers), n), "")
+    width = widths[labels - 1, None]
+    activity = width * rng.normal(size=(n, programmes))
+    pure = rng.beta(8 * purity, 8 * (1 - purity), (n, 1)) if purity < 1 else None
+
     tables, drivers = {}, {}
     for name, plan in layers.items():
         check_choice(f"{name}: kind", plan.kind, KINDS)
@@ -207,10 +244,13 @@ def cohort(
         signal += _factor(far_off, p, 1.0, rng)
         for _ in range(0 if plan.kind == "binary" else nuisance_factors):
             signal += _factor(rng.normal(size=n), p, nuisance, rng)
+        if plan.kind != "binary":
+            signal += _programmes(activity, p, rng)
+            signal = signal if pure is None else _diluted(signal, pure, rng)
         if batches > 1:
             signal += rng.normal(0, 0.5, (batches, p))[batch]
         signal[:, : plan.block] += 2.5 * (rng.random((n, 1)) < 0.4)
-        noise = rng.normal(size=(n, p))
+        noise = width * rng.normal(size=(n, p))
         if tail_df is not None:
             noise *= np.sqrt(tail_df / rng.chisquare(tail_df, (n, 1)))
         load = rng.normal(0, burden if plan.kind == "binary" else depth, n)
