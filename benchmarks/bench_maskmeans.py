@@ -79,7 +79,7 @@ def choice_of_k(draws: int = 10) -> None:
                             "found subtypes": fit.k > 1,
                             "right k": fit.k == k,
                             "too many, supported": fit.k > k
-                            and fit.verdict == "supported",
+                            and fit.verdict in ("supported", "candidate"),
                             "slope ran": fit.tree.slope_k is not None,
                             "slope right": fit.tree.slope_k == k,
                         }

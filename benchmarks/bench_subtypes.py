@@ -1,14 +1,10 @@
-"""Accuracy, error rates and memory of subtyping."""
+"""iCluster on planted cohorts, and the log-rank test's false positives."""
 
 from functools import partial
 
 import cohorts
 import numpy as np
-import pandas as pd
-import peers
 from measure import (
-    cpu_seconds,
-    peak_bytes,
     rate,
     run_parts,
     show,
@@ -16,10 +12,8 @@ from measure import (
 from sklearn.metrics import roc_auc_score
 
 import rare_omics as ro
-from rare_omics.simulate import Layer
-from rare_omics.subtypes import discover, icluster
+from rare_omics.subtypes import icluster
 from rare_omics.subtypes._consensus.majority_vote import agreement
-from rare_omics.subtypes._verdict.pipeline import explore
 
 # Seeds that played no part in the design of the method.
 FRESH = 10_000
@@ -69,35 +63,6 @@ def choice_of_k(draws: int = 50) -> None:
     show(f"Choice of k in {draws} fresh draws", rows)
 
 
-def p_value(cohort: ro.Cohort) -> float:
-    """The p-value of `discover`, without the work of describing the fit."""
-    found = explore(
-        cohort,
-        None,
-        None,
-        "bayes",
-        max_features=5000,
-        multi_omic=True,
-        alpha=0.05,
-        random_state=0,
-        n_jobs=None,
-    )
-    return found.evidence(max_k=6, draws=199)[0]
-
-
-def honesty(draws: int = 200, n: int = 60) -> None:
-    check = ro.simulate.cohort(n, 1, gradient="uniform").cohort
-    assert p_value(check) == discover(check).p_value
-    print(f"\nSubtypes claimed at level 0.05, in {draws} cohorts of {n} without any")
-    for place, (name, settings) in enumerate(cohorts.NULLS.items()):
-        seeds = FRESH + place * draws + np.arange(draws)
-        simulate = partial(ro.simulate.cohort, n, 1, **settings)
-        claims = sum(
-            p_value(simulate(random_state=seed).cohort) <= 0.05 for seed in seeds
-        )
-        print(f"{name:>22}  {rate(claims, draws)}", flush=True)
-
-
 def gaps(draws: int = 20) -> None:
     rows = []
     for name, settings in cohorts.SETTINGS.items():
@@ -121,67 +86,6 @@ def gaps(draws: int = 20) -> None:
             {"setting": name} | dict(zip(columns, np.mean(scores, axis=0), strict=True))
         )
     show(f"ARI with 30% of patients lacking a layer, mean of {draws} draws", rows)
-
-
-def real(subsamples: int = 5) -> None:
-    """Agreement with published subtypes, given their number."""
-    rows = []
-    for name in cohorts.REAL:
-        whole, truth = cohorts.real(name)
-        k, scores = truth.nunique(), []
-        for seed in range(subsamples):
-            cohort = whole.subset(
-                whole.patients.to_series().sample(frac=0.8, random_state=seed)
-            )
-            labels = {"ours": icluster(cohort, k).labels}
-            for peer, run in peers.PEERS.items():
-                labels[peer] = pd.Series(run(cohort, k), index=cohort.patients)
-            for layer in cohort.layers:
-                labels[layer] = icluster(cohort.subset(layers=[layer]), k).labels
-            scores.append({each: agreement(truth, labels[each]) for each in labels})
-        means = pd.DataFrame(scores).mean()
-        best = means[list(whole.layers)].idxmax()
-        verdict = discover(whole)
-        rows.append(
-            {
-                "cohort": name,
-                "k": k,
-                **means[["ours", *peers.PEERS]],
-                "best layer": f"{means[best]:.2f} {best}",
-                "discover": f"k = {verdict.k}, p = {verdict.p_value:.2g}",
-            }
-        )
-    show(f"ARI with published subtypes, mean of {subsamples} 80% subsamples", rows)
-
-
-def scale() -> None:
-    rows = []
-    for n, features, limit in [
-        (250, 10_000, 5000),
-        (250, 100_000, 5000),
-        (250, 100_000, 50_000),
-        (2500, 10_000, 5000),
-    ]:
-        plans = {
-            kind: Layer(kind, features // 2, features // 100)
-            for kind in ("continuous", "counts")
-        }
-        layers = ro.simulate.cohort(n, layers=plans).cohort.layers
-
-        def job(layers: dict = layers, limit: int = limit) -> object:
-            return discover(ro.Cohort(layers), max_features=limit)
-
-        size = sum(each.to_numpy().nbytes for each in layers.values())
-        rows.append(
-            {
-                "patients": n,
-                "features": features,
-                "max_features": limit,
-                "seconds": cpu_seconds(job),
-                "peak / input": peak_bytes(job) / size,
-            }
-        )
-    show("Building the cohort and running discover", rows)
 
 
 def logrank(draws: int = 2000) -> None:
@@ -213,16 +117,4 @@ def logrank(draws: int = 2000) -> None:
 
 
 if __name__ == "__main__":
-    run_parts(
-        scale,
-        accuracy,
-        real,
-        choice_of_k,
-        gaps,
-        honesty,
-        logrank,
-        shared=(
-            accuracy,
-            real,
-        ),
-    )
+    run_parts(accuracy, choice_of_k, gaps, logrank, shared=(accuracy,))

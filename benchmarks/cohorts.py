@@ -1,10 +1,14 @@
 """The cohorts that subtyping is measured on: planted, real and without subtypes."""
 
+from collections.abc import Iterator
+
+import numpy as np
 import pandas as pd
 from measure import SHARED
+from scipy.special import expit
 
 import rare_omics as ro
-from rare_omics.simulate import Layer
+from rare_omics.simulate import GRADIENTS, Layer
 
 DATA = SHARED / "data"
 PLANTED = ("rare80", "mid150", "review240")
@@ -112,6 +116,18 @@ SETTINGS = {
     ),
 }
 
+EXPRESSION = {"rna": Layer("continuous", 2000, 90, raised=True)}
+SETTINGS["realistic"] = dict(
+    n=120,
+    k=3,
+    shares=[7, 4, 1],
+    spreads=[1, 1.3, 0.8],
+    programmes=12,
+    purity=0.7,
+    effect=3,
+    layers=EXPRESSION,
+)
+
 # Cohorts that hold one population, however it may look.
 NULLS = {
     "noise": dict(nuisance=0),
@@ -126,8 +142,55 @@ NULLS = {
     "four outliers": dict(outliers=4),
     "six outliers": dict(outliers=6, gradient="gaussian"),
     "declared batch": dict(batches=3, gradient="uniform"),
+    "programmes and purity": dict(programmes=12, purity=0.7),
+    "the same in one layer": dict(programmes=12, purity=0.7, layers=EXPRESSION),
     "block in one layer": dict(
         gradient="gaussian",
         layers=ro.simulate.LAYERS | {"rna": Layer("counts", 300, block=40)},
     ),
 }
+
+# The slope of each gene's response, how far apart the genes switch, and the gradient.
+SATURATING = [
+    (2, 0.0, "gaussian"),
+    (4, 0.0, "gaussian"),
+    (4, 0.0, "uniform"),
+    (2, 1.5, "uniform"),
+    (4, 1.5, "gaussian"),
+    (4, 1.5, "uniform"),
+]
+
+
+def saturating(
+    n: int, slope: float, stagger: float, shape: str, seed: int
+) -> ro.Cohort:
+    """One gradient, along which three genes in ten switch from one level to another."""
+    rng, layers, genes = np.random.default_rng(seed), {}, 500
+    place = GRADIENTS[shape](rng, n)[:, None]
+    for name in ("rna", "protein")[: 1 + seed % 2]:
+        response = expit(slope * (place - rng.uniform(-stagger, stagger, genes)))
+        loadings = rng.normal(0, 0.6, (6, genes)) * (rng.random((6, genes)) < 0.25)
+        noise = rng.normal(rng.normal(size=(n, 6)) @ loadings)
+        weights = rng.normal(0, 3, genes) * (rng.random(genes) < 0.3)
+        layers[name] = pd.DataFrame(response * weights + noise)
+    return ro.Cohort(layers, dict.fromkeys(layers, "continuous"))
+
+
+def panel(subsample: int = 0) -> Iterator[tuple[str, ro.Cohort, pd.Series]]:
+    """Real cohorts of 30 or more patients, each with its known classes, or one class.
+
+    A `subsample` above 0 is the seed for 60 patients of each cohort of 80 or more.
+    """
+    index = read("panel/index.tsv")
+    for name, row in index[index["n"] >= (80 if subsample else 30)].iterrows():
+        classes = read(f"panel/{name}/labels.tsv")["label"]
+        if subsample:
+            drawn = np.random.default_rng(subsample).choice(len(classes), 60, False)
+            classes = classes.iloc[np.sort(drawn)]
+        kinds = dict(each.split(":")[:2] for each in row["layers"].split(";"))
+        layers = {}
+        for layer in kinds:
+            table = pd.read_parquet(DATA / "panel" / name / f"{layer}.parquet")
+            table = table.set_index("patient")
+            layers[layer] = table[table.index.isin(classes.index)]
+        yield name, ro.Cohort(layers, kinds), classes

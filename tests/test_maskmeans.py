@@ -7,6 +7,7 @@ from numpy.testing import assert_allclose
 from sklearn.metrics import adjusted_rand_score
 
 import rare_omics as ro
+from rare_omics.subtypes._results.result import FOUND
 from rare_omics.subtypes.maskmeans import aggregate, merge_tree, split, split_tree
 
 COHORT, TRUTH, _ = ro.simulate.cohort(n=90, missing=0.2, random_state=2)
@@ -87,7 +88,7 @@ def test_default_call_keeps_the_reference_criterion(example):
 
 def test_result_is_a_full_fit(tmp_path):
     fit = split(COHORT, COARSE.iloc[3:])
-    assert isinstance(fit, ro.subtypes.Subtypes) and fit.verdict == "supported"
+    assert isinstance(fit, ro.subtypes.Subtypes) and fit.verdict in FOUND
     assert fit.k == 3 and adjusted_rand_score(TRUTH, fit.labels) > 0.85
     assert list(fit.origins) == ["A", "B", "B"] and "maskmeans" in fit.methods
     assert any("P01, P02, P03" in note.replace("P00", "P0") for note in fit.notes)

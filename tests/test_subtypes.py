@@ -254,7 +254,7 @@ def test_order_of_rows_columns_and_layers_does_not_matter(planted, fit, seed):
         )
         for name, table in reversed(cohort.layers.items())
     }
-    again = icluster(rebuilt(cohort, layers, batch="batch"))
+    again = discover(rebuilt(cohort, layers, batch="batch"))
     assert again.labels.equals(fit.labels) and again.p_value == fit.p_value
     assert np.allclose(again.probabilities, fit.probabilities, atol=1e-4)
 

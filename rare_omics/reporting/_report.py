@@ -36,6 +36,9 @@ MEANING = {
     "supported": "The patients fall into groups with gaps between them, which one "
     "varied population would rarely produce. Their exact number is less sure. "
     "Confirm them in another cohort before anyone acts on them.",
+    "candidate": "The tumours fall into clumps more than those of one varied "
+    "population would, but some lie between the groups. Treat the groups as a "
+    "hypothesis until another cohort shows them too.",
     "partly": "The cohort is not one uniform population, but not every two of these "
     "groups have a gap between them.",
     "unsupported": "The tumours differ from each other, but no more sharply than those "

@@ -26,7 +26,7 @@ from .._icluster.icluster import icluster
 from .._inputs.covariates import Covariates
 from .._inputs.labels import read_labels
 from .._inputs.views import FEWEST_PATIENTS, check_search
-from .._results.result import Subtypes
+from .._results.result import FOUND, Subtypes
 from .._results.tables import limit_note
 from .._verdict.pipeline import DRAWS, Exploration, Test, explore
 from .._verdict.run_method import Partition, describe_partition
@@ -74,9 +74,11 @@ def _refit(
 
 def _judged(fit: Subtypes, factors: Exploration, test: Test) -> Subtypes:
     """Give a fit the verdict that it would have reached with `test=True`."""
+    test = factors.judge(fit.labels - 1, test)
     return replace(
         fit,
-        verdict=factors.judge(fit.labels - 1, test).verdict,
+        verdict=test.verdict,
+        evidence=test.groups,
         p_value=test.p_value,
         detectable=test.detectable,
     )
@@ -114,7 +116,7 @@ def _ranking(
         index=pd.Index(names, name="method"),
     )
     merit = table["stability"].fillna(0) + table["agreement"]
-    return table.iloc[np.lexsort([-merit, table["verdict"] != "supported"])]
+    return table.iloc[np.lexsort([-merit, ~table["verdict"].isin(FOUND)])]
 
 # %% ../../../nbs/subtypes/compare/compare.ipynb #1b92b922
 @counts_once
@@ -159,15 +161,15 @@ def compare(
         cohort,
         k,
         covariates,
-        "bayes",
+        max_k=max_k,
         max_features=5000,
         alpha=alpha,
         n_jobs=n_jobs,
         **shared,
     )
-    test, groups = factors.test(max_k, DRAWS), k or 2
-    if k is None and test.verdict == "supported":
-        groups = len(factors.search(None, max_k)[1].mixture.shares)
+    test, groups = factors.test(), k or 2
+    if k is None and test.significant:
+        groups = factors.count
     # The factors may have added sex to the covariates.
     known = factors.views.covariates
     shared |= {"k": groups, "covariates": known if known.size else None}
@@ -216,7 +218,7 @@ def compare(
     table = _ranking(
         fits, pd.DataFrame(refits, columns=labels.columns, dtype=float), agreed, joint
     )
-    if k is None and test.verdict == "supported" and groups == max_k:
+    if k is None and test.significant and groups == max_k:
         joint = replace(joint, at_limit=True, notes=(*joint.notes, limit_note(max_k)))
     order = [*table.index, *singles, *outside]
     aligned = {name: matched(everyone[name], joint.labels) for name in order}

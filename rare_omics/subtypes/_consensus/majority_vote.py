@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from ...core.arrays import Floats, Integers
-from ...core.kmeans import largest_first, matching
+from ...core.kmeans import adjusted_rand, largest_first, matching
 from rare_omics.subtypes._consensus.consensus_matrix import (
     consensus_matrix,
     cut_consensus,
@@ -21,10 +21,10 @@ from rare_omics.subtypes._consensus.consensus_matrix import (
 # %% ../../../nbs/subtypes/consensus/majority_vote.ipynb #c05e71fe
 def agreement(first: "pd.Series[Any]", second: "pd.Series[Any]") -> float:
     """The adjusted Rand index, over the patients whom both have labelled."""
-    from sklearn.metrics import adjusted_rand_score
-
     first, second = first.dropna().align(second.dropna(), join="inner")
-    return float(adjusted_rand_score(first, second)) if len(first) > 1 else np.nan
+    if len(first) < 2:
+        return np.nan
+    return float(adjusted_rand(first.factorize()[0][None], second.factorize()[0])[0])
 
 
 def _renumbered(labels: Integers, reference: Integers) -> Integers:

@@ -223,6 +223,11 @@ class FactorModel:
             )
         return np.column_stack(shares)
 
+    @property
+    def strength(self) -> Floats:
+        """Each factor's weight. The square root favours one that many layers see."""
+        return np.asarray(np.sqrt(self.explained()).sum(axis=1))
+
 # %% ../../../nbs/subtypes/factor_model/factors.ipynb #d2d26eb0
 def fit_factors(
     blocks: Sequence[Block],
@@ -232,10 +237,12 @@ def fit_factors(
     *,
     start: Floats | None = None,
     rules: Sequence[Rule] | None = None,
+    rounds: int | None = None,
 ) -> FactorModel:
     """Fit from `fewest` to `most` sparse factors, the best supported first.
 
     `start` replaces the starting scores, and `rules` the layers' plain priors.
+    `rounds` stops the fit early.
     """
     scores = starting_scores(blocks, n, most) if start is None else start
     factors = scores.shape[1]
@@ -247,7 +254,7 @@ def fit_factors(
         scores=scores,
         squares=scores[:, :, None] * scores[:, None],
     ).run(GRACE)
-    for _ in range(MAX_ROUNDS):
+    for _ in range(rounds or MAX_ROUNDS):
         before = model.scores
         model, fit, gains = model.step()
         variance = np.einsum("iff->if", fit.covariance)

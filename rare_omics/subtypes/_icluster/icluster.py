@@ -14,6 +14,7 @@ from ...core.errors import check_count
 from ...core.result import software
 from ...data.cohort import Cohort
 from ...data.independence import counts_once
+from .groups import divide
 from .._inputs.covariates import Covariates
 from .._inputs.views import check_search
 from .._results.result import Subtypes
@@ -82,16 +83,17 @@ def icluster(
         k,
         covariates,
         penalty,
+        max_k=max_k,
         max_features=max_features,
         multi_omic=multi_omic,
         alpha=alpha,
         random_state=random_state,
         n_jobs=n_jobs,
     )
-    evidence = found.test(max_k, draws) if test or k is None else Test()
+    evidence = found.test(draws) if test or k is None else Test()
     methods = _methods(found, penalty, k, evidence, repeats)
-    split = found.divide(k, max_k, evidence, methods, repeats)
+    split = divide(found, k, evidence, methods, repeats)
     if k is None and split.verdict == "unsupported":
-        whole = found.divide(1, max_k, evidence, methods, repeats)
+        whole = divide(found, 1, evidence, methods, repeats)
         return replace(whole, best_split=split)
     return split

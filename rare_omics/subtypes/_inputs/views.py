@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 from scipy.sparse.csgraph import connected_components
 
-from ...core.arrays import Flags, Floats
+from ...core.arrays import Flags, Floats, Integers
 from rare_omics.core.errors import (
     InputError,
     check_count,
@@ -25,7 +25,12 @@ from rare_omics.core.errors import (
 from ...data.cohort import Cohort
 from .._factor_model.likelihoods import Block
 from .covariates import code_terms, design_basis
-from .preparation import Encoder, layer_covariates, prepare
+from rare_omics.subtypes._inputs.preparation import (
+    Encoder,
+    layer_covariates,
+    prepare,
+    readjust,
+)
 
 FEWEST_PATIENTS = 15
 FEWEST_IN_LAYER = 8
@@ -59,6 +64,11 @@ class Views:
         everyone = np.arange(self.n)
         return np.column_stack([np.isin(everyone, each.rows) for each in self.blocks])
 
+    @property
+    def has_data(self) -> Flags:
+        """Who has any layer."""
+        return np.asarray(self.measured.any(axis=1))
+
     def adjustment(self) -> tuple[Floats | None, list[Floats]]:
         """Orthonormal columns that span the batches and covariates, if there are any.
 
@@ -89,6 +99,15 @@ class Views:
         )
         terms = sorted({term.column for each in self.encoders for term in each.terms})
         return text + (f" Features were adjusted for {', '.join(terms)}." * bool(terms))
+
+    def readjusted(self, labels: Integers) -> Self:
+        """Remove the batches again, this time without their mix of groups."""
+        pairs = [
+            readjust(each, self.cohort, self.covariates, labels)
+            for each in self.encoders
+        ]
+        encoders, blocks = (list(each) for each in zip(*pairs, strict=True))
+        return replace(self, encoders=encoders, blocks=blocks)
 
     def take(self, patients: Flags) -> Self:
         """Keep some patients."""

@@ -34,7 +34,7 @@ from rare_omics.subtypes._nbs.result import (
 from .._results.model import probability_table
 from .._results.result import Subtypes, Verdict
 from .._results.tables import limit_note
-from .._verdict.mixture_search import fewest_in_group
+from .._verdict.group_gaps import fewest_in_group
 
 LEVEL = 0.05
 APART = 2.0  # standard deviations between two groups that count as distinct

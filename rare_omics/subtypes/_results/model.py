@@ -23,7 +23,7 @@ from ...data.genes import named_as
 from ...data.normalise import Normaliser
 from .._factor_model.factors import assign
 from .._factor_model.likelihoods import Block, Loadings
-from .._factor_model.mixture import Mixture
+from .._factor_model.mixture import Mixture, Posterior, one_population
 from rare_omics.subtypes._inputs.covariates import (
     Covariates,
     Term,
@@ -35,8 +35,9 @@ from rare_omics.subtypes._inputs.preparation import (
     layer_covariates,
     size_limit,
 )
+from .tables import factor_names
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 ENCODER_ARRAYS = ("source", "level", "coefficients", "scale", "centre", "weights")
 
 # %% ../../../nbs/subtypes/results/model.ipynb #3c3bfeb6
@@ -113,6 +114,16 @@ def _check_scale(layer: str, block: Block, loadings: Loadings, scores: Floats) -
         _warn(message)  # so few may just be unusual tumours
 
 # %% ../../../nbs/subtypes/results/model.ipynb #66268915
+def _assign(
+    blocks: dict[int, Block],
+    loadings: Sequence[Loadings],
+    prior: Mixture,
+    cohort: Cohort,
+) -> Posterior:
+    own = [loadings[place] for place in blocks]
+    return assign(list(blocks.values()), own, prior, len(cohort.patients))
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class SubtypeModel:
     """What a subtype fit has learned, ready for new patients."""
@@ -120,15 +131,10 @@ class SubtypeModel:
     encoders: Sequence[Encoder]
     loadings: Sequence[Loadings]
     mixture: Mixture
+    axes: Sequence[Loadings] = ()  # the loadings of the fit's `latent` factors
 
-    def probabilities(
-        self, cohort: Cohort, covariates: Covariates = None
-    ) -> pd.DataFrame:
-        """Each patient's probability of each subtype.
-
-        Batch and covariates are looked up in the clinical table under the names that
-        they had in the fit, unless `covariates` supplies them.
-        """
+    def _encoded(self, cohort: Cohort, covariates: Covariates) -> dict[int, Block]:
+        """The layers that the new patients have, by their place in the model."""
         if not isinstance(cohort, Cohort):
             raise InputError(
                 "Give the new patients as a Cohort: ro.Cohort({name: table})."
@@ -153,13 +159,35 @@ class SubtypeModel:
         )
         if len(unmeasured):
             _warn(f"No layer of the model was measured in {examples(unmeasured)}.")
-        loadings = [self.loadings[place] for place in usable]
-        fit = assign(blocks, loadings, self.mixture, len(cohort.patients))
-        for place, block in zip(usable, blocks, strict=True):
+        encoded = dict(zip(usable, blocks, strict=True))
+        fit = _assign(encoded, self.loadings, self.mixture, cohort)
+        for place, block in encoded.items():
             _check_scale(
                 self.encoders[place].layer, block, self.loadings[place], fit.scores
             )
+        return encoded
+
+    def probabilities(
+        self, cohort: Cohort, covariates: Covariates = None
+    ) -> pd.DataFrame:
+        """Each patient's probability of each subtype.
+
+        Batch and covariates are looked up in the clinical table under the names that
+        they had in the fit, unless `covariates` supplies them.
+        """
+        blocks = self._encoded(cohort, covariates)
+        fit = _assign(blocks, self.loadings, self.mixture, cohort)
         return probability_table(fit.probabilities, cohort.patients)
+
+    def place(self, cohort: Cohort, covariates: Covariates = None) -> pd.DataFrame:
+        """Each patient's score on each factor, as in the fit's `.latent`."""
+        if not self.axes:
+            raise InputError("This model was saved without its axes. Fit it again.")
+        prior = one_population(len(self.axes[0].mean))
+        scores = _assign(
+            self._encoded(cohort, covariates), self.axes, prior, cohort
+        ).scores
+        return pd.DataFrame(scores, cohort.patients, factor_names(scores.shape[1]))
 
     def predict(
         self, cohort: Cohort, covariates: Covariates = None
@@ -185,6 +213,8 @@ class SubtypeModel:
             )
             own = {name: getattr(encoder, name) for name in ENCODER_ARRAYS}
             own |= loadings._asdict() | {"profile": encoder.normaliser.profile}
+            for axes in self.axes[place : place + 1]:
+                own |= {f"axes.{name}": each for name, each in axes._asdict().items()}
             arrays |= {f"{place}.{name}": each for name, each in own.items()}
         save_model(path, "subtype", FORMAT_VERSION, {"layers": layers}, arrays)
 
@@ -198,7 +228,15 @@ def probability_table(probabilities: Floats, patients: pd.Index) -> pd.DataFrame
 def load_factor_model(path: str | Path) -> SubtypeModel:
     """Open a model written by `SubtypeModel.save`."""
     settings, arrays = load_model(path, "subtype", FORMAT_VERSION)
-    encoders, loadings = [], []
+
+    def loadings(prefix: str) -> list[Loadings]:
+        places = range(len(settings["layers"]) * (f"0.{prefix}mean" in arrays))
+        return [
+            Loadings(*(arrays[f"{place}.{prefix}{name}"] for name in Loadings._fields))
+            for place in places
+        ]
+
+    encoders = []
     for place, layer in enumerate(settings["layers"]):
         encoders.append(
             Encoder(
@@ -212,9 +250,5 @@ def load_factor_model(path: str | Path) -> SubtypeModel:
                 **{name: arrays[f"{place}.{name}"] for name in ENCODER_ARRAYS},
             )
         )
-        loadings.append(
-            Loadings(*(arrays[f"{place}.{name}"] for name in Loadings._fields))
-        )
-    return SubtypeModel(
-        encoders, loadings, Mixture(*(arrays[name] for name in Mixture._fields))
-    )
+    mixture = Mixture(*(arrays[name] for name in Mixture._fields))
+    return SubtypeModel(encoders, loadings(""), mixture, loadings("axes."))

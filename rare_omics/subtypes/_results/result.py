@@ -13,20 +13,23 @@ import numpy as np
 import pandas as pd
 
 from ...core.calls import Call
+from ...core.errors import InputError, examples
 from ...core.result import Result, format_p
 from ...data.cohort import Cohort
 from .._inputs.covariates import Covariates
+from .model import SubtypeModel
 from .plots import draw_drivers, draw_latent
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-# "partly": there are subtypes, but not every two of these groups are distinct.
-Verdict = Literal["supported", "partly", "unsupported", "untested"]
+Verdict = Literal["supported", "candidate", "partly", "unsupported", "untested"]
+FOUND = ("supported", "candidate")
+REPRODUCIBLE = 0.7
 
 # %% auto #0
-__all__ = ['Verdict', 'Assigner', 'Subtypes']
+__all__ = ['Verdict', 'FOUND', 'REPRODUCIBLE', 'Assigner', 'Subtypes']
 
 # %% ../../../nbs/subtypes/results/result.ipynb #f5f8b7e7
 class Assigner(Protocol):
@@ -57,6 +60,11 @@ class Subtypes(Result):
     model: Assigner
     at_limit: bool = False  # k is the most that was tried
     detectable: float | None = None
+    evidence: pd.DataFrame | None = None  # for each group, if the groups were tested
+    confounders: tuple[str, ...] = ()
+    alternatives: pd.DataFrame = field(default_factory=pd.DataFrame)
+    tree: Result | None = None
+    track_record: str = ""  # how often each verdict arose in real cohorts
     best_split: Subtypes | None = None
     details: Result | None = None
     call: Call | None = field(default=None, init=False)  # a changed copy has none
@@ -82,32 +90,65 @@ class Subtypes(Result):
         return self.patients.get("stability")
 
     @property
+    def groups(self) -> pd.DataFrame:
+        """A row per group: its size, mean probability and stability, and evidence."""
+        members = self.patients.drop(columns="layers").groupby("subtype")
+        parts = [members.size().rename("patients"), members.mean(), self.evidence]
+        return pd.concat(parts, axis=1, join="inner")
+
+    @property
+    def axes(self) -> pd.DataFrame:
+        """The rows of `gradients` that a refit to half of the patients recovers."""
+        if "reproducibility" not in self.gradients:
+            raise InputError("Only ro.subtypes.discover measures reproducibility.")
+        return self.gradients[self.gradients["reproducibility"] >= REPRODUCIBLE]
+
+    @property
     def noun(self) -> str:
         """What the groups may be called: only supported ones are subtypes."""
         return "Subtype" if self.verdict == "supported" else "Group"
 
     @property
-    def summary(self) -> str:
-        """The verdict in plain words."""
+    def finding(self) -> str:
+        """The verdict in plain words, with what else could explain the groups."""
         p = format_p(self.p_value)
-        *most, last = (self.labels == each for each in self.probabilities)
-        sizes = (
-            f"{', '.join(str(each.sum()) for each in most)} and {last.sum()} patients"
-        )
-        if self.verdict == "supported":
-            count = f"at least {self.k}" if self.at_limit else self.k
-            return f"The data support {count} subtypes ({p}), of {sizes}."
         if self.k == 1 and self.verdict != "unsupported":
             return "All patients were kept in one group, as requested."
         if self.k == 1:
             return f"No evidence of subtypes ({p}). {self.sensitivity}".strip()
-        caveat = {
-            "partly": f"There is evidence of subtypes ({p}), but not for these groups: "
-            "some of them run into each other.",
-            "unsupported": f"Unsupported: they could be one population ({p}).",
-            "untested": "They were not tested: discover() does that.",
+        *most, last = ((self.labels == each).sum() for each in self.probabilities)
+        sizes = f"of {', '.join(map(str, most))} and {last} patients"
+        count = f"at least {self.k}" if self.at_limit else self.k
+        text = {
+            "supported": f"The data support {count} subtypes ({p}), {sizes}.",
+            "candidate": f"The data suggest {count} candidate groups ({p}), {sizes}. "
+            "The patients differ more than one continuum would, but the groups "
+            "overlap, and need confirming in a second cohort.",
+            "partly": f"{self.k} groups, {sizes}. There is evidence of subtypes ({p}), "
+            "but not for these groups: some of them run into each other.",
+            "unsupported": f"{self.k} groups, {sizes}. Unsupported: they could be one "
+            f"population ({p}).",
+            "untested": f"{self.k} groups, {sizes}. They were not tested: discover() "
+            "does that.",
         }[self.verdict]
-        return f"{self.k} groups, of {sizes}. {caveat}"
+        if self.verdict == "supported" and self.evidence is not None:
+            clear = self.evidence["clear"]
+            if not clear.all():
+                text += (
+                    f" Clearly distinct: subtype {examples(clear.index[clear], 30)}. "
+                    "The others overlap, and need confirming in a second cohort."
+                )
+        if self.confounders:
+            text += (
+                f" Caution: the groups follow {examples(self.confounders, 30)}. Rule "
+                "that out as their cause before you call them subtypes."
+            )
+        return text
+
+    @property
+    def summary(self) -> str:
+        """The finding, and how often each verdict arose in real cohorts."""
+        return f"{self.finding} {self.track_record}".strip()
 
     @property
     def sensitivity(self) -> str:
@@ -124,16 +165,20 @@ class Subtypes(Result):
         )
 
     def _preview(self) -> pd.DataFrame:
-        groups = self.patients.groupby("subtype")
-        means = groups.mean().drop(columns="layers").add_prefix("mean ")
-        return pd.concat([groups.size().rename("patients"), means], axis=1)
+        return self.groups
 
     def predict(self, cohort: Cohort, covariates: Covariates = None) -> pd.Series[int]:
         """Assign new patients. `.model.probabilities(cohort)` says how surely."""
         return self.model.predict(cohort, covariates)
 
+    def place(self, cohort: Cohort, covariates: Covariates = None) -> pd.DataFrame:
+        """Score new patients on the factors of `.latent`."""
+        if not isinstance(self.model, SubtypeModel):
+            raise InputError("This method cannot place new patients on its factors.")
+        return self.model.place(cohort, covariates)
+
     def save(self, path: str | Path) -> None:
-        """Save the model that assigns new patients; `ro.subtypes.load` opens it."""
+        """Save the model that assigns and places new patients; `ro.load` opens it."""
         self.model.save(path)
 
     def plot(self, ax: Axes | None = None) -> Axes:

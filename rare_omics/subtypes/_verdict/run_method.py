@@ -18,7 +18,7 @@ from ...core.errors import check_seed
 from ...core.result import Result, software
 from ...data.cohort import Cohort
 from ...data.independence import counts_once
-from .._factor_model.factors import assign
+from .._factor_model.factors import FactorModel, assign
 from rare_omics.subtypes._inputs.covariates import (
     Covariates,
     covariate_table,
@@ -34,6 +34,7 @@ from rare_omics.subtypes._results.tables import (
     limit_note,
     patient_table,
 )
+from .confounding import confounders
 from .pipeline import DRAWS, Test, explore
 
 # %% ../../../nbs/subtypes/verdict/run_method.ipynb #2fbc14ad
@@ -46,6 +47,8 @@ class Partition(NamedTuple):
     membership: Floats | None = None  # by group; else the discriminant's probabilities
     stability: Floats | None = None
     details: Result | None = None
+    within: float = 0.0  # see `discriminant`
+    factors: FactorModel | None = None  # if `latent` holds the scores of one
     # When k is to be chosen, the first of these is taken that has clear gaps, or no
     # more groups than `discover` finds.
     preferred: Sequence["Partition"] = ()
@@ -74,7 +77,7 @@ def describe_partition(views: Views, found: Partition, test: Test) -> Subtypes:
     """Turn a partition of the patients who have a layer into a result for all."""
     patients, labels = views.cohort.patients, found.labels
     measured, notes = patients.isin(views.patients), [*views.notes, *test.notes]
-    model = discriminant(views.blocks, labels)
+    model = discriminant(views.blocks, labels, found.within)
     chances = assign(views.blocks, model.loadings, model.mixture, views.n).probabilities
     if (agreed := np.mean(chances.argmax(axis=1) == labels)) < 0.9:
         notes.append(
@@ -84,9 +87,10 @@ def describe_partition(views: Views, found: Partition, test: Test) -> Subtypes:
     chances = toss_up(chances if found.membership is None else found.membership, labels)
     chances = _for_all(chances, measured, model.mixture.shares)
     held = None if found.stability is None else _for_all(found.stability, measured, 0)
-    centred = found.latent - found.latent.mean(axis=0)
-    scores = centred / (centred.std(axis=0) + 1e-12)
-    gradients = gradient_table(given_scores(views.blocks, scores, 2), views.encoders)
+    if (factors := found.factors) is None:
+        centred = found.latent - found.latent.mean(axis=0)
+        factors = given_scores(views.blocks, centred / (centred.std(axis=0) + 1e-12), 2)
+    gradients, scores = gradient_table(factors, views.encoders), factors.scores
     return Subtypes(
         table=patient_table(views.cohort, views.names, chances, held, notes),
         notes=tuple(notes),
@@ -94,12 +98,18 @@ def describe_partition(views: Views, found: Partition, test: Test) -> Subtypes:
         verdict=test.verdict,
         p_value=test.p_value,
         detectable=test.detectable,
+        evidence=test.groups,
+        confounders=confounders(
+            views.cohort, views.names, pd.Series(labels, views.patients)
+        ),
         probabilities=probability_table(chances, patients),
         drivers=rank_drivers(views.encoders, views.blocks, labels, chances.shape[1]),
         support=layer_support(model, views.names),
         latent=pd.DataFrame(_for_all(scores, measured, 0), patients, gradients.index),
         gradients=gradients,
-        model=SubtypeModel(views.encoders, model.loadings, model.mixture),
+        model=SubtypeModel(
+            views.encoders, model.loadings, model.mixture, factors.loadings
+        ),
         details=found.details,
     )
 
@@ -107,8 +117,8 @@ def describe_partition(views: Views, found: Partition, test: Test) -> Subtypes:
 def _partition(method: Method, views: Views, sizes: range) -> tuple[Views, Partition]:
     """Run the method on the patients who have a layer."""
     views = replace(views, notes=[*views.notes])
-    if not (measured := views.measured.sum(axis=1) > 0).all():
-        views = views.take(measured)
+    if not views.has_data.all():
+        views = views.take(views.has_data)
     return views, method(views, sizes)
 
 
@@ -146,18 +156,18 @@ def run_method(
             cohort,
             k,
             covariates,
-            "bayes",
+            max_k=max_k,
             max_features=max_features,
             multi_omic=multi_omic,
             alpha=alpha,
             random_state=random_state,
             n_jobs=n_jobs,
         )
-        prepared, evidence = factors.views, factors.test(max_k, DRAWS)
+        prepared, evidence = factors.views, factors.test()
     else:
         known = covariate_table(cohort, covariates)
         prepared = prepare_views(cohort, known, max_features)
-    choose = k is None and evidence.verdict == "supported"
+    choose = k is None and evidence.significant
     sizes = range(max(k or 2, 2), (max_k if choose else max(k or 2, 2)) + 1)
     views, found = _partition(method, prepared, sizes)
     if sex := _followed_sex(views, found):
@@ -168,7 +178,7 @@ def run_method(
     if factors and choose and found.preferred:
         for other in found.preferred:
             labels = pd.Series(other.labels, views.patients)
-            if labels.nunique() <= factors.count or factors.sets_apart(labels):
+            if labels.nunique() <= factors.count or factors.shown(labels):
                 found = other
                 break
     groups = found.labels.max() + 1
@@ -189,5 +199,8 @@ def run_method(
         return describe_partition(views, whole, evidence)
     split = replace(describe_partition(views, found, evidence), at_limit=at_limit)
     if k is None and evidence.verdict == "unsupported":
-        return replace(describe_partition(views, whole, evidence), best_split=split)
+        return replace(
+            describe_partition(views, whole, evidence._replace(groups=None)),
+            best_split=split,
+        )
     return split

@@ -87,8 +87,8 @@ def _with_tree(fit: Subtypes) -> Refinement:
     changes: dict[str, Any] = {
         "best_split": fit.best_split and _with_tree(fit.best_split)
     }
-    fields: dict[str, Any] = vars(fit) | changes | {"table": tree.table}
-    return Refinement(**fields, tree=tree, by_patient=fit.table)
+    fields: dict[str, Any] = vars(fit) | changes | {"table": tree.table, "tree": tree}
+    return Refinement(**fields, by_patient=fit.table)
 
 
 def _refine(

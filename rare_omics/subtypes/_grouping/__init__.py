@@ -1,0 +1,1 @@
+"""The search for groups that have markers of their own."""
