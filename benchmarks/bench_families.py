@@ -111,14 +111,19 @@ def against_mlink():
 
 def coverage(studies=80):
     rows = []
-    for label, model, tested in [
-        ("dominant, untested", TraitModel("dominant", 0.005, 0.6, 0.002), 0),
-        ("dominant by age, tested", TraitModel("dominant", 0.005, 0.4, 0.002, 2), 0.5),
-        ("recessive, untested", TraitModel("recessive", 0.05, 0.8, 0.001), 0),
+    mild = TraitModel("dominant", 0.02, 0.2, 0.002)
+    for label, model, tested, least in [
+        ("dominant, untested", TraitModel("dominant", 0.005, 0.6, 0.002), 0, 1),
+        ("by age, tested", TraitModel("dominant", 0.005, 0.4, 0.002, 2), 0.5, 1),
+        ("recessive, untested", TraitModel("recessive", 0.05, 0.8, 0.001), 0, 1),
+        ("tested, two cases needed", mild, 0.5, 2),
+        ("tested, three cases needed", mild, 0.5, 3),
     ]:
         fits, naive = [], []
         for seed in range(studies):
-            families = simulate_families(model, 40, tested=tested, random_state=seed)
+            families = simulate_families(
+                model, 40, tested=tested, min_affected=least, random_state=seed
+            )
             fit = partial(genetics.segregation, families, model.inheritance)
             fits.append(fit().table.iloc[0])
             if seed < 5:
@@ -137,39 +142,22 @@ def coverage(studies=80):
     show(f"Penetrance from 40 families, {studies} studies", rows)
 
 
-def false_positives(studies=100):
+def false_models(studies=40):
     sporadic = TraitModel("sporadic", penetrance=0.1, shape=1)
-    rates = pd.Series({0: -np.log(0.9) / 70 * 1e5})
-    p, chosen = {"standardised incidence": [], "kinship test": []}, []
-    for seed in range(studies):
-        families = simulate_families(sporadic, 15, random_state=seed)
-        ratios = genetics.standardised_incidence(families, rates).table
-        p["standardised incidence"].append(ratios.p["first"])
-        p["kinship test"].append(genetics.kinship_test(families, 199, seed).p_value)
-        if seed < 20:
-            chosen.append(
-                genetics.segregation(families).table.delta_aic["sporadic"] >= 4
-            )
-    model = TraitModel("dominant", 0.01, 0.8, 0.01)
-    unlinked = {f"m{number}": 0.5 for number in range(200)}
-    for count in (1, 6):
-        families = simulate_families(model, count, markers=unlinked, min_affected=5)
-        families.markers.calls[:2] = -1
-        sharing = genetics.allele_sharing(families, n_simulations=99)
-        p[f"allele sharing, {count} families"] = sharing.table.p
-    p["TDT, 6 families"] = genetics.tdt(families).table.p[::4].dropna()
-    rows = [
-        {"test": name, "p <= 0.05": rate((np.array(each) <= 0.05).sum(), len(each))}
-        for name, each in p.items()
-    ]
-    rows.append(
-        {
-            "test": "sporadic 4 behind in AIC",
-            "p <= 0.05": rate(sum(chosen), len(chosen)),
-        }
-    )
-    show("False positives", rows)
+    rows = []
+    for least in (1, 2):
+        drawn = (
+            simulate_families(sporadic, 15, min_affected=least, random_state=seed)
+            for seed in range(studies)
+        )
+        behind = [
+            genetics.segregation(each).table.delta_aic["sporadic"] for each in drawn
+        ]
+        rows.append(
+            {"cases needed": least, "rate": rate(sum(np.array(behind) >= 4), studies)}
+        )
+    show("Sporadic studies in which a genetic model leads by 4 in AIC", rows)
 
 
 if __name__ == "__main__":
-    run_parts(against_mlink, coverage, false_positives)
+    run_parts(against_mlink, coverage, false_models)

@@ -1,13 +1,25 @@
-"""False positives and power of `ro.mutations`."""
+"""Simulated mutations, and `ro.mutations.compare` on real cancers."""
+
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
+from cohorts import mutations
 from measure import run_parts, show
 
 import rare_omics as ro
 
 DRIVERS = [f"driver{number}" for number in range(5)]
 PASSENGERS = [f"long{number}" for number in range(10)]
+KNOWN = {
+    "acc": "TP53 CTNNB1 MEN1 PRKAR1A ZNRF3 RPL22 NF1 ATRX DAXX",
+    "chol": "BAP1 PBRM1 IDH1 IDH2 ARID1A TP53 KRAS",
+    "kich": "TP53 PTEN",
+    "pcpg": "HRAS NF1 EPAS1 RET CSDE1 VHL",
+    "tgct": "KIT KRAS NRAS",
+    "thym": "GTF2I HRAS NRAS TP53",
+    "uvm": "GNAQ GNA11 SF3B1 BAP1 EIF1AX",
+}
 
 
 def cohort(n, rng, others=300, hypermutated=0.0, shift=0.0):
@@ -32,53 +44,24 @@ def cohort(n, rng, others=300, hypermutated=0.0, shift=0.0):
     return table.astype(np.int8), pd.Series(groups)
 
 
-def percent(p):
-    p = np.concatenate(p)
-    return f"{100 * np.mean(p <= 0.05):.1f} / {100 * np.mean(p <= 0.001):.2f}"
-
-
-def errors(cohorts=100):
-    rows, genes = [], DRIVERS + PASSENGERS
-    for others, hypermutated in ((300, 0), (300, 0.1), (30, 0.1)):
-        for n in (20, 60, 200):
-            rng = np.random.default_rng([n, others])
-            found = {}
-            for _ in range(cohorts):
-                table, _ = cohort(n, rng, others, hypermutated)
-                uneven, groups = cohort(n, rng, others, hypermutated, shift=np.log(3))
-                for name, adjust in (("default", True), ("Fisher", False)):
-                    pairs = ro.mutations.interactions(table, genes, adjust=adjust).table
-                    differ = ro.mutations.compare(uneven, groups, genes, adjust=adjust)
-                    found.setdefault(f"pairs, {name}", []).append(pairs["p"])
-                    found.setdefault(f"groups, {name}", []).append(differ.table["p"])
-            rates = {name: percent(found[name]) for name in sorted(found)}
-            rows.append({"genes": others + 15, "hyper": hypermutated, "n": n, **rates})
-    show("Percent of null p-values up to 0.05 / 0.001", rows)
-
-
-def power(cohorts=100):
+def cancers():
+    """Every pair of seven rare cancers. The drivers are model-labelled."""
+    tables = {name: mutations(f"rare_tcga/{name}") for name in KNOWN}
     rows = []
-    for n in (20, 60, 200):
-        rng = np.random.default_rng(n)
-        found = {}
-        for _ in range(cohorts):
-            table, groups = cohort(n, rng, hypermutated=0.1)
-            table["a"], table["b"] = rng.multinomial(1, [0.29, 0.29, 0.42], n).T[:2]
-            table.loc[rng.random(n) < 0.02, ["a", "b"]] = 1
-            table["c"] = (rng.random(n) < 0.1 + 0.3 * groups).astype(int)
-            for name, adjust in (("default", True), ("Fisher", False)):
-                options = {"adjust": adjust, "min_mutated": 1}
-                pair = ro.mutations.interactions(table, ["a", "b"], **options)
-                gene = ro.mutations.compare(table, groups, ["c"], **options)
-                for test, result in (("pair", pair), ("groups", gene)):
-                    found.setdefault(f"{test}, {name}", []).append(
-                        result.table.p.iloc[0]
-                    )
-        rows.append(
-            {"n": n} | {k: np.mean(np.array(found[k]) <= 0.05) for k in sorted(found)}
-        )
-    show("Power at 0.05: 30% and 30% with 2% overlap; 40% against 10%", rows)
+    for pair in combinations(KNOWN, 2):
+        table = ro.mutations.compare(
+            {k: tables[k] for k in pair}, absent="wild type"
+        ).table
+        found = {
+            "driver": table.index.isin(" ".join(KNOWN[k] for k in pair).split()),
+            "tests": 1,
+            "default": table["q"] <= 0.05,
+            "Fisher": ro.fdr(table["unadjusted_p"]) <= 0.05,
+        }
+        rows.append(pd.DataFrame(found))
+    counts = pd.concat(rows).groupby("driver").sum().reset_index()
+    show("Genes that differ at FDR 5%", counts.to_dict("records"))
 
 
 if __name__ == "__main__":
-    run_parts(errors, power)
+    run_parts(cancers)

@@ -14,6 +14,7 @@ import numpy as np
 from scipy import special, stats
 from scipy.optimize import brentq
 
+from ._power_alleles import association_power
 from .core.errors import InputError, check_choice, check_count, check_number
 
 # %% ../nbs/power_designs.ipynb #11b2c02c
@@ -22,7 +23,7 @@ DESIGNS = {
     "two_group": ("Cohen's d", "Patients in group 1", "a two-sample t-test"),
     "paired": ("Cohen's d", "Pairs", "a paired t-test"),
     "survival": ("Hazard ratio", "Patients in group 1", "a log-rank test"),
-    "allelic": ("Odds ratio", "Cases", "an allelic chi-square test"),
+    "allelic": ("Odds ratio", "Cases", "an allelic association test"),
     "meta": ("Cohen's d", "Patients in group 1 of a study", "a meta-analysis"),
 }
 MOST_PATIENTS = 10**9
@@ -40,6 +41,8 @@ class Plan:
     - `affected`: for "fdr", the share of features that have the effect.
     - `event_rate`: the share of all patients whose event will be seen.
     - `frequency`: the frequency of the allele in controls.
+    - `chi_square`: plan for the textbook test of allele counts, which has too many
+      false positives with rare alleles, instead of `association`'s default.
     - `studies`: their number, or each one's size as a multiple of `n`.
     - `tau2`: the variance of the true effect between studies.
     - `knapp_hartung`: pool as for a single feature, where `tau2` must be
@@ -55,6 +58,7 @@ class Plan:
     affected: float | None = None
     event_rate: float | None = None
     frequency: float | None = None
+    chi_square: bool = False
     studies: int | Sequence[float] | None = None
     tau2: float = 0
     knapp_hartung: bool | None = None
@@ -112,6 +116,10 @@ def _normal_power(shift: float, critical: Any, sides: int) -> Any:
 def _allelic_power(n: float, odds_ratio: float, level: float, plan: Plan) -> float:
     control = plan.frequency or 0
     case = odds_ratio * control / (1 + control * (odds_ratio - 1))
+    if not plan.chi_square:
+        return association_power(
+            (n, n * plan.ratio), (case, control), level, plan.sides
+        )
     pooled = (case + plan.ratio * control) / (1 + plan.ratio)
     null = pooled * (1 - pooled) * (1 + 1 / plan.ratio) / (2 * n)
     actual = (case * (1 - case) + control * (1 - control) / plan.ratio) / (2 * n)

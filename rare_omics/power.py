@@ -70,7 +70,13 @@ def sample_size(
             "Assume a larger effect or, in a meta-analysis, more studies."
         )
     log_n = brentq(lambda log_n: surplus(np.exp(log_n)), *np.log([2, MOST_PATIENTS]))
-    return int(np.ceil(np.exp(log_n)))
+    n = ceil(float(np.exp(log_n)))
+    # The power of a test on whole counts rises in a sawtooth.
+    while n > 2 and surplus(n - 1) >= 0:
+        n -= 1
+    while surplus(n) < 0:
+        n += 1
+    return n
 
 
 def detectable_effect(

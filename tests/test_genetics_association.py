@@ -135,17 +135,21 @@ def test_fits_maximise_their_likelihood(study, firth):
 
 
 @pytest.mark.parametrize(("cases", "controls"), [(50, 5000), (30, 30), (500, 100)])
-@pytest.mark.parametrize("carriers", [1, 3, 10, 25, 50])
-def test_default_test_holds_its_exact_level(cases, controls, carriers):
-    people = np.arange(cases + controls)[:, None]
-    ill = np.arange(max(0, carriers - controls), min(carriers, cases) + 1)
-    calls = np.where(people < cases, people < ill, people < cases + carriers - ill)
+def test_default_test_holds_its_exact_level(cases, controls):
+    """Over a scan's counts of carriers; at any one, as a mid-p value does."""
+    people, levels = np.arange(cases + controls)[:, None], np.array([0.05, 0.01, 1e-4])
+    counts, ill = np.array([(m, k) for m in range(1, 41) for k in range(m + 1)]).T
+    chance = hypergeom.pmf(ill, cases + controls, cases, counts)
+    counts, ill, chance = (each[chance > 0] for each in (counts, ill, chance))
+    calls = np.where(people < cases, people < ill, people < cases + counts - ill)
     table = association(pd.DataFrame(calls), pd.Series(people[:, 0] < cases)).table
-    chance = hypergeom.pmf(ill, cases + controls, cases, carriers)
     assert table[["estimate", "se", "p"]].notna().all(axis=None)
-    for level in (0.05, 0.01, 1e-3, 1e-4):
-        assert chance[table.p < level].sum() <= 1.1 * level
-    assert np.sign(table.estimate.iloc[[0, -1]]).tolist() == [-1, 1]
+    rejected = chance[:, None] * (table[["p"]].to_numpy() < levels) / levels
+    by_count = pd.DataFrame(rejected).groupby(counts).sum()
+    assert (by_count.mean() <= 1).all() and (by_count.loc[1] <= 1).all()
+    assert by_count.max(axis=None) < 2 and by_count[0].mean() > 0.5
+    ends = table.estimate.groupby(counts).agg(["first", "last"])
+    assert (ends["first"] < 0).all() and (ends["last"] > 0).all()
 
 
 def test_default_test_holds_its_level_with_covariates():
@@ -244,6 +248,75 @@ def test_burden_is_the_test_of_carrying_any_rare_allele():
         row = genetics.burden(flipped, genes, max_frequency=0.05).table.loc["G"]
         assert row.case_carriers + row.control_carriers == carrier.G.sum()
         assert row.p == pytest.approx(association(carrier, ill).table.p["G"])
+
+
+@pytest.mark.parametrize(("cases", "controls"), [(60, 140), (20, 25), (150, 2000)])
+def test_each_carrier_of_a_founder_variant_adds_evidence(cases, controls):
+    ill = pd.Series(np.arange(cases + controls) < cases)
+    counts = np.arange(1, cases // 2)
+    calls = pd.DataFrame(ill.index.to_numpy()[:, None] < counts, columns=counts)
+    scan = genetics.burden(calls, {count: [count] for count in counts}, ill)
+    assert (scan.table.case_carriers == counts).all()
+    assert (np.diff(np.log(scan.table.p)) < np.log(2)).all()
+    assert scan.table.p.iloc[-1] < 0.005 and "rare in controls" in scan.notes[0]
+
+
+def test_burden_holds_its_level_with_variants_near_the_limit():
+    study = simulate_study(80, 80, 9000, frequencies=(0.002, 0.05))
+    genes = pd.Series(np.arange(9000) // 6, study.variants.index)
+    scan = genetics.burden(study, genes)
+    assert 0.025 < (scan.table.p < 0.05).mean() < 0.06 and "too common" in scan.notes[0]
+    known = pd.Series(np.where(np.arange(9000) % 6, 0.3, 0.999), genes.index)
+    assert genetics.burden(study, genes, frequencies=known).table.variants.max() == 1
+
+
+@pytest.mark.parametrize("group", [0, 1])
+def test_calls_missing_in_one_group_make_no_false_signal(group):
+    study = simulate_study(100, 900, 900, frequencies=(0.005, 0.01))
+    dosages, ill = study.dosages(), study.people.affected
+    lacking = ill.index[(ill == group) & (np.arange(1000) % 10 > 0)]
+    dosages.loc[lacking, dosages.columns[np.arange(900) % 3 > 0]] = np.nan
+    genes = pd.Series(np.arange(900) // 3, dosages.columns)
+    for scan in association(dosages, ill), genetics.burden(dosages, genes, ill):
+        assert (scan.table.p < 0.05).mean() < 0.065 and scan.table.q.min() > 0.05
+
+
+def sexed_study(calls, chromosome, male, ill):
+    variants = pd.DataFrame({"chromosome": chromosome}, range(calls.shape[1]))
+    people = pd.DataFrame({"sex": np.where(male, "M", "F"), "affected": 1.0 * ill})
+    return Genotypes.from_table(pd.DataFrame(calls), variants, people)
+
+
+@pytest.mark.parametrize("copies", [1, 2])
+def test_men_have_one_x_and_women_no_y(copies):
+    male, ill = np.arange(90) < 30, np.arange(90) % 3 == 0
+    carriers = copies * (np.arange(90) < 12) + (np.arange(90) >= 87)
+    study = sexed_study(np.column_stack([carriers] * 2), ["X", "Y"], male, ill)
+    checked = genetics.quality_control(study)
+    assert (checked.table[["call_rate", "case_call_rate"]] == 1).all(axis=None)
+    assert "recorded sex rules out" in checked.notes[0]
+    scans = (association(study, test=test) for test in ("saddlepoint", "allelic"))
+    for result in checked, *scans:
+        assert np.allclose(result.table.frequency, [15 / 150, 12 / 30])
+
+
+def test_a_cancer_of_men_makes_no_false_signal_on_the_x():
+    rng, male, ill = np.random.default_rng(0), np.arange(900) < 300, np.arange(900) < 80
+    alleles = rng.binomial(1, 0.3, (2, 900, 1500))
+    calls = np.where(male[:, None], 2 * alleles[0], alleles.sum(axis=0))
+    p = association(sexed_study(calls, "X", male, ill)).table.p
+    assert 0.035 < (p < 0.05).mean() < 0.065
+    untestable = association(sexed_study(calls[:, :2], ["X", "1"], male, male)).table
+    assert untestable.flag.tolist()[0] == "confounded" and untestable.p.count() == 1
+
+
+def test_pooled_scores_match_one_scan_of_everyone():
+    settings = {"odds_ratios": {"v1": 8}, "frequencies": (0.01, 0.01)}
+    parts = [simulate_study(40, 400, 1, random_state=s, **settings) for s in range(3)]
+    pooled = genetics.pool_associations(dict(enumerate(map(association, parts))))
+    calls = pd.concat([each.dosages() for each in parts], ignore_index=True)
+    ill = pd.concat([each.people.affected for each in parts], ignore_index=True)
+    assert 1 / 3 < pooled.table.p["v1"] / association(calls, ill).table.p["v1"] < 3
 
 
 def test_king_kinship_with_missing_calls(study):

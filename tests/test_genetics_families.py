@@ -195,13 +195,26 @@ def test_merging_alleles_changes_no_likelihood(inheritance, monkeypatch):
 def test_sporadic_fit_is_the_binomial_among_relatives():
     families = simulate_families(TraitModel("sporadic", penetrance=0.2), 30)
     relatives = families.table.affected[~families.table.proband]
-    row = genetics.segregation(families, "sporadic").table.iloc[0]
+    row = genetics.segregation(
+        families, "sporadic", ascertainment="proband"
+    ).table.iloc[0]
     assert row.estimate == pytest.approx(relatives.mean(), abs=1e-4)
     for end in (row.ci_low, row.ci_high):
         log = np.log(np.where(relatives, end, 1 - end)).sum()
         assert 2 * (row.log_likelihood - log) == pytest.approx(
             chi2.isf(0.05, 1), abs=0.1
         )
+
+
+@pytest.mark.parametrize("least", [2, 3])
+def test_families_referred_for_their_cases_do_not_inflate_penetrance(least):
+    truth = TraitModel("dominant", 0.03, 0.25, 0.002)
+    families = simulate_families(truth, 35, tested=0.7, min_affected=least)
+    known = {"frequency": 0.03, "phenocopy": 0.002}
+    fit = genetics.segregation(families, "dominant", **known)
+    plain = genetics.segregation(families, "dominant", ascertainment="proband", **known)
+    assert fit.table.ci_low.iloc[0] < 0.25 < plain.table.ci_low.iloc[0]
+    assert "Allowed for recruitment" in fit.notes[-1]
 
 
 def test_intervals_cover_the_penetrance():

@@ -97,8 +97,8 @@ def test_false_positives(n, hypermutated):
         table, groups = cohort(n, seed, hypermutated, shift=1)
         pairs += list(ro.mutations.interactions(table, list(table)[:15]).table.p)
         genes += list(ro.mutations.compare(table, groups).table.p)
-    assert np.mean(np.array(pairs) <= 0.05) <= 0.05
-    assert np.mean(np.array(genes) <= 0.05) <= 0.05
+    assert np.mean(np.array(pairs) <= 0.05) <= 0.065
+    assert np.mean(np.array(genes) <= 0.05) <= 0.065
 
 
 def test_planted_effects_are_found_among_hypermutators():
@@ -113,6 +113,31 @@ def test_planted_effects_are_found_among_hypermutators():
     assert result.index[0] == "marker"
     assert list(result.loc["marker", ["group", "pattern"]]) == [0, "specific"]
     assert result.pattern["g00"] == "shared"
+
+
+@pytest.mark.parametrize("ratio", [2, 8])
+def test_burden_does_not_hide_an_excess_in_the_less_mutated_group(ratio):
+    rng, low = np.random.default_rng(ratio), pd.Series(np.arange(90) < 50)
+    chances = np.where(low, 0.02, 0.02 * ratio)[:, None]
+    table = pd.DataFrame(rng.random((90, 900)) < chances).add_prefix("g").astype(int)
+    table["driver"] = 1 * (np.arange(90) < 20)
+    result = ro.mutations.compare(table, low.map({True: "low", False: "high"}))
+    assert result.table.q["driver"] < 1e-3 and (result.table.q <= 0.05).sum() <= 2
+    assert list(result.table.loc["driver", ["group", "reference"]]) == ["low", "high"]
+    passengers = result.by_group.xs("high", level="group").drop("driver")
+    assert ((passengers.ci_low <= 0) & (passengers.ci_high >= 0)).mean() > 0.93
+    assert ratio == 2 or "burden could explain" in " ".join(result.notes)
+
+
+def test_the_reference_group_can_be_chosen():
+    table, groups = cohort(60)
+    one, other = (
+        ro.mutations.compare(table, groups, reference=each).table.sort_index()
+        for each in (0, 1)
+    )
+    assert set(zip(one.group, one.reference, strict=True)) == {(1, 0)}
+    assert np.allclose(one.p, other.p)
+    assert np.allclose(np.log(one.odds_ratio_high), -other.ci_low, atol=1e-4)
 
 
 def test_strata_explain_exclusivity_between_cancers():

@@ -51,10 +51,28 @@ def test_t_tests_match_r(reference):
 def test_allelic_power_matches_r(reference):
     for row in rows(reference, "allelic_or"):
         plan = {"frequency": row["maf"], "ratio": row["controls"] / row["cases"]}
+        plan["chi_square"] = True
         ours = ro.power.power(
             row["cases"], row["or"], row["alpha"], design="allelic", **plan
         )
         assert ours == pytest.approx(row["power_normal"], abs=1e-8)
+
+
+@pytest.mark.parametrize(
+    ("cases", "ratio", "frequency", "alpha"), [(70, 8, 0.02, 1e-6), (40, 1, 0.7, 0.01)]
+)
+def test_allelic_power_is_that_of_the_default_test(cases, ratio, frequency, alpha):
+    plan = {"design": "allelic", "frequency": frequency, "ratio": ratio}
+    effect = ro.power.detectable_effect(cases, alpha, 0.7, **plan)
+    study = ro.genetics.simulate_study(
+        cases,
+        cases * ratio,
+        2000,
+        odds_ratios={f"v{number + 1}": effect for number in range(2000)},
+        frequencies=(frequency, frequency),
+    )
+    found = ro.genetics.association(study).table.p <= alpha
+    assert found.mean() == pytest.approx(0.7, abs=0.05)
 
 
 @pytest.mark.parametrize("formula", ["schoenfeld", "freedman"])

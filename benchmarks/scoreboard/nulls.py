@@ -18,6 +18,7 @@ from scoreboard.inputs import SEED
 
 # This many independent tests show a true level of 10% to exceed 5%, four times in five.
 ENOUGH = 200
+TAIL = 0.005  # about where a scan makes its discoveries, so its level is checked too
 Method = Callable[[SimpleNamespace], Any]
 
 
@@ -85,8 +86,8 @@ def share(counts: list[tuple[int, int]]) -> dict:
     }
 
 
-def rejected(table: pd.DataFrame) -> tuple[int, int]:
-    return (table["p"] <= 0.05).sum(), table["p"].count()
+def rejected(table: pd.DataFrame, level: float = 0.05) -> tuple[int, int]:
+    return (table["p"] <= level).sum(), table["p"].count()
 
 
 def discovered(table: pd.DataFrame, cohort: SimpleNamespace) -> tuple[int, int]:
@@ -116,14 +117,21 @@ def at_size(trial: Trial, n: int) -> dict:
     while len(nulls) < 2 * ENOUGH and (
         len(nulls) < trial.cohorts or share(counts).get("worth", 0) < ENOUGH
     ):
-        nulls.append(run(False)[1])
+        cohort, tables = run(False)
+        nulls.append(tables)
         counts.append(rejected(nulls[-1]["default"]))
     row = {name: share([rejected(each[name]) for each in nulls]) for name in methods}
     if row["default"] and not all(row.values()):
         raise ValueError(f"A standard method never answered: {row}")
+    for name in methods if hasattr(cohort, "true") and row["default"] else ():
+        tail = share([rejected(each[name], TAIL) for each in nulls])
+        row[name] |= {"tail": tail["rate"], "tail low": tail["low"]}
     estimated = [each["default"] for each in nulls if "ci_low" in each["default"]]
     if estimated:
-        row["default"]["centre"] = pd.concat(estimated)["estimate"].median()
+        values = pd.concat(estimated)["estimate"]
+        row["default"]["centre"] = values.median()
+        if not np.isinf(values).any():
+            row["default"]["mean"] = values.mean()
         row["default"]["covered"] = share([covered(e, 0) for e in estimated])["rate"]
     found, inside = {name: [] for name in methods}, []
     for _ in range(min(len(nulls), max(trial.cohorts, ENOUGH)) * trial.has_effect):

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from measure import ROOT
 
 from scoreboard.jobs import JOBS, TWO_CORES
-from scoreboard.nulls import ENOUGH
+from scoreboard.nulls import ENOUGH, TAIL
 from scoreboard.trials import PLANS, TRIALS
 
 PAGE = ROOT / "docs" / "scoreboard.md"
@@ -112,8 +112,8 @@ def percent(share: float) -> str:
 
 
 def holds(method: dict) -> bool:
-    """Whether a method answered, at a level that is not shown to exceed 5%."""
-    return method.get("low", 1) <= 0.05
+    """Whether a method is not shown to exceed its level."""
+    return method["low"] <= 0.05 and method.get("tail low", 0) <= TAIL
 
 
 def level_and_power(found: dict) -> list[str]:
@@ -121,7 +121,9 @@ def level_and_power(found: dict) -> list[str]:
         return ["refused" if found else ABSENT]
     runs = f"{ours['cohorts']} x {ours['tests'] / ours['cohorts']:,.0f}"
     level = "{} ({} to {})".format(*(percent(ours[k]) for k in ("rate", "low", "high")))
-    cells = [bold(runs, ours["worth"] < ENOUGH), bold(level, not holds(ours))]
+    cells = [bold(runs, ours["worth"] < ENOUGH), bold(level, ours["low"] > 0.05)]
+    tail = f"{100 * ours['tail']:.2f}" if "tail" in ours else ""
+    cells.append(bold(tail, ours.get("tail low", 0) > TAIL))
     if "power" not in ours:
         return cells
     rivals = {name: each for name, each in found.items() if name != "default"}
@@ -149,7 +151,9 @@ def by_size(results: dict, cells: Callable[[dict], list[str]]) -> list[list[str]
 
 
 def errors(results: dict) -> str:
-    header = "test | n | cohorts x tests | level | power | best standard's power"
+    header = (
+        "test | n | cohorts x tests | level | at 0.005 | power | best standard's power"
+    )
     return table(
         f"{header} | that method (its level)", by_size(results, level_and_power)
     )
@@ -160,11 +164,12 @@ def estimates(results: dict) -> str:
         ours = found.get("default", {})
         shares = [ours[key] for key in ("covered", "effects covered") if key in ours]
         covered = [bold(percent(each), each < 0.925) for each in shares]
-        return covered and [f"{ours['centre']:.2f}", *covered]
+        shown = [
+            f"{ours[key]:z.2f}" if key in ours else "" for key in ("centre", "mean")
+        ]
+        return covered and shown + covered
 
-    header = (
-        "test | n | median with no effect | covers no effect | covers a planted one"
-    )
+    header = "test | n | median | mean | covers no effect | covers a planted one"
     return table(header, by_size(results, cells))
 
 

@@ -50,7 +50,8 @@ class Comparison(Result):
     """Mutations across groups.
 
     - `table`: a row per gene. `group` is the one that stands out most, and `estimate`
-      its log odds ratio against the others. `p` allows for that choice.
+      its log odds ratio against the `reference`. `p` allows for that choice, and
+      `unadjusted_p` ignores burden.
     - `by_group`: a row per gene and group, with the `frequency` and the test.
     """
 
@@ -60,6 +61,9 @@ class Comparison(Result):
     def frequencies(self) -> pd.DataFrame:
         """Genes by groups: the share of assayed patients with a mutation."""
         return self.by_group["frequency"].unstack().reindex(self.table.index)
+
+    def _preview(self) -> pd.DataFrame:
+        return super()._preview().drop(columns=["estimate", "ci_low", "ci_high"])
 
     @property
     def summary(self) -> str:
@@ -157,17 +161,23 @@ def _describe_group(table: pd.DataFrame, totals: pd.Series[Any]) -> pd.DataFrame
     return frequency_table(table).rename(columns=names).assign(recurrent=recurrent)
 
 
-def _by_gene(by_group: pd.DataFrame, groups: int) -> pd.DataFrame:
+def _by_gene(by_group: pd.DataFrame, groups: pd.Index, reference: Any) -> pd.DataFrame:
     """Keep each gene's most striking group; of two, the one with more mutations."""
-    rows = by_group.reset_index("group")
+    rows, pair = by_group.reset_index("group"), len(groups) == 2
     ranked = rows.assign(
-        rank=0 if groups == 2 else rows["p"], surplus=rows["expected"] - rows["mutated"]
+        rank=rows["group"] == reference if pair else rows["p"],
+        surplus=rows["expected"] - rows["mutated"],
     ).sort_values(["rank", "surplus"], kind="stable")
-    table = ranked.loc[
-        ~ranked.index.duplicated(), ["group", "estimate", "ci_low", "ci_high", "p"]
-    ]
+    best = ranked[~ranked.index.duplicated()]
+    other = dict(zip(groups, groups[::-1], strict=True))
+    table = best.loc[:, "estimate":"p"].copy()
     table.insert(0, "mutated", rows["mutated"].groupby("gene").sum())
-    table["p"] = np.minimum(1, table["p"] * (groups if groups > 2 else 1))
+    table.insert(1, "group", best["group"])
+    table.insert(2, "reference", best["group"].map(other) if pair else "the rest")
+    if "unadjusted_p" in rows:
+        table["unadjusted_p"] = rows["unadjusted_p"].groupby("gene").min()
+    tests = table.columns.intersection(["p", "unadjusted_p"])
+    table[tests] = np.minimum(1, table[tests] * (1 if pair else len(groups)))
     table["q"] = fdr(table["p"])
     table["recurrent_in"] = rows["recurrent"].groupby("gene").sum()
     differs, spread = table["q"] <= 0.05, table["recurrent_in"]
@@ -184,6 +194,7 @@ def compare(
     groups: Any = None,
     genes: int | Iterable[str] | None = None,
     *,
+    reference: Any = None,
     strata: Any = None,
     burden: Any = None,
     adjust: bool = True,
@@ -196,6 +207,8 @@ def compare(
     - `mutations`, `reading`: as for `as_table`; or `{group: mutations}`.
     - `groups`: a Series by patient, a subtype result, or a clinical column of a Cohort.
     - `genes`: only these, or this many of the most often mutated; by default, all.
+    - `reference`: of two groups, the one that every odds ratio is against. By
+      default it is, for each gene, the one with fewer mutations.
     - `strata`, `burden`, `adjust`: as for `interactions`.
     - `min_mutated`: genes with fewer carriers in all are not tested.
     - `absent`: what a gene that one group's table lacks is: "wild type" or
@@ -218,6 +231,10 @@ def compare(
             f"groups must have 2 to {MAX_GROUPS} levels among the sequenced patients, "
             f"not {k}: {examples(members)}."
         )
+    if reference is not None:
+        check_choice("reference", reference, members.columns)
+        if k > 2:
+            raise InputError(f"reference= needs two groups, not {k}. Select two.")
     if strata is not None and variables.groupby("strata")["groups"].nunique().max() < 2:
         raise InputError(
             "No batch or stratum holds two groups, so their effects cannot be told "
@@ -246,13 +263,21 @@ def compare(
             f"{totals[rows].median():g} ({name})" for name, rows in members.items()
         )
         data.notes.append(f"Median burden: {examples(medians, k)}.")
+    by_gene = _by_gene(by_group, members.columns, reference)
+    if adjust:
+        hidden = (fdr(by_gene["unadjusted_p"]) <= 0.05) & (by_gene["q"] > 0.05)
+        if hidden.any():
+            names = examples(by_gene[hidden].sort_values("unadjusted_p").index, 10)
+            data.notes.append(
+                f"These differ in frequency, but burden could explain it: {names}."
+            )
     if len(blind := by_group.index[by_group["estimate"].isna()]):
         data.notes.append(
             f"In {counted(len(blind), 'test')} of {len(by_group):,}, the carriers had "
             "no assayed patients of like burden and stratum to compare with; p is 1."
         )
     return Comparison(
-        table=_by_gene(by_group, k),
+        table=by_gene,
         by_group=by_group.loc[table.columns],
         notes=tuple(data.notes),
         methods=f"For each of {table.shape[1]:,} genes with at least {min_mutated} "

@@ -41,6 +41,9 @@ class Interactions(Result):
 
     genes: tuple[str, ...]
 
+    def _preview(self) -> pd.DataFrame:
+        return super()._preview().drop(columns=["estimate", "ci_low", "ci_high"])
+
     @property
     def summary(self) -> str:
         """The answer in plain words."""
@@ -137,6 +140,6 @@ def interactions(
         genes=tuple(table.columns),
         notes=tuple(data.notes),
         methods=f"Co-occurrence and mutual exclusivity of {table.shape[1]} genes in "
-        f"{len(table)} patients were judged by {held.description}. One-sided p-values "
-        f"were doubled, and adjusted by the Benjamini-Hochberg method. {software()}",
+        f"{len(table)} patients were judged by {held.description}. Two-sided p-values "
+        f"were adjusted by the Benjamini-Hochberg method. {software()}",
     )

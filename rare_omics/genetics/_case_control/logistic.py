@@ -219,9 +219,15 @@ def _log_partition(eta: Floats, g: Floats, t: float) -> float:
 
 @vectorised
 def _upper_tail(
-    eta: Floats, g: Floats, score: float, mean: float, variance: float, at_zero: float
+    eta: Floats,
+    g: Floats,
+    score: float,
+    own: float,
+    mean: float,
+    variance: float,
+    at_zero: float,
 ) -> float:
-    """P(S >= score), where `mean` is the sum of g times the fitted risks."""
+    """P(S > score) + own P(S = score); `mean` is the sum of g times the risks."""
     target, largest = score - 0.5, 0.0
     if target < 0.05 * math.sqrt(variance):  # the formula is 0 / 0 at the mean
         return 0.5
@@ -247,8 +253,10 @@ def _upper_tail(
             t = (low + high) / 2
     cumulant = _log_partition(eta, g, t) - at_zero - t * mean
     w = math.sqrt(2 * (t * target - cumulant) + gap * gap / curvature)
-    v = 2 * math.sinh(min(t + gap / curvature, 500.0) / 2) * math.sqrt(curvature)
-    return math.erfc((w + math.log(v / w) / w) / math.sqrt(2)) / 2
+    t = min(t + gap / curvature, 500.0)
+    z = w + math.log(2 * math.sinh(t / 2) * math.sqrt(curvature) / w) / w
+    beyond = z - w + math.sqrt(w * w + 2 * t + 1 / curvature)
+    return (own * math.erfc(z / 2**0.5) + (1 - own) * math.erfc(beyond / 2**0.5)) / 2
 
 
 @vectorised
@@ -267,7 +275,8 @@ def saddlepoint_p(
     for i in range(n):
         mu[i] = 1 / (1 + math.exp(-eta[i]))
     for row in range(len(calls)):
-        _fill(calls[row], g)
+        called, copies = _fill(calls[row], g)
+        own = (1 + 1 / max(called * min(copies, 2 - copies), 1.0)) / 2
         _combine(x, slopes[row], fitted)
         sign, size = math.copysign(1.0, score[row]), abs(score[row])
         for i in range(n):
@@ -275,7 +284,9 @@ def saddlepoint_p(
             fitted[i] = -g[i]
         # The other tail starts a whole number of alleles away.
         opposite = math.ceil(2 * size - 1e-6) - size
-        mean = _dot(g, mu)
-        p[row] = _upper_tail(eta, g, size, mean, variance[row], at_zero)
-        p[row] += _upper_tail(eta, fitted, opposite, -mean, variance[row], at_zero)
+        mean, spread = _dot(g, mu), variance[row]
+        p[row] = _upper_tail(eta, g, size, own, mean, spread, at_zero)
+        # Its first outcome counts for more, the further it lies beyond the score.
+        own += (1 - own) * min(2 * (opposite - size), 1.0)
+        p[row] += _upper_tail(eta, fitted, opposite, own, -mean, spread, at_zero)
     return p

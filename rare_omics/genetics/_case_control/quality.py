@@ -25,6 +25,12 @@ from rare_omics.genetics._case_control.genotypes import (
     case_status,
     check_genotypes,
 )
+from rare_omics.genetics._case_control.sex_chromosomes import (
+    hemizygous,
+    is_male,
+    on_chromosome,
+    with_x_frequencies,
+)
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -81,7 +87,7 @@ class QualityControl(Result):
 
 # %% ../../../nbs/genetics/case_control/quality.ipynb #f04d2a02
 def _variant_measures(data: Genotypes) -> pd.DataFrame:
-    people, chromosome = data.people, data.variants.chromosome
+    people = data.people
     ill, female = people.affected == 1, people.sex == "female"
     # Equilibrium is expected of unrelated controls or, if there are none, of anyone.
     calm = (people.father == "0") & (people.mother == "0")
@@ -90,16 +96,23 @@ def _variant_measures(data: Genotypes) -> pd.DataFrame:
         data, ill | ~ill, ill, calm, calm & female
     )
     called = everyone.sum(axis=0)
-    counts = (
-        np.where(chromosome == "X", women, controls)
-        * ~chromosome.isin(["Y", "MT"]).to_numpy()
-    )
-    missing, missing_cases = len(people) - called, ill.sum() - cases.sum(axis=0)
+    counts = np.where(on_chromosome(data, "X"), women, controls)
+    counts *= ~on_chromosome(data, "Y", "MT")
+    # Only men are expected to have a Y or, if sex is unknown, those with a call on it.
+    on_y, has_y = on_chromosome(data, "Y"), is_male(data)
+    if on_y.any():
+        for _, calls in data.select(variants=on_y).blocks():
+            has_y = has_y | (calls >= 0).any(axis=0)
+    expected = np.where(on_y, max(has_y.sum(), 1), len(people))
+    expected_cases = np.where(on_y, (has_y & ill).sum(), ill.sum())
+    missing, missing_cases = expected - called, expected_cases - cases.sum(axis=0)
+    frequency = (everyone[1] / 2 + everyone[2]) / np.where(called, called, np.nan)
     return data.variants.assign(
-        call_rate=called / len(people),
-        case_call_rate=cases.sum(axis=0) / ill.sum() if ill.any() else np.nan,
-        missing_p=bdtrc(missing_cases - 1, missing, ill.mean()),
-        frequency=(everyone[1] / 2 + everyone[2]) / np.where(called, called, np.nan),
+        call_rate=called / expected,
+        case_call_rate=1
+        - missing_cases / np.where(expected_cases, expected_cases, np.nan),
+        missing_p=bdtrc(missing_cases - 1, missing, expected_cases / expected),
+        frequency=with_x_frequencies(data, frequency),
         hwe_p=hardy_weinberg(counts.T),
     )
 
@@ -164,7 +177,8 @@ def quality_control(
     data = replace(
         data, people=data.people.assign(affected=case_status(data, status, notes))
     )
-    everyone_has = (data.variants.chromosome != "Y").to_numpy()
+    data = hemizygous(data, notes)
+    everyone_has = ~on_chromosome(data, "Y")
     called = sum(
         (calls[everyone_has[run]] >= 0).sum(axis=0) for run, calls in data.blocks()
     )

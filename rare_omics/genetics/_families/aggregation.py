@@ -32,9 +32,13 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 DEGREES = ("identical twin", "first", "second", "third", "more distant", "unrelated")
+RECRUITMENT = (
+    "This assumes that probands were recruited whatever their family history. In "
+    "families referred for their history, relatives have too many cancers by design."
+)
 
 # %% auto #0
-__all__ = ['DEGREES', 'RelativeRisks', 'recurrence_risk', 'standardised_incidence', 'KinshipTest', 'kinship_test']
+__all__ = ['DEGREES', 'RECRUITMENT', 'RelativeRisks', 'recurrence_risk', 'standardised_incidence', 'KinshipTest', 'kinship_test']
 
 # %% ../../../nbs/genetics/families/aggregation.ipynb #3c58cbb9
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -95,6 +99,7 @@ def _ratio(pairs: pd.DataFrame) -> dict[str, float]:
     # A relative of two probands counts twice, and that too adds variance.
     repeats = pairs.groupby("person").person.transform("size")
     dispersion = (repeats * pairs.expected).sum() / expected
+    p = gammainc(observed / dispersion, expected / dispersion) if observed else 1.0
     if observed and len(totals) > 1:
         residuals = totals.observed - totals.expected * observed / expected
         spread = (residuals**2).sum() / observed * len(totals) / (len(totals) - 1)
@@ -107,7 +112,7 @@ def _ratio(pairs: pd.DataFrame) -> dict[str, float]:
         "estimate": observed / expected,
         "ci_low": gammaincinv(cases, 0.025) / scale if cases else 0.0,
         "ci_high": gammaincinv(cases + 1, 0.975) / scale,
-        "p": gammainc(cases, scale) if cases else 1.0,
+        "p": p,
     }
 
 
@@ -129,10 +134,10 @@ def _by_degree(
     return RelativeRisks(
         table=pd.DataFrame.from_dict(rows, orient="index").rename_axis("degree"),
         measure=measure,
-        notes=tuple(notes),
+        notes=(*notes, RECRUITMENT),
         methods=f"The {measure.lower()} was observed over expected cases among each "
-        "proband's relatives, with exact Poisson intervals scaled for overdispersion "
-        f"between families. {software()}",
+        "proband's relatives, with exact Poisson tests, and intervals scaled for "
+        f"overdispersion between families. {software()}",
     )
 
 
@@ -234,7 +239,7 @@ def kinship_test(
         table=pd.DataFrame([row | {"p": p}], index=["kinship"]),
         p_value=p,
         null=null,
-        notes=tuple(notes),
+        notes=(*notes, RECRUITMENT) if people.proband.any() else tuple(notes),
         methods="The summed kinship of affected pairs was compared with "
         f"{permutations:,} permutations within sex and 20-year age bands, probands "
         f"held fixed. {software()}",

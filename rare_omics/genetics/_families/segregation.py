@@ -46,16 +46,24 @@ BOUNDS = {
     "frequency": (np.log(1e-6), np.log(0.5)),
     "phenocopy": (np.log(1e-6), 0.0),
     "shape": (np.log(0.1), np.log(12)),
+    "one_case": (np.log(1e-4), 0.0),
+    "two_cases": (np.log(1e-4), 0.0),
 }
+# How readily such a family is recruited, relative to one with a case more.
+WEIGHTS = ("one_case", "two_cases")
 STARTS = (
     {"penetrance": 0.7, "frequency": -6, "phenocopy": -5, "shape": 0.5},
     {"penetrance": 0.3, "frequency": -2.5, "phenocopy": -2.5, "shape": 0.5},
 )
 
 # %% auto #0
-__all__ = ['BOUNDS', 'STARTS', 'Segregation', 'segregation']
+__all__ = ['BOUNDS', 'WEIGHTS', 'STARTS', 'Segregation', 'segregation']
 
 # %% ../../../nbs/genetics/families/segregation.ipynb #a3b95558
+def _aic(best: Any) -> float:
+    return float(2 * best.fun + 2 * len(best.x))
+
+
 class _Fit:
     """The corrected likelihood as a function of the parameters that are not `fixed`."""
 
@@ -67,36 +75,75 @@ class _Fit:
         fixed: dict[str, Any],
     ) -> None:
         self.people, self.fixed = people, fixed
-        self.free = [name for name in BOUNDS if name not in fixed]
+        self.free = [name for name in BOUNDS if name not in (*fixed, *WEIGHTS)]
         x_linked = fixed["inheritance"].startswith("x_")
         self.tests = genotype_evidence(pedigree, x_linked)[..., None]
         seen = ~np.isnan(people.status) | pedigree.table.carrier.notna().to_numpy()
         self.index_cases = seen & (probands(pedigree) if corrected else False)
         self.peel_all = Peeler(pedigree.links, seen, x_linked)
         self.peel_probands = Peeler(pedigree.links, self.index_cases, x_linked)
+        self.others = ~np.isnan(people.status) & ~self.index_cases
+        self.cases = np.bincount(
+            pedigree.links.family, (people.status == 1) & self.others
+        ).astype(int)
+        # Until when each relative could have fallen ill.
+        self.last_seen = np.fmax(pedigree.table.age.to_numpy(), people.age)
 
     def model(self, point: Floats) -> TraitModel:
-        values = dict(zip(self.free, [point[0], *np.exp(point[1:])], strict=True))
+        values = dict(zip(self.free, [point[0], *np.exp(point[1:])], strict=False))
         if "phenocopy" in values:
             values["phenocopy"] *= point[0]
         free: dict[str, Any] = {name: float(each) for name, each in values.items()}
         return TraitModel(**self.fixed, **free)
 
-    def cost(self, point: Floats) -> tuple[float, Floats]:
-        """Minus the log-likelihood, and its slope; one pass peels all the points."""
-        step = -1e-7  # downwards, which no upper bound forbids
-        models = [
-            self.model(each) for each in [point, *point + step * np.eye(len(point))]
-        ]
+    def _evidence(self, models: list[TraitModel]) -> Floats:
         evidence = np.stack([each.evidence(self.people) for each in models], axis=2)
-        evidence = np.maximum(evidence, 1e-30) * self.tests
+        return np.asarray(np.maximum(evidence, 1e-30) * self.tests)
+
+    def few_cases(self, models: list[TraitModel]) -> Floats:
+        """The chances that no relative is affected, and one: 2 by families by models.
+
+        The mean of z to the power of their number has these as its first two terms.
+        """
+        given, z = self._evidence(models), 1e-4
+        given[~self.index_cases] = 1
+        risk = np.stack([m.risk(self.last_seen, self.people.male).T for m in models], 2)
+        risk *= self.others[:, None, None]
+        both = np.concatenate([given * (1 - risk), given * (1 - risk + z * risk)], 2)
+        logs = np.array(np.split(peel_trait(self.peel_all, 2 * models, both), 2, 1))
+        none, tilted = np.exp(logs - peel_trait(self.peel_probands, models, given))
+        return np.array([none, (tilted - none) / z])
+
+    def cost(self, point: Floats) -> tuple[float, Floats]:
+        """Minus the log-likelihood, and its slope; one pass peels all the points.
+
+        Whatever `point` holds beyond the `free` parameters is `WEIGHTS`.
+        """
+        step = -1e-7  # downwards, which no upper bound forbids
+        points = np.array([point, *point + step * np.eye(len(point))])
+        models = [self.model(each) for each in points]
+        evidence = self._evidence(models)
         whole = peel_trait(self.peel_all, models, evidence)
         evidence[~self.index_cases] = 1
-        logs = (whole - peel_trait(self.peel_probands, models, evidence)).sum(axis=0)
-        return -logs[0], (logs[0] - logs[1:]) / step
+        logs = whole - peel_trait(self.peel_probands, models, evidence)
+        if len(steps := points[:, len(self.free) :].T):
+            weights = np.exp(steps[::-1].cumsum(axis=0)[::-1])
+            chances = self.few_cases(models)[: len(weights)]
+            kept = np.maximum(1 - chances.sum(axis=0), 0) + (
+                weights[:, None] * chances
+            ).sum(axis=0)
+            own = np.vstack([weights, np.ones(len(models))])
+            logs += np.log(own[np.minimum(self.cases, len(weights))] / kept)
+        total = logs.sum(axis=0)
+        return -total[0], (total[0] - total[1:]) / step
+
+    def best(self, weights: int) -> Any:
+        """The better fit from two starts, with this many of the `WEIGHTS`."""
+        starts = ([start[k] for k in self.free] + [-2] * weights for start in STARTS)
+        return min((self.maximise(np.array(each)) for each in starts), key=_aic)
 
     def maximise(self, start: Floats, penetrance: float | None = None) -> Any:
-        bounds = [BOUNDS[name] for name in self.free]
+        bounds = [BOUNDS[name] for name in (*self.free, *WEIGHTS)][: len(start)]
         if penetrance is not None:
             bounds[0], start = (penetrance, penetrance), np.r_[penetrance, start[1:]]
         options: Any = {"ftol": 1e-9, "gtol": 1e-3}
@@ -166,6 +213,32 @@ def _x_linked_obstacle(pedigree: Pedigree) -> str:
     return ""
 
 
+def _weights_needed(fit: _Fit, plain: Any) -> int:
+    """How many of the `WEIGHTS` the families call for, under one model."""
+    chances = fit.few_cases([fit.model(plain.x)])[..., 0].clip(0, 1).cumsum(axis=0)
+    costs = {0: plain.fun}
+    for count, chance in enumerate(chances.clip(0, 1), start=1):
+        lacking = chance.sum() - (fit.cases < count).sum()
+        if lacking > np.sqrt(chance @ (1 - chance)):  # or else a fit would be wasted
+            costs[count] = fit.best(count).fun + 1.92 * count
+    return min(costs, key=lambda count: costs[count])
+
+
+def _recruitment(fit: _Fit, best: Any) -> str:
+    """Say what was assumed, or found, about the part that family history played."""
+    if not len(steps := best.x[len(fit.free) :]):
+        return (
+            "The families show no sign of recruitment for their family history. If it "
+            'played a part, pass ascertainment="family history".'
+        )
+    return (
+        "Allowed for recruitment by family history: a family with one case was about "
+        f"{np.exp(steps.sum()):.0%} as likely to be recruited as one with "
+        f"{len(steps) + 1} or more. Other criteria, such as early onset in relatives, "
+        "would still inflate the penetrance."
+    )
+
+
 def segregation(
     pedigree: Pedigree,
     models: str | Sequence[str] = tuple(AT_RISK),
@@ -174,20 +247,24 @@ def segregation(
     phenocopy: Any = None,
     age_dependent: bool | None = None,
     by_age: float = 70,
-    ascertainment: str = "proband",
+    ascertainment: str = "auto",
 ) -> Segregation:
     """Fit modes of inheritance to the cancers and test results of some families.
 
     - `frequency`, `phenocopy`: fix these, as in `TraitModel`, if they are known.
     - `age_dependent`: by default, if any age at onset is given. Penetrance is then
       the risk by the age `by_age`.
-    - `ascertainment`: "proband", or "none" for families drawn at random.
+    - `ascertainment`: "proband" for consecutive patients, "family history" for
+      families referred for their cases, or "none" for families drawn at random.
+      By default the families decide between the first two.
 
     Models within 10 of the lowest AIC get a profile-likelihood interval.
     """
     notes, people = check_pedigree(pedigree), pedigree.table
-    check_choice("ascertainment", ascertainment, ("proband", "none"))
-    corrected = ascertainment == "proband"
+    check_choice(
+        "ascertainment", ascertainment, ("auto", "proband", "family history", "none")
+    )
+    corrected = ascertainment != "none"
     if not (people.affected.notna() & ~(people.proband & corrected)).any():
         raise InputError("No relative has a known status, so no model can be fitted.")
     if age_dependent is None:
@@ -210,22 +287,27 @@ def segregation(
                 {} if people.carrier.notna().any() else {"frequency": 0.5}
             )
         fit = _Fit(pedigree, history, corrected, fixed)
-        tries = [
-            fit.maximise(np.array([start[k] for k in fit.free])) for start in STARTS
-        ]
-        fits[name] = fit, min(tries, key=lambda each: each.fun)
-        if fits[name][1].status == 1 or not np.isfinite(fits[name][1].fun):
-            notes.append(f"The fit of the {name} model did not converge.")
-            warnings.warn(notes[-1], ConvergenceWarning, stacklevel=2)
+        fits[name] = fit, fit.best(0)
     if not fits:
         raise InputError(
             " ".join(["No model was fitted.", *notes[len(pedigree.notes) :]])
         )
+    weights = 0
+    if ascertainment in ("auto", "family history"):
+        weights = _weights_needed(*min(fits.values(), key=lambda each: _aic(each[1])))
+        if weights := max(weights, ascertainment == "family history"):
+            fits = {name: (fit, fit.best(weights)) for name, (fit, _) in fits.items()}
+        notes.append(_recruitment(*min(fits.values(), key=lambda each: _aic(each[1]))))
+    for name, (_, best) in fits.items():
+        if best.status == 1 or not np.isfinite(best.fun):
+            notes.append(f"The fit of the {name} model did not converge.")
+            warnings.warn(notes[-1], ConvergenceWarning, stacklevel=2)
     how = (
         "conditional on the probands"
         if corrected
         else "with no correction for ascertainment"
     )
+    how += " and on recruitment that favours families with more cases" * bool(weights)
     return Segregation(
         table=_compare(fits),
         models={name: fit.model(best.x) for name, (fit, best) in fits.items()},
@@ -237,7 +319,7 @@ def segregation(
 
 # %% ../../../nbs/genetics/families/segregation.ipynb #be016499
 def _compare(fits: dict[str, tuple[_Fit, Any]]) -> pd.DataFrame:
-    aic = {name: 2 * best.fun + 2 * len(best.x) for name, (_, best) in fits.items()}
+    aic = {name: _aic(best) for name, (_, best) in fits.items()}
     rows = {}
     for name in sorted(aic, key=lambda each: aic[each]):
         (fit, best), behind = fits[name], aic[name] - min(aic.values())
@@ -249,7 +331,7 @@ def _compare(fits: dict[str, tuple[_Fit, Any]]) -> pd.DataFrame:
             "ci_high": high,
             **{
                 k: getattr(model, k) if k in fit.free else np.nan
-                for k in list(BOUNDS)[1:]
+                for k in ("frequency", "phenocopy", "shape")
             },
             "log_likelihood": -best.fun,
             "parameters": len(best.x),

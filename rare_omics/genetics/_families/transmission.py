@@ -15,7 +15,7 @@ from scipy.special import bdtr, betaincinv, logit, ndtr
 from ...core.arrays import Flags, Integers
 from ...core.errors import InputError, counted, examples
 from ...core.multiple_testing import fdr
-from ...core.result import software
+from ...core.result import ratio_columns, software
 from .._case_control.genotypes import Genotypes, check_genotypes
 from .two_locus import check_markers
 from .._pedigrees.checks import parent_rows
@@ -86,7 +86,7 @@ def tdt(families: Any) -> Scan:
 
     - `families`: a `Pedigree` with markers, `Genotypes`, or a PLINK path.
 
-    `estimate` is the log of transmitted over untransmitted, with an exact interval.
+    `estimate` is the log of transmitted over untransmitted, with Jeffreys' interval.
     """
     data = (
         _by_allele(families)
@@ -101,6 +101,16 @@ def tdt(families: Any) -> Scan:
     if len(alone := people.index[ill & ~parented]):
         who = counted(len(alone), "affected person", "affected people")
         notes.append(f"Left out {who} without both parents: {examples(alone)}.")
+    if (
+        pd.DataFrame({"father": father, "mother": mother})
+        .iloc[child]
+        .duplicated()
+        .any()
+    ):
+        notes.append(
+            "Some affected children are siblings, so a small p-value shows linkage, "
+            "and not by itself association."
+        )
     chromosome, sex = data.variants.chromosome.to_numpy(), people.sex.to_numpy()
     trios, son = np.array([np.arange(len(people)), father, mother]), sex == "male"
     born = (father >= 0) | (mother >= 0)
@@ -118,15 +128,20 @@ def tdt(families: Any) -> Scan:
         )
     total, half = np.where(t + u > 0, t + u, np.nan), 0.5 * (t * u == 0)
     z = (t - u) / np.sqrt(total)
-    p = np.minimum(2 * bdtr(np.minimum(t, u), t + u, 0.5), 1) + 0 * total
+    fewer = np.minimum(t, u)
+    beyond = np.where(fewer > 0, bdtr(fewer - 1, t + u, 0.5), 0)
+    p = np.minimum(bdtr(fewer, t + u, 0.5) + beyond, 1) + 0 * total
     table = data.variants.assign(
         transmitted=t,
         untransmitted=u,
         mendel_errors=errors,
         estimate=np.log((t + half) / (u + half)) + 0 * total,
         se=np.sqrt(1 / (t + half) + 1 / (u + half)) + 0 * total,
-        ci_low=np.where(t > 0, logit(betaincinv(t, u + 1, 0.025)), -np.inf),
-        ci_high=np.where(u > 0, logit(betaincinv(t + 1, u, 0.975)), np.inf),
+        ci_low=np.where(t > 0, logit(betaincinv(t + 0.5, u + 0.5, 0.025)), -np.inf),
+        ci_high=np.where(u > 0, logit(betaincinv(t + 0.5, u + 0.5, 0.975)), np.inf),
+    )
+    table = table.assign(
+        **ratio_columns("odds_ratio", table),
         statistic=z,
         p=p,
         q=fdr(p),
@@ -137,5 +152,6 @@ def tdt(families: Any) -> Scan:
         inflation=genomic_inflation(z[total >= 20]),
         notes=tuple(notes),
         methods="Transmission from heterozygous parents in "
-        f"{counted(len(child), 'trio')} was tested by the exact TDT. {software()}",
+        f"{counted(len(child), 'trio')} was tested by the TDT, with binomial mid-p "
+        f"values. {software()}",
     )
