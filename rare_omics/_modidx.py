@@ -699,6 +699,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                                  'rare_omics/differential/result.py'),
                                                 'rare_omics.differential.result.Differential.plot': ( 'differential/result.html#differential.plot',
                                                                                                       'rare_omics/differential/result.py'),
+                                                'rare_omics.differential.result.Differential.residuals': ( 'differential/result.html#differential.residuals',
+                                                                                                           'rare_omics/differential/result.py'),
                                                 'rare_omics.differential.result.Differential.significant': ( 'differential/result.html#differential.significant',
                                                                                                              'rare_omics/differential/result.py'),
                                                 'rare_omics.differential.result.Differential.summary': ( 'differential/result.html#differential.summary',

@@ -25,7 +25,7 @@ from .counts import prepare, with_prior
 from .design import Contrast, compare
 from .linear import Model
 from .moderation import Moderated, Tests, moderate
-from .result import Differential, tabulate
+from .result import LOG_FOLD_CHANGE, Differential, tabulate
 from .trends import local_mean
 
 # %% ../../nbs/differential/negative_binomial.ipynb #f5777e87
@@ -136,7 +136,7 @@ def negative_binomial(
         flags,
         tests,
         {"mean": abundance, "dispersion": phi},
-        scale="log2 fold change",
+        scale=LOG_FOLD_CHANGE,
         method=f"{method} We used negative-binomial {TESTS[test]}.",
         failure="did not converge",
     )

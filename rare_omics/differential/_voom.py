@@ -17,7 +17,7 @@ from .counts import prepare
 from .design import Contrast, compare
 from .linear import LinearFit, Model, fit_linear
 from .moderation import moderate, moderated_tests
-from .result import Differential, tabulate
+from .result import LOG_FOLD_CHANGE, Differential, tabulate
 from .trends import lowess
 
 # %% ../../nbs/differential/voom.ipynb #016b1aae
@@ -78,6 +78,6 @@ def voom(
         prepared.flags,
         tests,
         {"mean": fit.mean},
-        scale="log2 fold change",
+        scale=LOG_FOLD_CHANGE,
         method=method,
     )

@@ -18,15 +18,19 @@ from ..core.errors import check_choice, counted, examples
 from ..core.figures import GREY, PALETTE, literal, panel
 from ..core.multiple_testing import fdr
 from ..core.result import Result, software
+from .counts import log_cpm
 from .design import Comparison
+from .linear import fit_linear
 from .moderation import Tests
 from ..power import detectable_note
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+LOG_FOLD_CHANGE = "log2 fold change"  # the scale of the tests on counts
+
 # %% auto #0
-__all__ = ['Differential', 'tabulate']
+__all__ = ['LOG_FOLD_CHANGE', 'Differential', 'tabulate']
 
 # %% ../../nbs/differential/result.ipynb #bdc88452
 def _label_points(ax: Axes, x: pd.Series, y: pd.Series) -> None:
@@ -55,10 +59,22 @@ class Differential(Result):
 
     - `question`: what was compared, as in "in B against A".
     - `scale`: the unit of the estimates.
+    - `comparison`: the samples and the model.
     """
 
     question: str
     scale: str
+    comparison: Comparison
+
+    def residuals(self) -> tuple[pd.DataFrame, float]:
+        """What the model leaves of the tested features' log values, and its df."""
+        x, model = (
+            self.comparison.x.loc[:, self.table["p"].notna()],
+            self.comparison.model,
+        )
+        x = log_cpm(x) if self.scale == LOG_FOLD_CHANGE else x
+        fit = fit_linear(x.to_numpy(), model)
+        return x - model.matrix @ fit.coefficients, float(np.median(fit.df))
 
     def significant(self, q: float = 0.05) -> pd.DataFrame:
         """The rows that pass a false discovery rate of `q`, the strongest first."""
@@ -171,4 +187,5 @@ def tabulate(
         methods=methods,
         question=comparison.question,
         scale=scale,
+        comparison=comparison,
     )

@@ -271,6 +271,7 @@ def signature(
         ),
         question=f"in tumours against {reference}",
         scale=tested.scale,
+        comparison=tested.comparison,
         factors=factors,
         confounded=adjacent is None,
         min_change=min_change,
