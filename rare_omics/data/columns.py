@@ -38,6 +38,7 @@ DATE = re.compile(
 CODED = re.compile(
     r"\b(clusters?|sub ?types?|class|groups?|types?|codes?|category|batch|plate|run|"
     r"lane|site|cent(re|er)|hospital|cohort|study|arm|histology|race|ethnicity)\b"
+    r"|\b(flow ?cell|chip|slide|plex|kit|operator|lab|instrument|platform)\b"
     r"|cluster|\bk ?\d+\b"
 )
 AMOUNT = re.compile(
@@ -52,7 +53,7 @@ __all__ = ['TYPES', 'UNKNOWN', 'NUMBER', 'MONTH', 'DATE', 'CODED', 'AMOUNT', 'GR
 def name_words(name: object) -> str:
     """A name as lower-case words between spaces, without accents."""
     plain = re.sub("[\u0300-\u036f]", "", normalize("NFKD", str(name)))
-    split = re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", plain)
+    split = re.sub(r"(?<=[a-z]{2})(?=[A-Z])|(?<=[a-z])(?=[A-Z][a-z])", " ", plain)
     return re.sub(r"[\W_]+", " ", split).strip().lower()
 
 
@@ -92,7 +93,7 @@ GRADED = re.compile(
     re.IGNORECASE,
 )
 GRADED_NAME = re.compile(
-    r"sta[dg][ei]|\b(grad\w*|ecog|figo|resid\w+|p?[tnm]$|p?[tnm] categ)|^c[tnm]$"
+    r"sta[dg][ei]|\b(grad\w*|ecog|figo|ensat|resid\w+|p?[tnm]$|p?[tnm] categ)|^c[tnm]$"
 )
 RANKS = {"i": 1, "ii": 2, "iii": 3, "iv": 4, "is": 0, "a": 0}
 WORD_SCALES = (
@@ -200,6 +201,9 @@ def typed(values: pd.Series[Any], kind: str, notes: list[str]) -> pd.Series[Any]
         if values.dtype.kind == "m":
             values = pd.to_timedelta(values).dt.total_seconds() / 86_400
         numbers = as_numbers(values)
+        if numbers.isna().all():  # a stage that is to be fitted as a trend
+            ranks = values.astype(object).map(_rank, na_action="ignore")
+            numbers = as_numbers(ranks)
         if len(unread := values[numbers.isna()].dropna().unique()):
             notes.append(f"{name}: read as missing: {examples(unread)}.")
         return numbers

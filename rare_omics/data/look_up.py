@@ -57,6 +57,7 @@ def by_id(values: Any, ids: pd.Index, name: str, notes: list[str]) -> Any:
 
 
 def _ids(data: Any) -> pd.Index:
+    check_order(data)
     return data.patients if isinstance(data, Cohort) else pd.Index(data.index)
 
 

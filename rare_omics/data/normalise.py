@@ -13,7 +13,14 @@ from typing import Any, Self
 import numpy as np
 
 from ..core.arrays import Floats, blocks
-from .scales import COUNTED, DISCRETE, LOG_BASES, SCALED, UNLOGGED
+from rare_omics.data.scales import (
+    COUNTED,
+    DISCRETE,
+    LOG_BASES,
+    SCALED,
+    UNLOGGED,
+    all_whole,
+)
 
 # Beyond 12 times the usual depth, or a twelfth of it, the drift is held constant.
 WIDEST_DEPTH = 2.5
@@ -169,8 +176,8 @@ class Normaliser:
             "proportion": "transformed to M-values",
         }.get(self.kind, "used as given")
 
-    def accepts(self, kind: str) -> bool:
-        """Whether new samples of this `kind` can be in the units that were learned.
+    def accepts(self, kind: str, values: Any = None) -> bool:
+        """Whether new `values` of this `kind` can be in the units that were learned.
 
         A few samples may show less of their scale than the whole cohort did.
         """
@@ -178,6 +185,9 @@ class Normaliser:
         alike = any({kind, self.kind} <= set(each) for each in (logged, UNLOGGED))
         # The unlogged intensities of an array, too, can be modelled as they are.
         narrower = (("categorical", "binary"), ("continuous", "intensity"))
+        # Any whole numbers, such as absolute copy numbers, can be modelled as counts.
+        if self.kind == "counts" and kind == "continuous" and values is not None:
+            alike = all_whole(values) and not (values < 0).any()
         return kind == self.kind or alike or (self.kind, kind) in narrower
 
 # %% ../../nbs/data/normalise.ipynb #838c7692

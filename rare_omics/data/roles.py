@@ -23,8 +23,8 @@ __all__ = ['ROLES', 'PERSON', 'RECORD', 'PRIVATE', 'NUMBERED', 'TECHNICAL', 'FOL
 # %% ../../nbs/data/roles.ipynb #57e16982
 _NUMBERED = r"( ?(id|identifier|no|nr|num|number|code|barcode))"
 PERSON = re.compile(
-    r"(study )?(bcr )?(patient|pat|pt|subject|subj|participant|donor|individual|person|"
-    rf"case)( submitter)?{_NUMBERED}?|u?subjid|pid"
+    r"(study )?(bcr )?(patient|pat|pt(?=.)|subject|subj|participant|donor|individual|"
+    rf"person|case)( submitter)?{_NUMBERED}?|u?subjid|pid"
 )
 RECORD = re.compile(
     rf"\bmrn\b|\b(hospital|record|chart|nhs|insurance|security){_NUMBERED}\b"
@@ -42,7 +42,7 @@ TECHNICAL = re.compile(
     r"source site|tss|rin|dv ?200|ffpe|frozen|preservation|fixation|isch[a]?emi[ac]|"
     r"library|reads|coverage|extraction|qc)\b|\b(seq\w*|read) (depth|date)|"
     r"\b(mapping|duplication) rate|rna (integrity|quality)|^(hospital|study|cohort)$|"
-    r"^(has|in) .*(seq|rna|dna|wes|wgs|omics|data)"
+    r"^(has|in) .*(seq|rna|dna|wes|wgs|om[ei]|data|meth|array)|availab|sequenced"
 )
 FOLLOW_UP = re.compile(
     r"\b(os|pfs|pfi|dfs|dfi|dss|efs|rfs|mfs|dmfs|ttp|dead|died|deceased|alive|events?|"
@@ -85,7 +85,8 @@ BASELINE = {
     "CRP": r"crp",
 }
 QUALIFIERS = re.compile(
-    r"\b(at|of|in|to|the|patient|tumou?r|neoplasm|disease|primary|initial|baseline|"
+    r"\b(at|of|in|to|the|au|bei|al|de|diagnos(e|tic|tico)|"
+    r"patient|tumou?r|neoplasm|disease|primary|initial|baseline|"
     r"presentation|onset|entry|enrol+ment|surgery|sampling|biopsy|collection|index|dx|"
     r"diag|clin(ical)?|path(olog(y|ic|ical))?|ajcc\d?|uicc|who|fnclcc|masaoka|fuhrman|"
     r"overall|years?|yrs?|y|days|months|[cm]m|group(ed)?|band|category|cat|class|"
@@ -141,7 +142,8 @@ def _identifies(values: pd.Series[Any], kind: str, words: str) -> bool:
             kind == "date" or remarks or (kind == "category" and _nearly_unique(text))
         )
     numbers = as_numbers(values).dropna()
-    long = (numbers.abs() >= 10_000).mean() > 0.5 or bool(NUMBERED.search(words))
+    digits = values.astype(str).str.match(r"-?\d{5}").mean() > 0.5
+    long = digits or bool(NUMBERED.search(words))
     return long and not (numbers % 1).any() and _nearly_unique(numbers)
 
 

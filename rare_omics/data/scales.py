@@ -91,7 +91,7 @@ def zeros_stand_apart(values: Floats, logged: bool) -> bool:
     if not logged:
         return bool(low > 100)
     # One read in log(count + 1) is at most 1, and log(TPM + 1) comes closer still.
-    return bool(low > 2.5 and low > 0.3 * (high - low) and not all_whole(values))
+    return bool(low > 2.5 and low > 0.5 * (high - low) and not all_whole(values))
 
 # %% ../../nbs/data/scales.ipynb #b488b447
 def _estimated_counts(some: Floats, totals: Floats) -> bool:

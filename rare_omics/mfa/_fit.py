@@ -230,7 +230,7 @@ class Projector:
 def check_like(cohort: Cohort, name: str, fitted: Normaliser, used: pd.Index) -> None:
     """Refuse a new layer of another kind than `fitted`, or without `used` features."""
     table, kind = cohort.layers[name], cohort.kinds[name]
-    if not fitted.accepts(kind) and {kind, fitted.kind} - {
+    if not fitted.accepts(kind, table.to_numpy()) and {kind, fitted.kind} - {
         "continuous",
         "categorical",
         "binary",

@@ -187,7 +187,7 @@ def select(
     notes: list[str] = []
     if isinstance(normals, Cohort):
         sites = look_up(normals, sites, "sites", notes)
-    if isinstance(tumors, Cohort):
+    if isinstance(tumors, Cohort) or isinstance(purity, pd.Series):
         purity = look_up(tumors, purity, "purity", notes)
     normals = expression(normals, layer, "normals", notes)
     tumors = named_as(expression(tumors, layer, "tumors", notes), normals.columns)

@@ -174,7 +174,7 @@ def quality_control(
     - `outliers`: "z", "robust", "auto" (robust below 20 samples) or None.
     """
     notes: list[str] = []
-    if isinstance(samples, Cohort):
+    if isinstance(samples, Cohort) or isinstance(purity, pd.Series):
         purity = look_up(samples, purity, "purity", notes)
     levels, genes = own_levels(
         expression(samples, layer, "samples", notes), "samples", notes

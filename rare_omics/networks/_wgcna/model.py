@@ -93,7 +93,7 @@ class ModuleModel:
             x, layer or (self.layer if self.layer in x.layers else None)
         )
         fitted = self.normaliser or Normaliser("continuous", np.empty(0), 0.0)
-        if not fitted.accepts(x.kinds[name]):
+        if not fitted.accepts(x.kinds[name], x.layers[name].to_numpy()):
             raise InputError(
                 f"The modules were fitted to {fitted.kind} values, and layer {name} "
                 f"holds {x.kinds[name]} values. Give data of the same kind."

@@ -53,7 +53,9 @@ def _encode(encoder: Encoder, cohort: Cohort, covariates: pd.DataFrame) -> Block
         cohort.kinds[encoder.layer],
     )
     has_words = table.dtypes.iloc[0].kind != "f"
-    if not encoder.normaliser.accepts(kind) or has_words != bool(encoder.words):
+    if not encoder.normaliser.accepts(kind, table.to_numpy()) or has_words != bool(
+        encoder.words
+    ):
         raise InputError(
             f"Layer {name} is of kind {kind!r}, but the model learned it as "
             f"{encoder.kind!r}. Supply it in the same units and coding, and state "
