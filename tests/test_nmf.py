@@ -125,7 +125,7 @@ def test_a_layers_weight_multiplies_its_squared_error(planted, monkeypatch):
     settings = {"k": 3, "focus": False}
     weighted = intnmf(ro.Cohort({"a": rna, "b": other}), weights={"a": 3}, **settings)
     # Copies of a layer would otherwise be left out.
-    monkeypatch.setattr("rare_omics.data.independence.is_copy", lambda *_: False)
+    monkeypatch.setattr("rare_omics.data.independence._is_copy", lambda *_: False)
     repeated = intnmf(ro.Cohort(dict.fromkeys("acd", rna) | {"b": other}), **settings)
     objectives = [each.details.table["objective"][3] for each in (weighted, repeated)]
     assert np.isclose(*objectives, rtol=1e-4)

@@ -7,8 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from copy import copy
-from html import escape
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 from uuid import uuid4
 
 import numpy as np
@@ -21,21 +20,17 @@ from rare_omics.core.errors import (
     counted,
     examples,
 )
-from ..core.figures import PALETTE, literal, panel
-from ..core.result import display_html
 from .assays import ASSAYS
 from .columns import TYPES
+from .display import Displayed
 from .endpoints import survival_table
 from .events import asks_the_opposite
 from .identifiers import NORMAL_ROW
 from .joining import joined
 from .layers import check_layer
 from .matching import match_features, match_patients
-from .meanings import Meanings, Memory, layer_assay
+from .meanings import Memory, checksum
 from .roles import ROLES, patient_column
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 # %% auto #0
 __all__ = ['Cohort']
@@ -49,7 +44,7 @@ def _stated(argument: str, given: Any, choices: tuple[str, ...]) -> dict[Any, st
     return stated
 
 
-class Cohort(Meanings):
+class Cohort(Displayed):
     """Omics layers and clinical data, matched by patient.
 
     - `layers`: `{name: DataFrame}`, patients in rows and IDs in the index.
@@ -178,40 +173,6 @@ class Cohort(Meanings):
         """The rows that `keep_normals` gave to samples of normal tissue."""
         return self.patients[[str(each).endswith(NORMAL_ROW) for each in self.patients]]
 
-    @property
-    def availability(self) -> pd.DataFrame:
-        """Who has what: patients by layers, true where the layer was measured."""
-        has = {
-            name: self.patients.isin(each.index) for name, each in self.layers.items()
-        }
-        return pd.DataFrame(has, index=self.patients)
-
-    @property
-    def overview(self) -> pd.DataFrame:
-        """One row per layer: its assay, kind, size and share of missing values."""
-        rows = {}
-        for name, table in self.layers.items():
-            kind, gaps = self.kinds[name], table.isna().to_numpy()
-            if kind.endswith("intensity") and not (table.to_numpy() < 0).any():
-                gaps = gaps | (table.to_numpy() == 0)
-            rows[name] = (layer_assay(self, name), kind, *table.shape, gaps.mean())
-        columns = ["assay", "kind", "patients", "features", "missing"]
-        return pd.DataFrame(list(rows.values()), index=list(rows), columns=columns)
-
-    @property
-    def summary(self) -> str:
-        """The cohort in a sentence."""
-        text = (
-            f"{counted(len(self.patients), 'patient')} and "
-            f"{counted(len(self.layers), 'layer')}; "
-            f"{self.availability.all(axis=1).sum()} have every layer."
-        )
-        if self.survival is not None:
-            event = self.survival["event"]
-            text += f" Survival is known for {event.count()}, with"
-            text += f" {counted(int(event.sum()), 'event')}."
-        return text
-
     def _replace(self, **changes: Any) -> Cohort:
         """Build a cohort like this one, less the settings of layers that are gone."""
         names = (
@@ -238,8 +199,10 @@ class Cohort(Meanings):
         whole = [
             n for n, e in cohort.layers.items() if len(e) == len(self.layers.get(n, ()))
         ]
-        cohort._memory.share(self._memory, [("genes", name) for name in cohort.layers])
         cohort._memory.share(self._memory, [("values", name) for name in whole])
+        # A new endpoint can show that another column is an outcome.
+        for what in ("type",) if "event" in changes else ("type", "role"):
+            cohort._memory.share(self._memory, [(what, name) for name in self.clinical])
         return cohort
 
     def _with_clinical(self, clinical: pd.DataFrame, roles: Any, types: Any) -> Cohort:
@@ -281,9 +244,14 @@ class Cohort(Meanings):
         )
         clinical = self.clinical[self.patients.isin(ids)]
         # A few patients show less of what a column or layer is than all of them did.
-        settled = {"roles": self.roles, "types": self.types, "assays": self.assays}
         notes = [*self.notes, note]
-        return self._replace(layers=kept, clinical=clinical, notes=notes, **settled)
+        cohort = self._replace(
+            layers=kept, clinical=clinical, notes=notes, assays=self.assays
+        )
+        for what, known in (("role", self.roles), ("type", self.types)):
+            for name, values in cohort.clinical.items():
+                cohort._memory.answers[what, name] = checksum(values), known[name]
+        return cohort
 
     def with_endpoint(
         self,
@@ -343,41 +311,3 @@ class Cohort(Meanings):
         cohort = Cohort(**joined(self, other, same))
         cohort._study = self._study if same else cohort._study
         return cohort
-
-    def plot(self, ax: Axes | None = None) -> Axes:
-        """Draw who has which layer, the best-covered patients first."""
-        from matplotlib.colors import ListedColormap
-
-        has = self.availability
-        has = has.sort_values(
-            list(has.sum().sort_values().index[::-1]), ascending=False
-        )
-        with panel(ax, size=(6.5, 0.8 + 0.35 * has.shape[1])) as ax:
-            shades = ListedColormap(["#E8E8E8", PALETTE[0]])
-            ax.pcolormesh(has.T.to_numpy(), cmap=shades, vmin=0, vmax=1)
-            ax.hlines(range(1, has.shape[1]), 0, len(has), color="white", linewidth=3)
-            names = [f"{literal(name)} ({count})" for name, count in has.sum().items()]
-            ax.set_yticks([row + 0.5 for row in range(len(names))], names)
-            ax.set(xlabel="Patients (grey: not measured)", ylim=(len(names), 0))
-        return ax
-
-    def _columns_by_role(self) -> dict[str, str]:
-        return {
-            role: examples(names, 30) for role in ROLES if (names := self.columns(role))
-        }
-
-    def __repr__(self) -> str:
-        overview = self.overview.round(3).to_string()
-        roles = "".join(
-            f"\n{role}: {names}" for role, names in self._columns_by_role().items()
-        )
-        notes = "".join(f"\n- {note}" for note in self.notes)
-        return "\n".join(filter(None, [f"{self.summary}\n\n{overview}", roles, notes]))
-
-    def _repr_html_(self) -> str:
-        roles = "".join(
-            f"<li><b>{role}</b>: {escape(names)}</li>"
-            for role, names in self._columns_by_role().items()
-        )
-        listed = f"<p>Clinical columns, by role:</p><ul>{roles}</ul>" * bool(roles)
-        return display_html(self.summary, self.overview, self.notes) + listed

@@ -12,6 +12,7 @@ from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_scalar
 
 from ..core.errors import counted, examples
 from ..core.labels import code_labels, label_key, tidy_labels
@@ -62,7 +63,7 @@ def known(values: pd.Series[Any]) -> pd.Series[Any]:
     if values.dtype.kind != "O":
         return values
     if values.dtype == object:  # a cell may hold a list, which cannot be a label
-        values = values.map(lambda cell: cell if np.ndim(cell) == 0 else str(cell))
+        values = values.map(lambda cell: cell if is_scalar(cell) else str(cell))
     words = [each for each in values.dropna().unique() if isinstance(each, str)]
     return values.mask(values.isin([w for w in words if UNKNOWN.fullmatch(w.strip())]))
 
@@ -168,6 +169,8 @@ def infer_type(values: pd.Series[Any]) -> str:
     given, values = values.dropna(), known(values)
     if isinstance(values.dtype, pd.CategoricalDtype) and values.cat.ordered:
         return "ordered"
+    if isinstance(values.dtype, pd.PeriodDtype):
+        return "date"
     if values.dtype.kind in "bmM":
         return {"b": "category", "m": "number", "M": "date"}[values.dtype.kind]
     if values.dtype.kind in "iuf":

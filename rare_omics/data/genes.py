@@ -15,6 +15,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from ..core.arrays import Flags, Integers
 from ..core.errors import InputError, check_choice, check_type, examples
@@ -57,8 +58,7 @@ def is_symbol(name: str) -> bool:
     return name in _symbol_of("symbol")
 
 # %% ../../nbs/data/genes.ipynb #7780d7ac
-@lru_cache(maxsize=8)
-def _look_up(ids: tuple[str, ...]) -> list[str | None]:
+def _look_up(ids: list[str]) -> list[str | None]:
     """The current symbol of each Ensembl ID, symbol or former name."""
     ensembl, symbol = _symbol_of("ensembl"), _symbol_of("symbol")
     # TCGA writes TP53|7157, and GISTIC writes FAM138A|chr1.
@@ -95,35 +95,46 @@ def gene_symbols(ids: Iterable[Any], source: str | None = None) -> "pd.Series[An
     if source == "entrez":
         found = [_symbol_of("entrez").get(name.removesuffix(".0")) for name in names]
     else:
-        found = _look_up(tuple(names))
+        found = _look_up(names)
     return pd.Series(found, index=index, dtype=object, name="gene")
 
 # %% ../../nbs/data/genes.ipynb #f92153bd
-def gene_keys(names: Iterable[Any]) -> pd.Index:
-    """One spelling for each gene: its symbol, or else its name without a version."""
+@lru_cache(maxsize=12)
+def _keys(names: tuple[Any, ...]) -> NDArray[np.object_]:
     texts = [str(name).strip() for name in names]
     keys = [
-        symbol or ENSEMBL_VERSION.sub(r"\1", text)
-        for symbol, text in zip(_look_up(tuple(texts)), texts, strict=True)
+        symbol or (ENSEMBL_VERSION.sub(r"\1", text) if "." in text else text)
+        for symbol, text in zip(_look_up(texts), texts, strict=True)
     ]
-    return pd.Index(keys, dtype=object)
+    return np.array(keys, dtype=object)
+
+
+def gene_keys(names: pd.Index) -> pd.Index:
+    """One spelling for each gene: its symbol, or else its name without a version."""
+    return pd.Index(_keys(tuple(names.tolist())), dtype=object, copy=True)
 
 
 def match_genes(wanted: pd.Index, available: pd.Index) -> Integers:
-    """The place of each `wanted` name among distinct `available` ones, or else -1.
+    """The place of each `wanted` name among `available` ones, or else -1.
 
     No place is given to two different names.
     """
-    places = available.astype(str).get_indexer(wanted.astype(str))
-    free = np.setdiff1d(np.arange(len(available)), places)
-    if not len(absent := np.flatnonzero(places < 0)) or not len(free):
+    wanted, available = wanted.astype(str), available.astype(str)
+    first = np.flatnonzero(~available.duplicated())
+    places = np.append(first, -1)[available[first].get_indexer(wanted)]
+    taken = np.isin(np.arange(len(available)), places)
+    if (places >= 0).all() or taken.all():
         return places
+    ours, theirs = gene_keys(wanted), gene_keys(available)
+    absent = np.flatnonzero((places < 0) & ours.isin(theirs[~taken]))
+    free = np.flatnonzero(~taken & theirs.isin(ours[absent]))
     # Going by name keeps the order of the lists out of the answer.
-    keys, names = gene_keys(available)[free], available[free].astype(str)
-    offered = {keys[each]: free[each] for each in names.argsort()[::-1].tolist()}
-    keys, names = gene_keys(wanted)[absent], wanted[absent].astype(str)
-    for each in names.argsort().tolist():
-        places[absent[each]] = offered.pop(keys[each], -1)
+    free, absent = (
+        free[available[free].argsort()[::-1]],
+        absent[wanted[absent].argsort()],
+    )
+    offered = dict(zip(theirs[free], free, strict=True))
+    places[absent] = [offered.pop(key, -1) for key in ours[absent]]
     return places
 
 
@@ -141,7 +152,9 @@ def named_as(table: pd.DataFrame, names: pd.Index) -> pd.DataFrame:
     return table if columns is table.columns else table.set_axis(columns, axis=1)
 
 # %% ../../nbs/data/genes.ipynb #96bb6135
-SEX_REGION = re.compile(r"CHR[XY]($|[^A-Z]|[PQ])|[XY]([PQ]($|\d\d)|[:.]\d{4})")
+SEX_REGION = re.compile(
+    r"CHR[XY]($|[^A-Z]|[PQ])|[XY]([PQ]($|\d\d)|[:.]\d{4})", re.IGNORECASE
+)
 
 
 def on_sex_chromosomes(
@@ -151,8 +164,8 @@ def on_sex_chromosomes(
     chromosomes = ["X", "Y"] if with_x else ["Y"]
     table = _bundled("human")
     linked = table["symbol"][table["chromosome"].isin(chromosomes)].str.upper()
-    flagged = genes.str.upper().isin(linked)
-    flagged |= features.astype(str).str.upper().str.match(SEX_REGION)
+    flagged = pd.Index(list(map(str.upper, genes.tolist()))).isin(linked)
+    flagged |= [bool(SEX_REGION.match(str(each))) for each in features.tolist()]
     if "chromosome" in annotation:
         flagged |= annotation["chromosome"].isin(chromosomes).to_numpy()
     return np.asarray(flagged)

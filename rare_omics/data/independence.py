@@ -19,7 +19,7 @@ import pandas as pd
 
 from ..core.errors import check_type, counted, examples
 from ..core.result import Result
-from .assays import is_copy
+from .assays import likeness
 from .cohort import Cohort
 from .columns import name_words
 from .identifiers import NORMAL_ROW, PRIMARY, parse_id
@@ -117,6 +117,20 @@ def paired(
     return patients.index[partnered], True
 
 # %% ../../nbs/data/independence.ipynb #e0d41e12
+def _is_copy(cohort: Cohort, first: str, second: str) -> bool:
+    assays = {cohort.assays[first], cohort.assays[second]}
+    differ = len(assays) == 2 and "other" not in assays
+    if (
+        differ
+        and cohort.layers[first].columns.isin(cohort.layers[second].columns).sum() < 10
+    ):
+        return False
+    found = likeness(
+        shared_layer(cohort, first), shared_layer(cohort, second), not differ
+    )
+    return found > (0.98 if differ else 0.8)
+
+
 def copied_layers(cohort: Cohort) -> dict[str, str]:
     """The layers that repeat another one, each with the layer that it repeats."""
     layers = {
@@ -130,10 +144,7 @@ def copied_layers(cohort: Cohort) -> dict[str, str]:
         copies: dict[str, str] = {}
         for kept, other in combinations(names, 2):
             if copies.keys().isdisjoint((kept, other)):
-                assays = {cohort.assays[kept], cohort.assays[other]}
-                if is_copy(
-                    shared_layer(cohort, kept), shared_layer(cohort, other), assays
-                ):
+                if _is_copy(cohort, kept, other):
                     copies[other] = kept
         return copies
 

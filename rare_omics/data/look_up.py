@@ -189,8 +189,7 @@ def _covariate(values: pd.Series[Any], kind: str, notes: list[str]) -> pd.Series
         raise InputError(
             f"Covariate {values.name} holds dates. Make it numbers or a few labels."
         )
-    two = values.nunique() <= 2
-    if values.dtype.kind in "iuf" and (kind == "ordered" or two):
+    if values.dtype.kind in "iuf" and (kind == "ordered" or values.nunique() <= 2):
         kind = "number"
     read = typed(values, kind, notes)
     recorded = values.notna() & (values.astype(str).str.strip() != "")

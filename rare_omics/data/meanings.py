@@ -63,7 +63,9 @@ def checksum(values: Any) -> Hashable:
     """What changes if an array, a column or a list of names does."""
     array = np.asarray(values)
     if array.dtype == object:
-        return str(getattr(values, "dtype", "")), hash(tuple(map(str, array.ravel())))
+        return str(getattr(values, "dtype", "")), hash(
+            tuple(map(str, array.ravel().tolist()))
+        )
     content = crc32(array.ravel("K").view(np.uint8).data)
     return array.shape, array.strides, str(getattr(values, "dtype", "")), content
 
@@ -131,9 +133,7 @@ def layer_genes(cohort: Meanings, layer: str) -> pd.Index:
     if genes is not None:
         genes = genes.reindex(names)
         names = pd.Index(np.where(genes.notna(), genes, names))
-    return cohort._memory.recall(
-        ("genes", layer), checksum(names), lambda: gene_keys(names)
-    )
+    return gene_keys(names)
 
 
 def layer_assay(cohort: Meanings, layer: str) -> str:

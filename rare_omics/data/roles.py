@@ -83,6 +83,16 @@ BASELINE = {
     "white cells": r"wbc|white (blood )?cell count",
     "platelets": r"platelets?( count)?",
     "CRP": r"crp",
+    "necrosis": r"necrosis( present)?",
+    "vascular invasion": r"(lympho ?)?vascular invasion|lvi",
+    "perineural invasion": r"perineural invasion|pni",
+    "comorbidity": r"comorbidit(y|ies)|charlson( comorbidity)?",
+    "diabetes": r"diabet(es|ic)",
+    "hypertension": r"hypertension",
+    "alcohol": r"alcohol( history)?",
+    "menopause": r"menopaus(e|al)",
+    "prior cancer": r"(prior|previous)( malignancy| cancer)",
+    "family history": r"family history",
 }
 QUALIFIERS = re.compile(
     r"\b(at|of|in|to|the|au|bei|al|de|diagnos(e|tic|tico)|"
@@ -199,19 +209,22 @@ def patient_column(clinical: pd.DataFrame) -> Any:
 # %% ../../nbs/data/roles.ipynb #3065782a
 def _same_fact(first: pd.Series[Any], second: pd.Series[Any]) -> bool:
     """Whether one of two typed columns all but determines the other."""
-    both = pd.DataFrame({"a": first, "b": second}).dropna()
-    numeric = [name for name in both if both[name].dtype.kind == "f"]
-    if len(both) < 10 or both.nunique().min() < 2:
+    both = first.notna().to_numpy() & second.notna().to_numpy()
+    if first.dtype.kind != "f":
+        first, second = second, first
+    a, b = (
+        pd.factorize(each.to_numpy()[both], sort=each.dtype.kind == "f")[0]
+        for each in (first, second)
+    )
+    if len(a) < 10 or not a.any() or not b.any():
         return False
-    if len(numeric) == 2:
-        return bool(both.corr("spearman").abs().to_numpy()[0, 1] > 0.95)
-    if numeric:  # the categories are bands of the number
-        levels = both["b" if numeric == ["a"] else "a"]
-        bands = both[numeric[0]].groupby(levels, observed=True).agg(["min", "max"])
-        ends = bands.sort_values("min").to_numpy()
-        return bool((ends[1:, 0] > ends[:-1, 1]).all())
-    table = pd.crosstab(both["a"], both["b"]).to_numpy() > 0
-    return bool(table.sum(axis=0).max() == 1 or table.sum(axis=1).max() == 1)
+    if second.dtype.kind == "f":
+        return bool(abs(np.corrcoef(a, b)[0, 1]) > 0.95)
+    pairs = np.unique(a * len(b) + b)
+    if first.dtype.kind == "f":  # the categories are bands of the number
+        changes = np.count_nonzero(np.diff(pairs % len(b)))
+        return bool(len(pairs) == a.max() + 1 and changes == b.max())
+    return bool(len(pairs) == max(a.max(), b.max()) + 1)
 
 
 def each_once(table: pd.DataFrame, notes: list[str]) -> list[Any]:

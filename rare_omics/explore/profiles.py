@@ -140,7 +140,7 @@ class GeneIndex:
         """
         key = str(gene).strip().casefold()
         if key not in self.links.index:  # an old symbol, or an Ensembl ID
-            key = gene_keys([str(gene).upper()])[0].casefold()
+            key = gene_keys(pd.Index([str(gene).upper()]))[0].casefold()
         if key not in self.links.index:
             near = get_close_matches(key, list(self.links.index.unique()), 3)
             names = self.links["gene"][near].unique()

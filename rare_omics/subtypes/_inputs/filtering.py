@@ -12,7 +12,7 @@ import pandas as pd
 from ...core.arrays import Floats, Integers, blocks
 from ...core.errors import counted
 from ...data.cohort import Cohort
-from ...data.normalise import Normaliser
+from ...data.meanings import shared_layer
 
 # %% ../../../nbs/subtypes/inputs/filtering.ipynb #57b286df
 def usable_variance(values: Floats) -> Floats:
@@ -56,16 +56,15 @@ def choose_features(
     cohort: Cohort,
     layer: str,
     values: Floats,
-    normaliser: Normaliser,
     order: Integers,
     limit: int,
     notes: list[str],
 ) -> Integers:
-    depth, spread = normaliser.depth(values), np.empty(values.shape[1], np.float32)
+    if cohort.kinds[layer] != "categorical":  # which may hold words
+        values = shared_layer(cohort, layer).to_numpy()
+    spread = np.empty(values.shape[1], np.float32)
     for run in blocks(values.shape[1], len(values)):
-        spread[run] = usable_variance(
-            normaliser(values[:, run].astype(float), depth, run)
-        )
+        spread[run] = usable_variance(values[:, run].astype(float))
     sex = cohort.sex_linked(layer)
     kept = order[most_variable(np.where(sex, 0, spread)[order], limit)]
     flat = int(((spread == 0) & ~sex).sum())

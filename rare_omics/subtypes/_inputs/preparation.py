@@ -177,9 +177,7 @@ def prepare(
     values = as_numbers(table, words)
     normaliser = Normaliser.learn(values, kind) if words else cohort.normaliser(layer)
     order = feature_order(cohort, layer, by_position)
-    source = choose_features(
-        cohort, layer, values, normaliser, order, max_features, notes
-    )
+    source = choose_features(cohort, layer, values, order, max_features, notes)
     level = nothing = np.empty(0)
     if kind == "categorical":
         levels = np.unique(values[:, source])
