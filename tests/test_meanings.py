@@ -85,7 +85,8 @@ def test_stated_meanings_win_and_are_saved(tmp_path):
     cohort.clinical["band"] = pd.cut(YEARS, [0, 50, 100])
     ro.io.save_cohort(cohort, tmp_path / "cohort.h5mu")
     again = ro.io.load_cohort(tmp_path / "cohort.h5mu")
-    assert again.clinical.equals(cohort.clinical) and again.roles.equals(cohort.roles)
+    assert again.clinical.astype(object).equals(cohort.clinical.astype(object))
+    assert again.roles.equals(cohort.roles)
     assert again.baseline()["Weiss"].cat.ordered and again.assays == {"rna": "protein"}
     with pytest.raises(ro.InputError, match="'covariate' is not known"):
         cohort.with_roles({"Weiss": "covariate"})

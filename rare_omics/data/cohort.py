@@ -248,9 +248,9 @@ class Cohort(Displayed):
         cohort = self._replace(
             layers=kept, clinical=clinical, notes=notes, assays=self.assays
         )
-        for what, known in (("role", self.roles), ("type", self.types)):
-            for name, values in cohort.clinical.items():
-                cohort._memory.answers[what, name] = checksum(values), known[name]
+        for what, known in (("role", dict(self.roles)), ("type", dict(self.types))):
+            for column, values in cohort.clinical.items():
+                cohort._memory.answers[what, column] = checksum(values), known[column]
         return cohort
 
     def with_endpoint(

@@ -6,6 +6,8 @@
 __all__ = ['MAX_LEVELS', 'MAX_PATIENTS', 'MAX_FEATURES', 'check_layer']
 
 # %% ../../nbs/data/layers.ipynb #d81a6d89
+from contextlib import suppress
+
 import numpy as np
 import pandas as pd
 
@@ -105,6 +107,8 @@ def check_layer(
         notes.append(
             f"{name}: every feature is constant, so it carries no information."
         )
+    with suppress(ValueError):  # pandas 3 hands out its arrays as read-only
+        values.flags.writeable = True
     return pd.DataFrame(
         values, index=table.index, columns=table.columns, copy=False
     ), kind

@@ -128,7 +128,7 @@ def baseline_variable(values: pd.Series[Any], kind: str) -> str | None:
         "metastasis": bool(AT_DIAGNOSIS.search(words)),  # or else it may come later
         "site": kind == "category" and words not in ("site", "location", "site code"),
         **dict.fromkeys("TNM", kind == "ordered" or "node" in words or len(words) > 5),
-        "stage": kind != "number",
+        "stage": kind != "number" or len(levels) <= 6,
     }
     if variable and kind != "date" and fits.get(variable, True):
         return variable
