@@ -13,13 +13,6 @@ import pandas as pd
 
 from ...core.arrays import Floats
 from .._factor_model.factors import FactorModel, assign
-from rare_omics.subtypes._icluster.mixture_search import (
-    Candidate,
-    best_candidate,
-    sharpen,
-    stability,
-)
-from .nested_groups import find_groups
 from .._results.drivers import layer_support, rank_drivers
 from .._results.model import SubtypeModel, probability_table
 from .._results.result import Subtypes
@@ -30,6 +23,13 @@ from rare_omics.subtypes._results.tables import (
 )
 from .._verdict.confounding import confounders
 from .._verdict.group_gaps import LEAST_DEPTH
+from rare_omics.subtypes._verdict.mixture_search import (
+    Candidate,
+    best_candidate,
+    sharpen,
+    stability,
+)
+from .._verdict.nested_groups import find_groups
 from .._verdict.pipeline import Exploration, Test
 
 # %% ../../../nbs/subtypes/icluster/groups.ipynb #dce53108
