@@ -25,7 +25,7 @@ from ...data.cohort import Cohort
 from .._factor_model.factors import FactorModel
 from .._grouping.merit import group_evidence
 from .._grouping.profiles import Profiles
-from .._grouping.search import DISSIMILAR, Ranking, search
+from .._grouping.search import DISSIMILAR, SAME, Ranking, search
 from rare_omics.subtypes._inputs.covariates import (
     Covariates,
     covariate_table,
@@ -51,6 +51,7 @@ from rare_omics.subtypes._verdict.group_gaps import (
     shallowest_gap,
 )
 from .layer_agreement import one_sided, sharing_p
+from .nested_groups import find_groups
 
 PENALTIES = ("bayes", "lasso", "elastic_net", "fused")
 DRAWS = 199
@@ -154,13 +155,18 @@ class Exploration:
     def count(self) -> int:
         """The number of groups that `discover` gives, if there are any.
 
-        It is that of the greatest merit, or more if clear gaps part them all.
+        It is that of the greatest merit, or more if the mixture finds the same groups.
         """
         rankings = self.rankings(range(2, self.max_k + 1))
         best = max(rankings, key=lambda k: rankings[k].merit[0])
-        finer = (k for k in rankings if k > best)
-        parted = (k for k in finer if self.gap(rankings[k].labels[0]) >= CLEAR_DEPTH)
-        return max(parted, default=best)
+        if best == self.max_k:
+            return best
+        rng = np.random.default_rng(self.random_state)
+        mixture = find_groups(self.model, self.separating(), self.max_k, True, rng)[1]
+        chances = mixture.fit.probabilities[self.searched]
+        finer = max(chances.shape[1], best)
+        same = adjusted_rand(rankings[finer].labels[:1], chances.argmax(axis=1)) >= SAME
+        return finer if same else best
 
     def test(self, draws: int = DRAWS) -> Test:
         """Test for subtypes. If there are none, say what could have been found."""
