@@ -47,6 +47,7 @@ from rare_omics.subtypes._verdict.gap_test import (
 from rare_omics.subtypes._verdict.group_gaps import (
     CLEAR_DEPTH,
     LEAST_DEPTH,
+    WIDE_DEPTH,
     score_cloud,
     shallowest_gap,
 )
@@ -155,18 +156,21 @@ class Exploration:
     def count(self) -> int:
         """The number of groups that `discover` gives, if there are any.
 
-        It is that of the greatest merit, or more if the mixture finds the same groups.
+        It is that of the greatest merit. It is more if wide gaps part them all, or if
+        the mixture chooses more and finds the same groups.
         """
         rankings = self.rankings(range(2, self.max_k + 1))
         best = max(rankings, key=lambda k: rankings[k].merit[0])
-        if best == self.max_k:
+        finer = (k for k in rankings if k > best)
+        parted = (k for k in finer if self.gap(rankings[k].labels[0]) >= WIDE_DEPTH)
+        if (best := max(parted, default=best)) == self.max_k:
             return best
         rng = np.random.default_rng(self.random_state)
         mixture = find_groups(self.model, self.separating(), self.max_k, True, rng)[1]
         chances = mixture.fit.probabilities[self.searched]
-        finer = max(chances.shape[1], best)
-        same = adjusted_rand(rankings[finer].labels[:1], chances.argmax(axis=1)) >= SAME
-        return finer if same else best
+        more = max(chances.shape[1], best)
+        same = adjusted_rand(rankings[more].labels[:1], chances.argmax(axis=1)) >= SAME
+        return more if same else best
 
     def test(self, draws: int = DRAWS) -> Test:
         """Test for subtypes. If there are none, say what could have been found."""
