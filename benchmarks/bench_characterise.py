@@ -1,5 +1,9 @@
 """Accuracy of transfer, and error rates of prognosis, validate and held-out markers."""
 
+import warnings
+from collections import defaultdict
+from functools import partial
+
 import cohorts
 import numpy as np
 import pandas as pd
@@ -179,6 +183,130 @@ def reproduction(draws=40):
     show("Reproduction", shares.reset_index().to_dict("records"))
 
 
+def halves(cohort, seed):
+    """The cohort's patients, split in two at random."""
+    turn = np.random.default_rng(seed).permutation(len(cohort.patients))
+    return (cohort.subset(cohort.patients[turn % 2 == each]) for each in (0, 1))
+
+
+def verdict(*given):
+    try:
+        return ro.subtypes.validate(*given, draws=199).verdict
+    except ro.InputError:
+        return "refused"
+
+
+def tally(title, rows):
+    table = pd.DataFrame(rows, columns=["case", "cohort", "verdict"])
+    counts = table.groupby("case", sort=False)["verdict"].value_counts()
+    show(title, counts.unstack(fill_value=0).reset_index().to_dict("records"))
+    return table
+
+
+def real_reproduction(draws=3):
+    """Verdicts on the panel: true pairs, and halves with true or false labels."""
+    panel = {name: rest for name, *rest in cohorts.panel(fewest=0)}
+    rows = []
+    for pair in (("all_yeoh", "all_chiaretti"), ("medullo_cavalli", "medullo_rivero")):
+        for first, second in (pair, pair[::-1]):
+            (ours, labels), (theirs, known) = panel[first], panel[second]
+            rows.append(("true pairs", first, verdict(ours, labels, theirs)))
+            shared = theirs.subset(known.index[known.isin(labels)])
+            found = verdict(ours, labels[labels.isin(known)], shared)
+            rows.append(("true pairs, shared classes", first, found))
+            for seed in range(5 * draws):
+                shuffled = labels.sample(frac=1, random_state=seed).to_numpy()
+                found = verdict(ours, pd.Series(shuffled, labels.index), theirs)
+                rows.append(("pairs, shuffled labels", first, found))
+    for name, (cohort, labels) in panel.items():
+        for seed in range(draws * (len(labels) >= 30)):
+            ours, theirs = halves(cohort, seed)
+            coin = np.random.default_rng(seed).integers(2 + seed, size=len(labels))
+            found = verdict(ours, pd.Series(coin, labels.index), theirs)
+            rows.append(("halves, random labels", name, found))
+            if labels.nunique() > 1:
+                rows.append(
+                    ("halves, true classes", name, verdict(ours, labels, theirs))
+                )
+            one = cohort.subset(labels.index[labels == labels.mode()[0]])
+            if len(one.patients) >= 40:
+                ours, theirs = halves(one, seed)
+                x = ours.normalised(next(iter(ours.layers)))
+                axes = np.linalg.svd((x - x.mean()).fillna(0), full_matrices=False).U
+                cut = pd.Series(axes[:, seed % 2] > 0, x.index)
+                rows.append(("one class, cut in two", name, verdict(ours, cut, theirs)))
+    table = tally("Reproduction in real cohorts", rows)
+    true = table[table["case"] == "halves, true classes"]
+    by_cohort = true.groupby("cohort", sort=False)["verdict"].agg(", ".join)
+    show("Halves with true classes", by_cohort.reset_index().to_dict("records"))
+
+
+def cut_gradients(draws=60):
+    """One simulated gradient in both cohorts, cut in two in the first."""
+    rows = []
+    for seed in range(draws):
+        n = (30, 60, 120, 240)[seed % 4]
+        for shape, draw in ro.simulate.GRADIENTS.items():
+            rng = np.random.default_rng(seed)
+            place = draw(rng, 2 * n)
+            weights = rng.normal(size=300) * (rng.random(300) < 0.3)
+            others = rng.normal(size=(2 * n, 4)) @ rng.normal(0, 0.4, (4, 300))
+            x = pd.DataFrame(rng.normal(np.outer(place, weights) + others))
+            cut = pd.Series(place[:n] > np.median(place))
+            rows.append((shape, n, verdict(ro.Cohort({"rna": x[:n]}), cut, x[n:])))
+        setting = cohorts.SATURATING[seed // 2 % len(cohorts.SATURATING)]
+        ours, theirs = halves(cohorts.saturating(2 * n, *setting, seed), seed)
+        cut = ro.subtypes.icluster(ours, 2)
+        rows.append(("saturating", n, verdict(ours, cut, theirs)))
+    tally("Gradients cut in two", rows)
+
+
+def refusals(learnt, fit, new):
+    """How many new samples the classifier and the fit call unlike the cohort."""
+    n, table = len(new.patients), learnt.assign(new).table
+    with warnings.catch_warnings(action="ignore"):
+        try:
+            refused = fit.predict(new).isna().sum()
+        except ro.InputError:  # taken for other units
+            refused = n
+    return np.array([(table["reason"] == "unlike any subtype").sum(), refused, n])
+
+
+def foreign_samples():
+    """Who gets no subtype: held-out tumours, and samples of other tissues."""
+    totals = defaultdict(int)
+    for _, cohort, labels in cohorts.panel():
+        if labels.nunique() > 1:
+            ours, theirs = halves(cohort, 0)
+            learnt = ro.subtypes.transfer(ours, labels, next(iter(ours.layers)))
+            fit = ro.subtypes.discover(ours)
+            totals["panel", "held-out tumours"] += refusals(learnt, fit, theirs)
+    samples = cohorts.read("gtex_tcga_counts/samples.tsv.gz")
+    counts = pd.read_parquet(cohorts.DATA / "gtex_tcga_counts/counts.parquet")
+    counts = counts.set_index("sample").loc[samples.index].reset_index(drop=True)
+    tumour = (samples["group"] == "tumor").to_numpy()
+    site = samples["site"].to_numpy()
+    groups = counts.groupby([tumour, site, samples["source"].to_numpy()])
+    for name in ("KICH", "READ", "CHOL"):
+        own = tumour & (samples["cohort"] == name).to_numpy()
+        held = own & (np.cumsum(own) % 4 == 0)
+        ours = ro.Cohort({"rna": counts[own & ~held]})
+        fit = ro.subtypes.discover(ours, k=2)
+        judge = partial(refusals, ro.subtypes.transfer(ours, fit), fit)
+        totals[name, "held-out tumours"] += judge(ro.Cohort({"rna": counts[held]}))
+        for (is_tumour, organ, _), table in groups:
+            where = "its organ" if organ in site[own] else "other organs"
+            if len(table) >= 20 and not (is_tumour and organ in site[own]):
+                for how, size in (("four at a time", 4), ("as a cohort", 20)):
+                    new = ro.Cohort({"rna": table[:size]}, {"rna": "counts"})
+                    totals[name, f"{where}, {how}"] += judge(new)
+    rows = [
+        {"cohort": name, "new": new, "samples": n, "transfer": a / n, "predict": b / n}
+        for (name, new), (a, b, n) in totals.items()
+    ]
+    show("Samples that get no subtype", rows)
+
+
 def held_out_markers(draws=40):
     """Groups cut from noise: how often is any marker claimed at a 5% FDR?"""
     claims = []
@@ -196,4 +324,13 @@ def held_out_markers(draws=40):
 
 
 if __name__ == "__main__":
-    run_parts(classifiers, platforms, survival, reproduction, held_out_markers)
+    run_parts(
+        classifiers,
+        platforms,
+        foreign_samples,
+        survival,
+        reproduction,
+        real_reproduction,
+        cut_gradients,
+        held_out_markers,
+    )

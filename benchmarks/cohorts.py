@@ -176,13 +176,15 @@ def saturating(
     return ro.Cohort(layers, dict.fromkeys(layers, "continuous"))
 
 
-def panel(subsample: int = 0) -> Iterator[tuple[str, ro.Cohort, pd.Series]]:
-    """Real cohorts of 30 or more patients, each with its known classes, or one class.
+def panel(
+    subsample: int = 0, fewest: int = 30
+) -> Iterator[tuple[str, ro.Cohort, pd.Series]]:
+    """Real cohorts of `fewest` or more patients, with known classes or with one.
 
     A `subsample` above 0 is the seed for 60 patients of each cohort of 80 or more.
     """
     index = read("panel/index.tsv")
-    for name, row in index[index["n"] >= (80 if subsample else 30)].iterrows():
+    for name, row in index[index["n"] >= (80 if subsample else fewest)].iterrows():
         classes = read(f"panel/{name}/labels.tsv")["label"]
         if subsample:
             drawn = np.random.default_rng(subsample).choice(len(classes), 60, False)

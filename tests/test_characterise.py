@@ -132,7 +132,8 @@ def test_validation_uses_the_layers_that_patients_have(study):
     assert found.verdict == "reproduced" and right(found.labels, truth) > 0.95
     assert found.table["nearest"].notna().all()
     two = theirs.subset(truth[theirs.patients] != "stem", "rna")
-    assert ro.subtypes.validate(ours, truth, two, draws=99).verdict == "partly"
+    found = ro.subtypes.validate(ours, truth, two, draws=99)
+    assert found.verdict == "reproduced" and "patients there: stem" in found.summary
     with pytest.raises(ro.InputError, match="also in the first cohort"):
         ro.subtypes.validate(ours, truth, ours)
     with pytest.raises(ro.InputError, match="shares no feature"):
@@ -148,6 +149,68 @@ def test_a_gradient_along_the_same_genes_does_not_reproduce(study):
         table = pd.DataFrame(rng.normal(line), columns=means.columns)
         verdicts.append(ro.subtypes.validate(ours, truth, table, draws=99).verdict)
     assert verdicts.count("gradient") >= 9
+
+
+def test_a_real_subtype_does_not_vouch_for_a_cut_gradient():
+    rng = np.random.default_rng(2)
+    place, apart = rng.normal(size=240), rng.random(240) < 0.3
+    x = pd.DataFrame(rng.normal(np.c_[place, 2 * apart] @ rng.normal(size=(2, 80))))
+    labels = pd.Series(np.where(apart, "own", np.where(place > 0, "high", "low")))
+    found = ro.subtypes.validate(ro.Cohort({"rna": x[:80]}), labels, x[80:], draws=99)
+    assert found.verdict == "partly" and "each other: high vs low." in found.summary
+
+
+def test_random_labels_of_real_tumours_do_not_reproduce():
+    rna = ro.datasets.leukaemia().layers["rna"].iloc[:, ::20]
+    summaries = []
+    for seed in range(8):
+        coin = np.random.default_rng(seed).integers(2 + seed % 2, size=64)
+        ours, labels = ro.Cohort({"rna": rna[::2]}), pd.Series(coin, rna.index[::2])
+        summaries.append(
+            ro.subtypes.validate(ours, labels, rna[1::2], draws=19).summary
+        )
+    assert sum("did not reproduce" in s and "active" not in s for s in summaries) >= 7
+
+
+def test_external_batches_do_not_pass_for_the_subtypes(study):
+    ours, _, truth = study
+    means, rng = ours.layers["rna"].groupby(truth).mean(), np.random.default_rng(0)
+    plate = pd.DataFrame({"plate": np.arange(60) % 3})
+    table = pd.DataFrame(rng.normal(means.iloc[plate.plate]), columns=means.columns)
+    plated = ro.Cohort({"rna": table}, clinical=plate, batch="plate")
+    assert ro.subtypes.validate(ours, truth, plated, draws=99).verdict != "reproduced"
+
+
+@pytest.mark.parametrize("foreign", [1, 35, 70])
+def test_another_tissue_gets_no_subtype_alone_mixed_or_as_a_cohort(
+    study, foreign, tmp_path
+):
+    ours, theirs, truth = study
+    new, rng = theirs.layers["rna"].copy(), np.random.default_rng(foreign)
+    tissue = rng.normal(0, 5, 300) * (rng.random(300) < 0.2)
+    new.iloc[:foreign] = rng.normal(tissue + new.mean(), size=(foreign, 300))
+    ro.subtypes.transfer(ours, truth).save(tmp_path / "classifier.npz")
+    ro.subtypes.icluster(ours.subset(layers="rna"), 3).save(tmp_path / "fit.npz")
+    assigned = ro.load(tmp_path / "classifier.npz").assign(new)
+    model, cohort = ro.load(tmp_path / "fit.npz"), ro.Cohort({"rna": new})
+    with pytest.warns(ro.InputWarning, match="given no subtype"):
+        answers = [
+            model.probabilities(cohort),
+            model.place(cohort),
+            model.predict(cohort),
+        ]
+    for answer in map(pd.DataFrame, [*answers, assigned.probabilities]):
+        assert answer[:foreign].isna().all(axis=None)
+        assert answer[foreign:].isna().any(axis=1).sum() <= 2
+    assert (assigned.table["reason"][:foreign] == "unlike any subtype").all()
+
+
+def test_a_foreign_sample_stands_out_on_another_platform_too(study):
+    ours, theirs, truth = study
+    new = theirs.layers["rna"].copy()
+    new.iloc[0] += np.random.default_rng(0).normal(0, 3, 300)
+    reasons = ro.subtypes.transfer(ours, truth).assign(5 * new - 9).table["reason"]
+    assert reasons.iloc[0] == "unlike any subtype" and (reasons == "").sum() > 60
 
 
 def test_only_fair_differences_get_p_values(study):

@@ -116,7 +116,5 @@ def divide(
         support=layer_support(grouped, views.names),
         latent=pd.DataFrame(model.scores, views.patients, gradients.index),
         gradients=gradients,
-        model=SubtypeModel(
-            views.encoders, grouped.loadings, grouped.mixture, model.loadings
-        ),
+        model=SubtypeModel.of(views, grouped, model),
     )

@@ -10,18 +10,21 @@ import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 import pandas as pd
 
-from ...core.arrays import Floats
+from ...core.arrays import Flags, Floats, Integers
 from ...core.errors import InputError, InputWarning, examples
 from ...core.storage import load_model, save_model
 from ...data.cohort import Cohort
 from ...data.columns import as_learned
 from ...data.genes import named_as
 from ...data.normalise import Normaliser
-from .._factor_model.factors import assign
+from ...data.resemblance import Resemblance, columns_to_judge, shifted, unlike
+from ...data.scales import DISCRETE
+from .._factor_model.factors import FactorModel, assign
 from .._factor_model.likelihoods import Block, Loadings
 from .._factor_model.mixture import Mixture, Posterior, one_population
 from rare_omics.subtypes._inputs.covariates import (
@@ -30,11 +33,13 @@ from rare_omics.subtypes._inputs.covariates import (
     as_levels,
     covariate_table,
 )
+from .._inputs.filtering import feature_order
 from rare_omics.subtypes._inputs.preparation import (
     Encoder,
     layer_covariates,
     size_limit,
 )
+from .._inputs.views import Views
 from .tables import factor_names
 
 FORMAT_VERSION = 2
@@ -45,8 +50,8 @@ def _warn(message: str) -> None:
     warnings.warn(message, InputWarning, stacklevel=5)
 
 
-def _encode(encoder: Encoder, cohort: Cohort, covariates: pd.DataFrame) -> Block:
-    """Put one layer of a new cohort through the steps that the model learned."""
+def _matched(encoder: Encoder, cohort: Cohort) -> pd.DataFrame:
+    """One layer of a new cohort, with the model's features in the model's order."""
     name, table, kind = (
         encoder.layer,
         cohort.layers[encoder.layer],
@@ -80,6 +85,14 @@ def _encode(encoder: Encoder, cohort: Cohort, covariates: pd.DataFrame) -> Block
             f"Layer {name} lacks {(~found).sum()} of the model's {len(needed)} "
             "features."
         )
+    return table.reindex(columns=list(map(str, encoder.features)))
+
+
+def _encode(
+    encoder: Encoder, table: pd.DataFrame, cohort: Cohort, covariates: pd.DataFrame
+) -> Block:
+    """Put the layer through the steps that the model learned."""
+    name = encoder.layer
     known = layer_covariates(cohort, name, covariates).loc[table.index]
     for column in dict.fromkeys(term.column for term in encoder.terms):
         levels = {term.level for term in encoder.terms if term.column == column}
@@ -91,15 +104,38 @@ def _encode(encoder: Encoder, cohort: Cohort, covariates: pd.DataFrame) -> Block
                 f"Layer {name}: {column} is missing or new to the model for "
                 f"{examples(known.index[strange])}, so its effect is not removed."
             )
-    coded, design = encoder.code(
-        table.reindex(columns=list(map(str, encoder.features))), known
-    )
+    coded, design = encoder.code(table, known)
     return encoder.block(cohort.patients.get_indexer(table.index), coded, design)
 
 # %% ../../../nbs/subtypes/results/model.ipynb #80327492
+def _normalised(encoder: Encoder, table: pd.DataFrame, places: Integers) -> Floats:
+    raw, scale = table.to_numpy(), encoder.normaliser
+    return scale(raw[:, places].astype(float), scale.depth(raw), places)
+
+
+def _learn_range(views: Views, model: FactorModel, layer: int) -> Resemblance | None:
+    """What a layer's samples look like. Mutations and calls have no range."""
+    encoder, loadings = views.encoders[layer], model.loadings[layer]
+    if encoder.kind in DISCRETE:
+        return None
+    centres = model.mixture.centres
+    apart = centres @ loadings.mean if len(centres) > 1 else loadings.mean
+    telling = np.argsort(-(apart**2).sum(axis=0), kind="stable")
+    order = feature_order(views.cohort, encoder.layer, by_position=False)
+    places = columns_to_judge(order, encoder.source[telling])
+    values = _normalised(encoder, views.cohort.layers[encoder.layer], places)
+    return Resemblance.learn(values, places)[0]
+
+
+def _resemblance(like: Resemblance, encoder: Encoder, table: pd.DataFrame) -> Floats:
+    values = _normalised(encoder, table, like.places)
+    p_values = like.p_values(values)
+    return like.among_themselves(values) if shifted(p_values) else p_values
+
+
 def _check_scale(layer: str, block: Block, loadings: Loadings, scores: Floats) -> None:
     """Refuse a layer that the model cannot explain in most patients."""
-    if block.events is not None:
+    if block.events is not None or not len(block.rows):
         return
     seen = np.ones_like(block.residuals) if block.observed is None else block.observed
     counts = np.maximum(seen.sum(axis=1), 1)
@@ -109,7 +145,8 @@ def _check_scale(layer: str, block: Block, loadings: Loadings, scores: Floats) -
     if (shifted | (size > 0.95 * size_limit(counts))).mean() > 0.5:
         message = (
             f"Layer {layer} lies far from the data that the model learned. Check that "
-            "it has the same units, logarithm and normalisation."
+            "it has the same units, logarithm and normalisation. For another "
+            "platform, use ro.subtypes.transfer."
         )
         if len(counts) >= 5:
             raise InputError(message)
@@ -134,9 +171,33 @@ class SubtypeModel:
     loadings: Sequence[Loadings]
     mixture: Mixture
     axes: Sequence[Loadings] = ()  # the loadings of the fit's `latent` factors
+    ranges: Sequence[Resemblance | None] = ()  # a file of format 1 has none
 
-    def _encoded(self, cohort: Cohort, covariates: Covariates) -> dict[int, Block]:
-        """The layers that the new patients have, by their place in the model."""
+    @classmethod
+    def of(cls, views: Views, groups: FactorModel, axes: FactorModel) -> Self:
+        """Keep what the models of the groups and of the axes have learned."""
+        ranges = [
+            _learn_range(views, groups, each) for each in range(len(views.blocks))
+        ]
+        return cls(
+            views.encoders, groups.loadings, groups.mixture, axes.loadings, ranges
+        )
+
+    def _foreign(self, tables: dict[int, pd.DataFrame], patients: pd.Index) -> Flags:
+        """Who is unlike the cohort that the model learned from."""
+        p_values = np.full((len(patients), len(self.ranges)), np.nan)
+        for place, like in enumerate(self.ranges):
+            if like and place in tables:
+                rows = patients.get_indexer(tables[place].index)
+                p_values[rows, place] = _resemblance(
+                    like, self.encoders[place], tables[place]
+                )
+        return unlike(p_values)
+
+    def _encoded(
+        self, cohort: Cohort, covariates: Covariates
+    ) -> tuple[dict[int, Block], Flags]:
+        """The new patients' layers, by their place in the model; and who is foreign."""
         if not isinstance(cohort, Cohort):
             raise InputError(
                 "Give the new patients as a Cohort: ro.Cohort({name: table})."
@@ -155,47 +216,58 @@ class SubtypeModel:
         known = cohort.clinical.rename(columns=str).assign(
             **{str(name): each for name, each in given.items()}
         )
-        blocks = [_encode(self.encoders[place], cohort, known) for place in usable]
+        tables = {place: _matched(self.encoders[place], cohort) for place in usable}
+        blocks = [
+            _encode(self.encoders[place], table, cohort, known)
+            for place, table in tables.items()
+        ]
         unmeasured = cohort.patients.delete(
             np.concatenate([block.rows for block in blocks])
         )
         if len(unmeasured):
             _warn(f"No layer of the model was measured in {examples(unmeasured)}.")
-        encoded = dict(zip(usable, blocks, strict=True))
-        fit = _assign(encoded, self.loadings, self.mixture, cohort)
-        for place, block in encoded.items():
-            _check_scale(
-                self.encoders[place].layer, block, self.loadings[place], fit.scores
+        if (foreign := self._foreign(tables, cohort.patients)).any():
+            _warn(
+                "Unlike the cohort that the model learned from, so given no subtype: "
+                f"{examples(cohort.patients[foreign], 20)}. Check the tissue, and that "
+                "the units and platform are the same."
             )
-        return encoded
+        encoded = dict(zip(usable, blocks, strict=True))
+        scores = _assign(encoded, self.loadings, self.mixture, cohort).scores[~foreign]
+        for place, block in encoded.items():
+            layer = self.encoders[place].layer
+            _check_scale(layer, block.take(~foreign), self.loadings[place], scores)
+        return encoded, foreign
 
     def probabilities(
         self, cohort: Cohort, covariates: Covariates = None
     ) -> pd.DataFrame:
-        """Each patient's probability of each subtype.
+        """Each patient's probability of each subtype; NaN if unlike the cohort.
 
         Batch and covariates are looked up in the clinical table under the names that
         they had in the fit, unless `covariates` supplies them.
         """
-        blocks = self._encoded(cohort, covariates)
+        blocks, foreign = self._encoded(cohort, covariates)
         fit = _assign(blocks, self.loadings, self.mixture, cohort)
-        return probability_table(fit.probabilities, cohort.patients)
+        chances = np.where(foreign[:, None], np.nan, fit.probabilities)
+        return probability_table(chances, cohort.patients)
 
     def place(self, cohort: Cohort, covariates: Covariates = None) -> pd.DataFrame:
         """Each patient's score on each factor, as in the fit's `.latent`."""
         if not self.axes:
             raise InputError("This model was saved without its axes. Fit it again.")
         prior = one_population(len(self.axes[0].mean))
-        scores = _assign(
-            self._encoded(cohort, covariates), self.axes, prior, cohort
-        ).scores
+        blocks, foreign = self._encoded(cohort, covariates)
+        scores = _assign(blocks, self.axes, prior, cohort).scores
+        scores = np.where(foreign[:, None], np.nan, scores)
         return pd.DataFrame(scores, cohort.patients, factor_names(scores.shape[1]))
 
     def predict(
         self, cohort: Cohort, covariates: Covariates = None
     ) -> "pd.Series[int]":
-        """Each patient's most probable subtype."""
-        return self.probabilities(cohort, covariates).idxmax(axis=1).rename("subtype")
+        """Each patient's most probable subtype; NaN if unlike the cohort."""
+        chances = self.probabilities(cohort, covariates)
+        return chances.dropna().idxmax(axis=1).reindex(chances.index).rename("subtype")
 
     def save(self, path: str | Path) -> None:
         """Write the model to a file that `ro.subtypes.load` opens."""
@@ -217,6 +289,8 @@ class SubtypeModel:
             own |= loadings._asdict() | {"profile": encoder.normaliser.profile}
             for axes in self.axes[place : place + 1]:
                 own |= {f"axes.{name}": each for name, each in axes._asdict().items()}
+            for like in filter(None, self.ranges[place : place + 1]):
+                own |= like.arrays("range.")
             arrays |= {f"{place}.{name}": each for name, each in own.items()}
         save_model(path, "subtype", FORMAT_VERSION, {"layers": layers}, arrays)
 
@@ -253,4 +327,7 @@ def load_factor_model(path: str | Path) -> SubtypeModel:
             )
         )
     mixture = Mixture(*(arrays[name] for name in Mixture._fields))
-    return SubtypeModel(encoders, loadings(""), mixture, loadings("axes."))
+    ranges = [
+        Resemblance.saved(arrays, f"{each}.range.") for each in range(len(encoders))
+    ]
+    return SubtypeModel(encoders, loadings(""), mixture, loadings("axes."), ranges)

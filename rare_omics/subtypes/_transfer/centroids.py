@@ -4,15 +4,14 @@
 
 # %% auto #0
 __all__ = ['MOST_MARKERS', 'FACTORS', 'STRONGEST_FACTOR', 'PRIOR_DF', 'Centroids', 'shrinkage', 'learn', 'Evidence', 'evidence',
-           'misfit', 'cross_validate', 'fit_doubt', 'normal_scores', 'coherence', 'rescale']
+           'misfit', 'cross_validate', 'fit_doubt', 'coherence', 'rescale']
 
 # %% ../../../nbs/subtypes/transfer/centroids.ipynb #3d5cfb42
 from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import minimize_scalar
-from scipy.special import log_softmax, ndtri, softmax
-from scipy.stats import rankdata
+from scipy.special import log_softmax, softmax
 
 from ...core.arrays import Floats, Integers
 from ...core.components import principal_components
@@ -151,16 +150,6 @@ def fit_doubt(held_out: Evidence, labels: Integers) -> float:
     return float(np.exp(minimize_scalar(loss, bounds=(-7, 7), method="bounded").x))
 
 # %% ../../../nbs/subtypes/transfer/centroids.ipynb #aabd985c
-def normal_scores(values: Floats) -> Floats:
-    """Each column's ranks on a normal scale of variance 1; NaN if it is constant."""
-    ranks = rankdata(values, axis=0, nan_policy="omit")
-    seen = (~np.isnan(values)).sum(axis=0)
-    scores = ndtri((ranks - 0.5) / np.maximum(seen, 1))
-    scores -= np.nansum(scores, axis=0) / np.maximum(seen, 1)
-    spread = np.sqrt(np.nansum(scores**2, axis=0) / np.maximum(seen, 1))
-    return np.asarray(scores / np.where(spread > 1e-9, spread, np.nan))
-
-
 def coherence(scores: Floats, centres: Floats, draws: int, seed: int) -> Floats:
     """The patients' variance along the centroids; then that with random signs."""
     signs = np.random.default_rng(seed).choice([-1.0, 1.0], (draws + 1, len(centres.T)))

@@ -21,6 +21,13 @@ from ...core.storage import load_model, save_model
 from ...data.cohort import Cohort
 from ...data.genes import gene_symbols
 from ...data.normalise import Normaliser
+from rare_omics.data.resemblance import (
+    FEWEST_SAMPLES,
+    Resemblance,
+    normal_scores,
+    shifted,
+    unlike,
+)
 from ...data.resolve import choose_layer
 from ...pathways._inputs.expression import feature_genes
 from ...pathways._inputs.sets import gene_names
@@ -29,18 +36,23 @@ from . import centroids
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-FEWEST_TO_RESCALE = 10
 FEWEST_IN_BATCH = 5
-FORMAT = 2  # 2 added within_batches
+FORMAT = 2  # 2 added within_batches and the resemblance
 
 # %% auto #0
-__all__ = ['FEWEST_TO_RESCALE', 'FEWEST_IN_BATCH', 'FORMAT', 'as_cohort', 'without_batches', 'find_features', 'Assignment',
-           'Reading', 'assignment_table', 'unassigned_notes', 'Classifier', 'load_classifier']
+__all__ = ['FEWEST_IN_BATCH', 'FORMAT', 'as_cohort', 'without_batches', 'find_features', 'Assignment', 'Reading',
+           'assignment_table', 'unassigned_notes', 'Classifier', 'load_classifier']
 
 # %% ../../../nbs/subtypes/transfer/classifier.ipynb #c24387ce
-def as_cohort(data: Cohort | pd.DataFrame, layer: str | None) -> Cohort:
-    """Take a lone table for a cohort with one layer."""
-    return data if isinstance(data, Cohort) else Cohort({layer or "expression": data})
+def as_cohort(
+    data: Cohort | pd.DataFrame, layer: str | None, normals: bool = False
+) -> Cohort:
+    """Take a lone table for a cohort with one layer, with or without its `normals`."""
+    return (
+        data
+        if isinstance(data, Cohort)
+        else Cohort({layer or "expression": data}, keep_normals=normals)
+    )
 
 
 def without_batches(values: Floats, batch: pd.Series[Any] | None) -> Floats:
@@ -52,6 +64,15 @@ def without_batches(values: Floats, batch: pd.Series[Any] | None) -> Floats:
     return np.asarray(
         values - shifts * (np.bincount(codes)[codes, None] >= FEWEST_IN_BATCH)
     )
+
+
+def _on_its_scale(cohort: Cohort, layer: str, places: Integers) -> Floats:
+    """Some columns of a layer, normalised by itself; NaN where a place is -1."""
+    scale, raw = cohort.normaliser(layer), cohort.layers[layer].to_numpy()
+    # Ranks need no correction for drift.
+    scale = replace(scale, profile=np.atleast_2d(scale.profile)[0])
+    values = scale(raw[:, places].astype(float), scale.depth(raw))
+    return np.where(places >= 0, values, np.nan)
 
 
 def _symbols(genes: pd.Index) -> pd.Index:
@@ -134,8 +155,9 @@ class Reading(NamedTuple):
 
     loglik: Floats
     measured: Flags
-    strange: Flags
+    strange: Flags  # far from every centroid, where the resemblance cannot be judged
     shares: Floats  # of the subtypes, to be used as the prior
+    resemblance: Floats  # a p-value for each layer
 
 
 def assignment_table(
@@ -144,14 +166,15 @@ def assignment_table(
     """Decide who is assigned. Also returns the probabilities."""
     check_number("confidence", confidence, 0, 1, "[)")
     chances = softmax(reading.loglik + np.log(reading.shares), axis=1)
-    chances[~reading.measured] = np.nan
-    nearest = np.where(reading.measured, chances.argmax(axis=1), -1)
+    foreign = unlike(reading.resemblance)
+    chances[~reading.measured | foreign] = np.nan
+    nearest = np.where(reading.measured & ~foreign, chances.argmax(axis=1), -1)
     # Being of the commonest subtype by default is no finding about a patient.
     favoured = reading.loglik.argmax(axis=1) == nearest
     favoured &= np.ptp(reading.loglik, axis=1) > np.log(2)
     reasons = {
         "not measured": ~reading.measured,
-        "unlike any subtype": reading.strange,
+        "unlike any subtype": reading.strange | foreign,
         "doubtful": (chances.max(axis=1) < confidence) | ~favoured & (confidence > 0),
     }
     reason = np.select(list(reasons.values()), list(reasons), "")
@@ -190,6 +213,7 @@ class Classifier:
     doubt: float
     misfit: float  # of the median patient, in cross-validation
     within_batches: bool = False  # whether declared batches are centred first
+    resemblance: Resemblance | None = None  # a file of format 1 has none
 
     def __repr__(self) -> str:
         return f"A classifier of {examples(self.levels, 20)} from layer {self.layer}."
@@ -214,65 +238,82 @@ class Classifier:
         )
         return places
 
-    def _batch(self, cohort: Cohort, layer: str) -> pd.Series[Any] | None:
-        return cohort.batches(layer) if self.within_batches else None
+    def _batch(
+        self, cohort: Cohort, layer: str, rows: Any = slice(None)
+    ) -> pd.Series[Any] | None:
+        batch = cohort.batches(layer) if self.within_batches else None
+        return None if batch is None else batch.iloc[rows]
 
-    def _as_it_is(
-        self, raw: Floats, batch: pd.Series[Any] | None
-    ) -> tuple[Floats, Floats, bool]:
-        """Log likelihoods, relative misfit, and whether the scale is the training's."""
+    def _on_our_scale(self, raw: Floats) -> Floats:
         if self.normaliser.kind in ("counts", "abundance"):
             raw = np.maximum(raw, 0)
-        values = without_batches(
-            self.normaliser(raw, self.normaliser.depth(raw)), batch
-        )
+        return self.normaliser(raw, self.normaliser.depth(raw))
+
+    def _as_it_is(self, values: Floats, kept: Flags) -> tuple[Floats, Floats, bool]:
+        """Log likelihoods, relative misfit, and whether the scale is the training's."""
         scores = self.model.standardise(values)
         weighed = centroids.evidence(self.model, scores)
         misfit = centroids.misfit(self.model, scores, weighed.loglik) / self.misfit
         rest = (values - self.model.mean) / self.model.scale
         rest[:, self.model.markers] -= self.model.centres[weighed.loglik.argmax(axis=1)]
-        seen = (~np.isnan(rest)).sum(axis=0)
-        shifts = np.nansum(rest, axis=0)[seen > 0] / seen[seen > 0]
+        seen = (~np.isnan(rest[kept])).sum(axis=0)
+        shifts = np.nansum(rest[kept], axis=0)[seen > 0] / seen[seen > 0]
         chance = 1 / seen[seen > 0] + 1 / self.model.sizes.mean()
-        same = np.sum(shifts**2) < 2 * chance.sum() and 0.6 < np.median(misfit) < 1.6
+        same = (
+            np.sum(shifts**2) < 2 * chance.sum() and 0.6 < np.median(misfit[kept]) < 1.6
+        )
         return weighed.tempered(self.doubt), misfit, bool(same)
 
-    def ranked(self, cohort: Cohort, layer: str) -> Floats:
-        """Normal scores of the markers, for the patients of a layer."""
+    def ranked(self, cohort: Cohort, layer: str, rows: Any = slice(None)) -> Floats:
+        """Normal scores of the markers, among some `rows` of a layer."""
         places = self._columns(cohort, layer, [])[self.model.markers]
-        names = cohort.layers[layer].columns[np.maximum(places, 0)]
-        # Ranks need no correction for drift.
-        scale, table = cohort.normaliser(layer), cohort.layers[layer]
-        scale = replace(scale, profile=np.atleast_2d(scale.profile)[0])
-        values = scale(table[names].to_numpy(float), scale.depth(table.to_numpy()))
-        values = without_batches(values, self._batch(cohort, layer))
-        return centroids.normal_scores(np.where(places >= 0, values, np.nan))
+        values = _on_its_scale(cohort, layer, places)[rows]
+        return normal_scores(without_batches(values, self._batch(cohort, layer, rows)))
 
     def read(
         self, cohort: Cohort, layer: str, rescale: bool | None, notes: list[str]
     ) -> Reading:
         """Weigh one layer of a cohort."""
         table, places = cohort.layers[layer], self._columns(cohort, layer, notes)
+        if rescale and len(table) < FEWEST_SAMPLES:
+            raise InputError(f"Rescaling needs {FEWEST_SAMPLES} patients or more.")
         raw = np.where(places >= 0, table.to_numpy()[:, places], np.nan).astype(float)
-        loglik, misfit, same = self._as_it_is(raw, self._batch(cohort, layer))
-        shares, few = self.model.sizes, len(table) < FEWEST_TO_RESCALE
-        if rescale and few:
-            raise InputError(f"Rescaling needs {FEWEST_TO_RESCALE} patients or more.")
+        values, p_values = self._on_our_scale(raw), np.full(len(table), np.nan)
+        if (like := self.resemblance) is not None:
+            p_values = like.p_values(values[:, like.places])
+            if rescale or (rescale is None and shifted(p_values)):
+                own = _on_its_scale(cohort, layer, places[like.places])
+                p_values = like.among_themselves(own)
+                if not p_values.any():
+                    notes.append(
+                        f"Layer {layer}: neither its levels nor the correlations of "
+                        "its markers are those of the training cohort. It may be "
+                        "another tissue or disease."
+                    )
+        kept = ~unlike(p_values[:, None])
+        kept |= not kept.any()
+        values = without_batches(values, self._batch(cohort, layer))
+        loglik, misfit, same = self._as_it_is(values, kept)
+        shares, few = self.model.sizes, kept.sum() < FEWEST_SAMPLES
         if (not same and not few) if rescale is None else rescale:
-            ranked = self.ranked(cohort, layer)
-            loglik, shares = centroids.rescale(self.model, ranked, self.doubt)
+            ranked, loglik = self.ranked(cohort, layer, kept), 0 * loglik
+            loglik[kept], shares = centroids.rescale(self.model, ranked, self.doubt)
             misfit = np.zeros(len(table))
             notes.append(f"Layer {layer}: each feature was rescaled by its ranks.")
         else:
             notes.append(f"Layer {layer}: read on the scale of the training cohort.")
-            if few and (misfit > 3).any():
+            if len(table) < FEWEST_SAMPLES and (misfit > 3).any():
                 notes.append(
-                    f"Other platforms or units need {FEWEST_TO_RESCALE} patients."
+                    f"Other platforms or units need {FEWEST_SAMPLES} patients."
                 )
         rows = table.index.get_indexer(cohort.patients)
         has = (rows >= 0) & ~np.isnan(raw[:, self.model.markers]).all(axis=1)[rows]
         return Reading(
-            loglik[rows] * has[:, None], has, has & (misfit[rows] > 3), shares
+            loglik[rows] * has[:, None],
+            has,
+            has & (misfit[rows] > 3) & (like is None),
+            shares,
+            np.where(has, p_values[rows], np.nan)[:, None],
         )
 
     def assign(
@@ -282,6 +323,7 @@ class Classifier:
         *,
         confidence: float = 0.8,
         rescale: bool | None = None,
+        keep_normals: bool = False,
     ) -> Assignment:
         """Assign new patients, and say how surely.
 
@@ -290,8 +332,9 @@ class Classifier:
         - `confidence`: a patient whose best probability is lower stays unassigned.
         - `rescale`: whether the data are from another platform, or in other units.
           By default that is judged from the data.
+        - `keep_normals`: also read a table's barcodes of normal tissue, as in `Cohort`.
         """
-        cohort = as_cohort(data, layer)
+        cohort = as_cohort(data, layer, keep_normals)
         same_name = self.layer if self.layer in cohort.layers else None
         notes = [] if data is cohort else list(cohort.notes)
         layer = choose_layer(cohort, layer or same_name, "rna")
@@ -323,6 +366,7 @@ class Classifier:
             "dispersion": self.normaliser.dispersion,
         }
         arrays = self.model._asdict() | {"profile": self.normaliser.profile}
+        arrays |= self.resemblance.arrays("range.") if self.resemblance else {}
         save_model(path, "subtype classifier", FORMAT, settings, arrays)
 
 
@@ -333,8 +377,9 @@ def load_classifier(path: str | Path) -> Classifier:
         features=pd.Index(settings.pop("features")),
         genes=pd.Index(settings.pop("genes")),
         normaliser=Normaliser(
-            settings.pop("kind"), arrays.pop("profile"), settings.pop("dispersion")
+            settings.pop("kind"), arrays["profile"], settings.pop("dispersion")
         ),
-        model=centroids.Centroids(**arrays),
+        model=centroids.Centroids._make(map(arrays.get, centroids.Centroids._fields)),
+        resemblance=Resemblance.saved(arrays, "range."),
         **settings,
     )

@@ -6,38 +6,43 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from functools import partial
 from itertools import combinations
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy.linalg import block_diag
+from scipy.special import ndtr
 
-from ...core.arrays import Floats, Integers, blocks
+from ...core.arrays import Floats, Integers
 from ...core.components import principal_components
 from ...core.errors import counted, examples
-from ...core.resampling import monte_carlo_p, replicate
+from ...core.resampling import monte_carlo_p, spread
 from ...data.cohort import Cohort
+from ...data.resemblance import normal_scores
+from ...data.scales import DISCRETE
+from .._grouping.profiles import leave_one_out
 from . import centroids
+from .bimodality import SMALLEST_GROUP, bimodality
 from .classifier import Classifier
-from rare_omics.subtypes._verdict.gap_test import (
-    SMALLEST_GROUP,
-    gap_depths,
-    partition,
-    whiten,
-)
+from .transfer import Transfer
+
+MOST_PATIENTS = 500  # of each cohort, so that the cost stays linear
 
 
 class Reproduction(NamedTuple):
-    """The two tests, and the points that the second was made on."""
+    """The three tests, and the points that the last was made on."""
 
-    p_signature: float
+    p_markers: float
+    p_coherence: float
+    p_gaps: float
+    subtypes: pd.DataFrame
     pairs: pd.DataFrame
     coordinates: pd.DataFrame
     notes: list[str]
 
 # %% auto #0
-__all__ = ['Reproduction', 'unavoidable_gaps', 'gap_p_values', 'reproduce']
+__all__ = ['MOST_PATIENTS', 'Reproduction', 'learnt_p', 'subtype_scores', 'reproduce']
 
 # %% ../../../nbs/subtypes/transfer/reproduction.ipynb #dcb1468e
 def _best_layers(classifiers: Mapping[str, Classifier], has: pd.DataFrame) -> list[str]:
@@ -56,96 +61,116 @@ def _best_layers(classifiers: Mapping[str, Classifier], has: pd.DataFrame) -> li
     sets = [list(patterns.columns[row]) for row in patterns.to_numpy()]
     return max([*sets, *([layer] for layer in classifiers)], key=worth)
 
-
-def _without_batch(scores: Floats, batch: pd.Series[Any] | None) -> Floats:
-    table = pd.DataFrame(scores)
-    codes = np.zeros(len(table)) if batch is None else batch.factorize()[0]
-    return np.asarray(table - table.groupby(codes).transform("mean"))
-
-
-def unavoidable_gaps(points: Floats, labels: Integers, k: int) -> Floats:
-    """The deepest gap on the easiest route between each two groups, by data set."""
-    depths = gap_depths(whiten(points)[0], labels, k)
-    for via in range(k):
-        detour = np.maximum(depths[:, :, via, None], depths[:, None, via])
-        depths = np.minimum(depths, detour)
-    return depths
-
-
-def _flat_gaps(count: int, n: int, k: int, rng: np.random.Generator) -> Floats:
-    # Genes level off at a gradient's ends, so patients lie twice as thickly there.
-    points = whiten(np.sin(rng.uniform(-1, 1, (count, n, k - 1)) * np.pi / 3))[0]
-    return np.asarray(
-        unavoidable_gaps(points, partition(points, k, rng, 2), k).max(axis=(1, 2))
-    )
-
-
-def gap_p_values(
-    loglik: Floats, nearest: Integers, draws: int, seed: int, n_jobs: int | None
-) -> Floats:
-    """The p-value of each pair of subtypes; NaN where one has too few patients."""
-    n, k = loglik.shape
-    p = np.full((k, k), np.nan)
-    present = np.flatnonzero(np.bincount(nearest, minlength=k) >= SMALLEST_GROUP)
-    if len(present) < 2:
-        return p
-    scores = loglik[:, present] - loglik[:, present].mean(axis=1, keepdims=True)
-    members = nearest[:, None] == present
-    centres = members.T @ scores / members.sum(axis=0)[:, None]
-    # The few patients of other subtypes still count, as they may fill a gap.
-    closest = ((scores[:, None] - centres) ** 2).sum(axis=2).argmin(axis=1)
-    labels = np.where(members.any(axis=1), members.argmax(axis=1), closest)
-    depths = unavoidable_gaps(scores[None, :, 1:], labels[None], len(present))[0]
-    batch = next(blocks(draws, n, cells=2**14)).stop
-    task = partial(_flat_gaps, batch, n, len(present))
-    null = replicate(task, -(-draws // batch), random_state=seed, n_jobs=n_jobs)
-    null_draws = np.concatenate(null)[:draws, None, None]
-    p[np.ix_(present, present)] = monte_carlo_p(np.maximum(depths, -9), null_draws)
-    return p
-
 # %% ../../../nbs/subtypes/transfer/reproduction.ipynb #4ccbb297
+def learnt_p(learnt: Transfer) -> float:
+    """The p-value for labels that cannot be predicted from the layer."""
+    loglik = learnt.evidence.to_numpy()
+    scores = np.nan_to_num(normal_scores(loglik - loglik.mean(axis=1, keepdims=True)))
+    members = pd.get_dummies(learnt.predictions["label"], dtype=float).to_numpy()
+    variance = 2 * np.trace(scores.T @ scores @ np.cov(members.T))
+    return min(3 * float(ndtr(-(scores * members).sum() / (variance + 1e-9) ** 0.5)), 1)
+
+# %% ../../../nbs/subtypes/transfer/reproduction.ipynb #a876c198
+def subtype_scores(markers: list[Floats], labels: list[Integers], k: int) -> Floats:
+    """Subtypes by patients of the last cohort, each predicted from all the others."""
+    joined = np.vstack(markers)
+    cohorts = block_diag(*(np.ones((len(each), 1)) for each in markers))
+    predictor = leave_one_out(joined @ joined.T, cohorts)
+    scores = np.eye(k)[np.concatenate(labels)].T @ predictor
+    return np.asarray(scores[:, -len(labels[-1]) :])
+
+
+def _separation(
+    scores: Floats, nearest: pd.Series[Any], draws: int, seed: int, n_jobs: int | None
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The evidence by subtype and by pair; NaN where one has too few patients."""
+    levels, codes = nearest.cat.categories, nearest.cat.codes.to_numpy()
+    seen = np.flatnonzero(np.bincount(codes, minlength=len(levels)) >= SMALLEST_GROUP)
+    seen = seen[: len(seen) * (len(seen) > 1)]
+    subtypes = pd.DataFrame(np.nan, levels, ["bayes_factor", "p"])
+    pairs = list(combinations(range(len(levels)), 2))
+    names = pd.Index([f"{levels[a]} vs {levels[b]}" for a, b in pairs], name="pair")
+    if len(seen):
+        # Two subtypes have one line between them, and so one test.
+        tests = len(seen) if len(levels) > 2 else 1
+        factors, p_values = bimodality(scores[seen], draws * tests, seed)
+        subtypes.iloc[seen] = np.column_stack([factors, np.fmin(p_values * tests, 1)])
+
+    def between(pair: tuple[int, int]) -> Floats:
+        if not np.isin(pair, seen).all():
+            return np.full(2, np.nan)
+        line = (scores[pair[0]] - scores[pair[1]])[np.isin(codes, pair)]
+        return np.concatenate(bimodality(line[None], draws, seed))
+
+    found = spread(between, pairs, n_jobs=n_jobs)
+    return subtypes, pd.DataFrame(found, names, subtypes.columns)
+
+# %% ../../../nbs/subtypes/transfer/reproduction.ipynb #8aec6087
+def _sample(patients: pd.Index, seed: int) -> pd.Index:
+    drawn = np.random.default_rng(seed).permutation(len(patients))
+    return patients[np.sort(drawn[:MOST_PATIENTS])]
+
+
+def _markers(
+    classifier: Classifier, cohort: Cohort, layer: str, patients: pd.Index
+) -> Floats:
+    """The markers' normal scores; 0 where a patient lacks them."""
+    scores = classifier.ranked(cohort, layer)
+    if cohort.kinds[layer] in DISCRETE:  # or else one mutation would make two groups
+        jitter = np.random.default_rng(0).normal(0, 1e-6, scores.shape)
+        scores = normal_scores(scores + jitter)
+    ranked = pd.DataFrame(scores, cohort.layers[layer].index)
+    return ranked.reindex(patients).fillna(0).to_numpy()
+
+
 def reproduce(
-    classifiers: Mapping[str, Classifier],
+    learnt: Mapping[str, Transfer],
+    cohort: Cohort,
     external: Cohort,
     nearest: pd.Series[Any],
     draws: int,
     random_state: int,
     n_jobs: int | None,
 ) -> Reproduction:
-    """Test the signature and the gaps, given each patient's `nearest` subtype."""
+    """Make the tests, given each external patient's `nearest` subtype."""
+    classifiers = {layer: each.classifier for layer, each in learnt.items()}
     layers = _best_layers(classifiers, external.availability)
     counts = external.availability[layers].all(axis=1) & nearest.notna()
-    patients, levels = external.patients[counts], nearest.cat.categories
-    loglik, drawn = np.zeros((len(patients), len(levels))), np.zeros(draws + 1)
-    for seed, layer in enumerate(layers, random_state):
-        each, rows = classifiers[layer], external.layers[layer].index
-        batch = external.batches(layer)
-        scores = _without_batch(
-            each.ranked(external, layer)[rows.get_indexer(patients)],
-            None if batch is None else batch[patients],
-        )
-        loglik += centroids.evidence(each.model, scores).tempered(each.doubt)
-        drawn += centroids.coherence(scores, each.model.centres, draws, seed)
-    codes = nearest[patients].cat.codes.to_numpy(int)
-    p = gap_p_values(loglik, codes, draws, random_state, n_jobs)
-    pairs = {
-        f"{levels[a]} vs {levels[b]}": p[a, b]
-        for a, b in combinations(range(len(levels)), 2)
-    }
+    patients, k = (
+        _sample(external.patients[counts], random_state),
+        len(nearest.cat.categories),
+    )
     notes = [f"The test used {examples(layers, 20)}, in {len(patients)} patients."]
     if len(left := external.patients[~counts]):
         notes[0] += f" Not {counted(len(left), 'other')}: {examples(left, len(left))}."
-    if len(few := levels[np.bincount(codes, minlength=len(levels)) < SMALLEST_GROUP]):
-        notes.append(
-            f"Under {SMALLEST_GROUP} external patients are nearest to "
-            f"{examples(few, 20)}, too few to show a gap."
-        )
-    loglik -= loglik.mean(axis=0)
-    loglik -= loglik.mean(axis=1, keepdims=True)
-    scores = principal_components(loglik).padded(len(levels)).scores[:, :-1]
+    labels = pd.concat([learnt[layer].predictions["label"] for layer in layers])
+    labels = labels[~labels.index.duplicated()]
+    labels = labels[_sample(labels.index, random_state)]
+    p_markers = min(learnt_p(learnt[layer]) for layer in layers)
+    scores, p_coherence = np.zeros((k, len(patients))), 1.0
+    axes = scores.T
+    if len(patients) >= 2 * SMALLEST_GROUP:
+        ours, theirs, drawn = [], [], np.zeros(draws + 1)
+        for seed, layer in enumerate(layers, random_state):
+            each = classifiers[layer]
+            weights = np.sqrt((each.model.centres**2).mean(axis=0))
+            new = _markers(each, external, layer, patients)
+            drawn += centroids.coherence(new, each.model.centres, draws, seed)
+            ours.append(_markers(each, cohort, each.layer, labels.index) * weights)
+            theirs.append(new * weights)
+        codes = [each.cat.codes.to_numpy(int) for each in (labels, nearest[patients])]
+        scores = subtype_scores([np.hstack(ours), np.hstack(theirs)], codes, k)
+        axes = principal_components(scores.T - scores.mean(axis=1)).padded(k).scores
+        p_coherence = float(monte_carlo_p(drawn[0], drawn[1:]))
+    subtypes, pairs = _separation(
+        scores, nearest[patients], draws, random_state, n_jobs
+    )
     return Reproduction(
-        float(monte_carlo_p(drawn[0], drawn[1:])),
-        pd.Series(pairs, name="p").rename_axis("pair").to_frame(),
-        pd.DataFrame(scores, patients).rename(columns=lambda axis: axis + 1),
+        min(p_markers * len(layers), 1),
+        p_coherence,
+        float(np.fmin(subtypes["p"].min(), 1)),
+        subtypes,
+        pairs,
+        pd.DataFrame(axes[:, : k - 1], patients, range(1, k)),
         notes,
     )

@@ -23,7 +23,9 @@ from ...core.result import Result, format_p, software
 from ...data.cohort import Cohort
 from ...data.meanings import shared_layer
 from ...data.normalise import Normaliser
+from ...data.resemblance import Resemblance, columns_to_judge
 from ...data.resolve import choose_layer
+from ...data.scales import DISCRETE
 from ...pathways._inputs.expression import feature_genes
 from ...pathways._inputs.sets import gene_names
 from .._inputs.labels import read_labels, tick, two_or_more
@@ -56,11 +58,13 @@ class Transfer(Result):
       (`estimate`, with an interval), who were `assigned` at all, and the share
       `correct` of those assigned to it.
     - `predictions`: each patient's `label` and cross-validated assignment.
+    - `evidence`: each patient's cross-validated log likelihood of each subtype.
     - `p_value`: for doing better than chance, if `permutations` were asked for.
     """
 
     classifier: Classifier
     predictions: pd.DataFrame
+    evidence: pd.DataFrame
     p_value: float | None
 
     @property
@@ -222,11 +226,15 @@ def transfer(
     labels = in_layer(cohort, layer, labels, notes)
     labels = learnable(labels, f"patients with layer {layer}", notes)
     levels, codes = labels.cat.categories.tolist(), labels.cat.codes.to_numpy(int)
-    values, kept, normaliser = _training_values(cohort, layer, notes)
-    if (batch := cohort.batches(layer)) is not None:
-        values = without_batches(values, batch)
+    measured, kept, normaliser = _training_values(cohort, layer, notes)
+    batch, rows = cohort.batches(layer), table.index.get_indexer(labels.index)
+    if batch is not None:
         notes.append(f"Layer {layer}: each batch in {batch.name} was centred.")
-    values = values[table.index.get_indexer(labels.index)]
+    values = without_batches(measured, batch)[rows]
+    model, resemblance = centroids.learn(values, codes, len(levels)), None
+    if cohort.kinds[layer] not in DISCRETE:
+        places = columns_to_judge(np.arange(len(kept)), model.markers)
+        resemblance = Resemblance.learn(measured[:, places], places)[0]
 
     rng = np.random.default_rng(random_state)
     held_out, misfit = centroids.cross_validate(values, codes, len(levels), folds, rng)
@@ -236,16 +244,18 @@ def transfer(
         features=gene_names(table.columns[kept]),
         genes=feature_genes(cohort, layer)[kept],
         normaliser=normaliser,
-        model=centroids.learn(values, codes, len(levels)),
+        model=model,
         doubt=centroids.fit_doubt(held_out, codes),
         misfit=max(float(np.median(misfit)), 0.1),
         within_batches=batch is not None,
+        resemblance=resemblance,
     )
     reading = Reading(
         held_out.tempered(classifier.doubt),
         np.ones(len(codes), bool),
-        misfit > 3 * classifier.misfit,
-        classifier.model.sizes,
+        (misfit > 3 * classifier.misfit) & (resemblance is None),
+        model.sizes,
+        np.empty((len(codes), 0)),
     )
     predictions, _ = assignment_table(reading, levels, labels.index, confidence)
     predictions.insert(0, "label", labels)
@@ -258,6 +268,7 @@ def transfer(
         table=_by_subtype(predictions, held_out.loglik.argmax(axis=1) == codes),
         classifier=classifier,
         predictions=predictions,
+        evidence=pd.DataFrame(reading.loglik, labels.index, levels),
         p_value=p_value,
         notes=tuple(notes),
         methods=f"A classifier was trained on layer {layer} of {len(codes)} patients: "

@@ -6,7 +6,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -24,6 +24,7 @@ from ...core.result import format_p, software
 from ...data.cohort import Cohort
 from ...data.independence import independent
 from .._inputs.labels import read_labels
+from .bimodality import SMALLEST_GROUP
 from rare_omics.subtypes._transfer.classifier import (
     Assignment,
     Reading,
@@ -31,14 +32,16 @@ from rare_omics.subtypes._transfer.classifier import (
     assignment_table,
     unassigned_notes,
 )
-from .reproduction import reproduce
+from .reproduction import Reproduction, reproduce
 from .shared_features import learn_shared, pair_layers
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+MERGED = 1 / 7  # the Bayes factor under which two subtypes run into each other
+
 # %% auto #0
-__all__ = ['Validation', 'validate']
+__all__ = ['MERGED', 'Validation', 'validate']
 
 # %% ../../../nbs/subtypes/transfer/validate.ipynb #e3e7c233
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -46,14 +49,17 @@ class Validation(Assignment):
     """The external patients' subtypes in `table`, and whether the subtypes reproduce.
 
     - `verdict`: "reproduced"; "partly" if only some subtypes stand apart; "gradient" if
-      the signature is there without gaps; or "not reproduced".
-    - `p_value`: the larger of `p_signature` and `p_gaps`.
-    - `pairs`: the `p` of the gap between each two subtypes, allowing for all pairs.
-    - `by_subtype`, `by_layer`: shares in both cohorts; each layer's accuracy.
+      the signature is there without distinct groups; or "not reproduced".
+    - `p_value`: the larger of `p_signature`, for markers that predict the labels and
+      vary together externally, and `p_gaps`, for distinct groups.
+    - `pairs`: the `bayes_factor` and `p` for a gap between each two subtypes.
+    - `by_subtype`: the shares in both cohorts, and the same evidence against the rest.
+    - `by_layer`: each layer's accuracy in the first cohort.
     - `coordinates`: where the patients in the test lie on the subtypes' axes.
     """
 
     verdict: str
+    finding: str
     p_signature: float
     p_gaps: float
     pairs: pd.DataFrame
@@ -69,24 +75,13 @@ class Validation(Assignment):
 
     @property
     def summary(self) -> str:
-        p = format_p(self.p_value)
-        shown = self.pairs.index[self.pairs["p"] <= 0.05]
-        verdict = {
-            "reproduced": f"The subtypes reproduce in the external cohort ({p}).",
-            "partly": f"The subtypes partly reproduce in the external cohort ({p}): "
-            f"there are gaps only for {examples(shown, 10)}.",
-            "gradient": "The signature is active in the external cohort "
-            f"({format_p(self.p_signature)}), but no gaps between groups were shown "
-            f"({format_p(self.p_gaps)}): it may be a gradient there.",
-            "not reproduced": f"The subtypes were not found externally ({p}).",
-        }
-        return f"{verdict[self.verdict]} {super().summary}"
+        return f"{self.finding} {super().summary}"
 
     def _preview(self) -> pd.DataFrame:
         return self.by_subtype
 
     def plot(self, ax: Axes | None = None) -> Axes:
-        """Draw the external patients on the axes that the first cohort fixed."""
+        """Draw the external patients by their scores for the subtypes."""
         points, levels = self.coordinates, self.probabilities.columns
         codes = self.labels[points.index].cat.codes
         names = [*map(literal, levels), "unassigned"]
@@ -106,6 +101,42 @@ class Validation(Assignment):
         return ax
 
 # %% ../../../nbs/subtypes/transfer/validate.ipynb #a1852b5f
+def _verdict(test: Reproduction, table: pd.DataFrame) -> tuple[str, str]:
+    """The verdict, and the same in words."""
+    p_signature = max(test.p_markers, test.p_coherence)
+    p = format_p(max(p_signature, test.p_gaps))
+    foreign = (table["reason"] == "unlike any subtype").sum()
+    if p_signature > 0.05:
+        reason = "their markers do not vary together there"
+        if test.p_markers > 0.05:
+            reason = "the shared features do not predict them even in the first cohort"
+        elif foreign > len(table) / 2:
+            reason = f"{foreign} of its samples are unlike those of the first cohort"
+        return "not reproduced", (
+            f"The groups did not reproduce in the external cohort ({p}): {reason}."
+        )
+    if test.p_gaps > 0.05:
+        return "gradient", (
+            "The signature is active in the external cohort "
+            f"({format_p(p_signature)}), but its patients do not form distinct groups "
+            f"({format_p(test.p_gaps)}): the groups overlap there, or are a gradient."
+        )
+    absent = test.subtypes.index[test.subtypes["p"].isna()]
+    merged = test.pairs["bayes_factor"] < MERGED
+    partly = bool(merged.any()) or 2 * len(absent) >= len(test.subtypes)
+    text = f"The subtypes {'partly ' * partly}reproduce in the external cohort ({p})."
+    remarks = {
+        "These run into each other": test.pairs.index[merged],
+        "No gap was shown, or ruled out, for": test.pairs.index[
+            ~merged & (test.pairs["p"] > 0.05)
+        ],
+        f"Not tested, with under {SMALLEST_GROUP} patients there": absent,
+    }
+    for remark, names in remarks.items():
+        text += f" {remark}: {examples(names, 10)}." if len(names) else ""
+    return "partly" if partly else "reproduced", text
+
+# %% ../../../nbs/subtypes/transfer/validate.ipynb #f4d354da
 def validate(
     cohort: Cohort,
     labels: Any,
@@ -129,7 +160,6 @@ def validate(
     - `random_state`, `n_jobs`: the seed, and workers for the draws.
     """
     check_seed(random_state)
-    check_seed(random_state)
     check_count("draws", draws, 19, 100_000)
     notes: list[str] = []
     labels, external = read_labels(cohort, labels, notes), as_cohort(external, None)
@@ -141,31 +171,34 @@ def validate(
         )
     paired = pair_layers(cohort, external, layers)
     learnt = learn_shared(cohort, labels, external, paired, random_state, notes)
-    classifiers = {layer: each.classifier for layer, each in learnt.items()}
-    levels = next(iter(classifiers.values())).levels
+    for layer in learnt:  # or else the external batches could pass for the subtypes
+        centred = replace(learnt[layer].classifier, within_batches=True)
+        learnt[layer] = replace(learnt[layer], classifier=centred)
+    levels = centred.levels
     readings = [
-        each.read(external, name, None, notes) for name, each in classifiers.items()
+        each.classifier.read(external, name, None, notes)
+        for name, each in learnt.items()
     ]
-    loglik, measured, strange, shares = map(np.array, zip(*readings, strict=True))
+    loglik, measured, strange, shares, like = map(np.array, zip(*readings, strict=True))
     joint = Reading(
         (loglik * ~strange[..., None]).sum(axis=0),
         np.asarray(measured.any(axis=0)),
         (strange == measured).all(axis=0),
         (shares / shares.sum(axis=1, keepdims=True)).mean(axis=0),
+        like[..., 0].T,
     )
     table, chances = assignment_table(joint, levels, external.patients, confidence)
     test = reproduce(
-        classifiers, external, table["nearest"], draws, random_state, n_jobs
+        learnt, cohort, external, table["nearest"], draws, random_state, n_jobs
     )
     notes += [*unassigned_notes(table), *test.notes]
-    verdict = "not reproduced" if test.p_signature > 0.05 else "gradient"
-    if verdict == "gradient" and test.pairs["p"].min() <= 0.05:
-        verdict = "reproduced" if (test.pairs["p"] <= 0.05).all() else "partly"
+    verdict, finding = _verdict(test, table)
     by_subtype = {
         "share at first": labels.value_counts(normalize=True),
         "share here": table["subtype"].value_counts()
         / max(table["subtype"].count(), 1),
         "assigned": table["subtype"].value_counts(),
+        **test.subtypes.to_dict("series"),
     }
     by_layer = {
         layer: {"features": len(each.classifier.features), "accuracy": each.accuracy}
@@ -175,8 +208,9 @@ def validate(
         table=table,
         probabilities=chances,
         verdict=verdict,
-        p_signature=test.p_signature,
-        p_gaps=float(np.fmin(test.pairs["p"].min(), 1)),
+        finding=finding,
+        p_signature=max(test.p_markers, test.p_coherence),
+        p_gaps=test.p_gaps,
         pairs=test.pairs,
         by_subtype=pd.DataFrame(by_subtype).reindex(levels).rename_axis("subtype"),
         by_layer=pd.DataFrame.from_dict(by_layer, orient="index").rename_axis("layer"),
@@ -186,8 +220,9 @@ def validate(
         methods=f"The {len(external.patients)} patients of an external cohort were "
         "assigned by shrunken centroids, learnt from the features that both cohorts "
         f"measured ({examples(learnt, 20)}), if one subtype had a probability of "
-        f"{confidence:g} or more. Reproduction required both that the markers varied "
-        "together more than with random signs, and that the assigned groups had deeper "
-        f"gaps than k-means finds in a gradient that is twice as dense at its ends "
-        f"({draws:,} draws each). {software()}",
+        f"{confidence:g} or more. Reproduction required that the labels were predicted "
+        "in cross-validation, that the markers varied together externally more than "
+        "with random signs, and that a Bayes factor for two groups against a gradient, "
+        "on the leave-one-out ridge scores of some subtype, exceeded that of simulated "
+        f"gradients ({draws:,} draws each). {software()}",
     )

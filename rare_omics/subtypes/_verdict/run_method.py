@@ -107,9 +107,7 @@ def describe_partition(views: Views, found: Partition, test: Test) -> Subtypes:
         support=layer_support(model, views.names),
         latent=pd.DataFrame(_for_all(scores, measured, 0), patients, gradients.index),
         gradients=gradients,
-        model=SubtypeModel(
-            views.encoders, model.loadings, model.mixture, factors.loadings
-        ),
+        model=SubtypeModel.of(views, model, factors),
         details=found.details,
     )
 
