@@ -20,8 +20,8 @@ LEVEL = 0.02  # the p-value under which a sample is unlike the cohort
 MOST_FEATURES = 5000
 FEWEST_SAMPLES = 10
 LARGEST_EXCESS = 4.0  # of one feature, so that a few wild values decide nothing
-# Of the log excess. However uniform a cohort is, twice its usual excess is not foreign.
-LEAST_SPREAD = 0.3
+# Of the log excess. Nine real layers in ten have a wider spread than this.
+LEAST_SPREAD = 0.5
 MARKERS = 50
 MARKERS_KEPT = 200  # some may not be measured next time
 CONCORDANT = 0.4
@@ -124,7 +124,7 @@ class Resemblance(NamedTuple):
     def concordance(self, values: Floats) -> float:
         """How far the markers vary together as in the cohort; NaN if unknown."""
         pair = self.correlations, _correlations(values[:, : len(self.correlations)])
-        used = np.flatnonzero(~np.isnan(sum(pair).diagonal()))[:MARKERS]
+        used = np.flatnonzero(~np.isnan(np.add(*pair).diagonal()))[:MARKERS]
         if len(used) < 10:
             return np.nan
         first, second = np.triu_indices(len(used), 1)

@@ -147,8 +147,8 @@ def reproduce(
     labels = labels[~labels.index.duplicated()]
     labels = labels[_sample(labels.index, random_state)]
     p_markers = min(learnt_p(learnt[layer]) for layer in layers)
-    scores, p_coherence = np.zeros((k, len(patients))), 1.0
-    axes = scores.T
+    scores: Floats = np.zeros((k, len(patients)))
+    axes, p_coherence = scores.T, 1.0
     if len(patients) >= 2 * SMALLEST_GROUP:
         ours, theirs, drawn = [], [], np.zeros(draws + 1)
         for seed, layer in enumerate(layers, random_state):
