@@ -46,6 +46,7 @@ website:
             - data/cohort.qmd
             - data/roles_and_scales.qmd
             - data/normalise.qmd
+            - quality/check.qmd
             - datasets.qmd
             - simulate.qmd
             - fetch/xena.qmd

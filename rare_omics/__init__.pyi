@@ -8,6 +8,7 @@ from . import meta as meta
 from . import genetics as genetics
 from . import networks as networks
 from . import power as power
+from . import quality as quality
 from . import explore as explore
 from . import fetch as fetch
 from . import io as io

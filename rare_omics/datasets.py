@@ -6,6 +6,7 @@
 __all__ = ['BUNDLED', 'acc', 'leukaemia', 'lung_mutations', 'gene_sets', 'network']
 
 # %% ../nbs/datasets.ipynb #819e768f
+from functools import cache
 from importlib.resources import as_file, files
 
 import pandas as pd
@@ -115,3 +116,10 @@ def network() -> pd.DataFrame:
         "2023).",
     )
     return edges
+
+# %% ../nbs/datasets.ipynb #20d8f18e
+@cache
+def normal_tissues() -> pd.DataFrame:
+    """Tissues by genes, as log2(x + 1). The table is shared: do not edit it."""
+    path = BUNDLED / "tissue_medians" / "normals.tsv.bz2"
+    return pd.read_csv(str(path), sep="\t", index_col=0).T

@@ -44,6 +44,7 @@ def data(s):
         "Cohort.join": s.cohort.then(
             "join", other=Call(ro.Cohort, layers={"new": s.few})
         ),
+        "quality.check": Call(ro.quality.check, cohort=s.cohort),
         "Cohort.subset": s.cohort.then("subset", patients=s.groups == "a"),
         "Cohort.with_layer": s.cohort.then("with_layer", name="new", table=s.counts),
         "gene_symbols": Call(ro.io.gene_symbols, ids=symbols),

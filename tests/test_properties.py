@@ -35,6 +35,7 @@ BLANKS = {
         "crude_high",
         "p",
     },
+    "quality.check": {"patient", "partner"},  # not every finding has them
     "segregation": {"frequency", "phenocopy", "shape"},  # parameters that were fixed
     "simulate_families": {"carrier", "onset"},  # untested and healthy relatives
 }

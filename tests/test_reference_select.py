@@ -152,7 +152,8 @@ def test_the_robust_rule_rarely_drops_a_good_sample(size):
 
 
 def test_a_subgroup_is_kept():
-    quality = ro.reference.quality_control(NORMALS[:16])
+    assert len(ro.reference.quality_control(NORMALS[:16]).samples) == 16
+    quality = ro.reference.quality_control(NORMALS[:16], outliers="robust")
     assert len(quality.samples) == 16 and "subgroup" in quality.notes[0]
 
 

@@ -362,6 +362,7 @@ TABLE = [
         lambda d: ro.reference.signature(d.x[1::2], d.x[::2]),
         {rivals.EDGER_TWICE: 4},
     ),
+    Job("quality.check", on.COHORT, lambda d: ro.quality.check(d.cohort)),
     Job(
         "reference.quality_control",
         on.FEW_TISSUES,

@@ -15,6 +15,7 @@ from ..core.arrays import Floats
 from ..core.errors import InputError, check_choice, counted, examples
 from ..core.tables import check_unique, numeric_table
 from rare_omics.data.scales import (
+    DISCRETE,
     KINDS,
     all_whole,
     infer_kind,
@@ -58,6 +59,17 @@ def _check_values(table: pd.DataFrame, values: Floats, kind: str, name: str) -> 
         )
 
 # %% ../../nbs/data/layers.ipynb #fb5bb55c
+def _identical_rows(values: Floats, ids: pd.Index) -> list[pd.Index]:
+    """The sets of rows that are the same, and hold at least ten different values."""
+    # A few columns rule out nearly every row.
+    rows = np.arange(len(values))
+    for step in (values.shape[1] // 50 + 1, 1):
+        keys = pd.Series([row.tobytes() for row in values[rows, ::step]], rows, object)
+        rows = (keys := keys[keys.duplicated(keep=False)]).index.to_numpy()
+    same = keys.groupby(keys, sort=False).groups.values()
+    return [ids[each] for each in same if len(pd.unique(values[each[0]])) >= 10]
+
+# %% ../../nbs/data/layers.ipynb #e7839d0d
 def check_layer(
     table: pd.DataFrame, kind: str | None, name: str, notes: list[str]
 ) -> tuple[pd.DataFrame, str]:
@@ -109,6 +121,11 @@ def check_layer(
         )
     with suppress(ValueError):  # pandas 3 hands out its arrays as read-only
         values.flags.writeable = True
+    for same in () if kind in DISCRETE else _identical_rows(values, table.index):
+        notes.append(
+            f"{name}: {examples(same, len(same))} have exactly the same values. One "
+            "sample may have been entered twice: see ro.quality.check."
+        )
     return pd.DataFrame(
         values, index=table.index, columns=table.columns, copy=False
     ), kind

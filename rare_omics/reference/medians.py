@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from ..datasets import BUNDLED
+from ..datasets import BUNDLED, normal_tissues
 
 # %% ../../nbs/reference/medians.ipynb #10f7612a
 class Medians(NamedTuple):
@@ -27,9 +27,9 @@ def tissue_medians() -> Medians:
     Credit: the TCGA Research Network; the Human Protein Atlas, version 23 (Uhlén et
     al. 2015, Science 347:1260419). The tables are under CC BY-SA 3.0.
     """
-    tumors, normals, origins = (
+    tumors, origins = (
         pd.read_csv(str(BUNDLED / "tissue_medians" / name), sep="\t", index_col=0)
-        for name in ("tumors.tsv.bz2", "normals.tsv.bz2", "origins.tsv")
+        for name in ("tumors.tsv.bz2", "origins.tsv")
     )
     tissues = {str(name): text.split() for name, text in origins["tissues"].items()}
-    return Medians(tumors.T, normals.T, tissues)
+    return Medians(tumors.T, normal_tissues().copy(), tissues)

@@ -25,6 +25,8 @@ from ..core.result import Result, software
 from ..core.tables import align, numeric_table
 from ..data.cohort import Cohort
 from ..data.look_up import look_up
+from ..quality.profiles import robust_z
+from ..quality.tissue import ISOLATED, find_foreign
 from .levels import Levels, expression, own_levels
 
 if TYPE_CHECKING:
@@ -37,13 +39,6 @@ __all__ = ['RULES', 'outlier_scores', 'screen', 'screen_methods', 'Quality', 'qu
 RULES = ("auto", "z", "robust", None)
 
 
-def _robust_z(scores: Floats) -> Floats:
-    """Standardise by the median and its absolute deviation, along the first axis."""
-    deviations = scores - np.median(scores, axis=0)
-    spread = 1.4826 * np.median(np.abs(deviations), axis=0)
-    return np.asarray(deviations / np.maximum(spread, 1e-12))
-
-
 def outlier_scores(values: Floats, robust: bool) -> tuple[Floats, float]:
     """Standardised scores on the first principal component, and their cut-off."""
     centred = (values - values.mean(axis=0)).astype(float)
@@ -53,8 +48,8 @@ def outlier_scores(values: Floats, robust: bool) -> tuple[Floats, float]:
     if not robust:
         return scores / scores.std(ddof=1), 3.0
     rng = np.random.default_rng(0)
-    null = _robust_z(rng.normal(size=(len(scores), 200_000 // len(scores))))
-    return _robust_z(scores), float(np.quantile(np.abs(null), 1 - 0.0027))
+    null = robust_z(rng.normal(size=(len(scores), 200_000 // len(scores))))
+    return robust_z(scores), float(np.quantile(np.abs(null), 1 - 0.0027))
 
 # %% ../../nbs/reference/quality.ipynb #c2734c4c
 def _purities(levels: Levels, purity: Any, notes: list[str]) -> pd.Series:
@@ -75,6 +70,14 @@ def _purities(levels: Levels, purity: Any, notes: list[str]) -> pd.Series:
     return known
 
 
+def _scores(levels: Levels, genes: pd.Index, rule: str) -> tuple[Floats, float]:
+    values = levels.at(genes)
+    if rule != "auto" or len(values) < 4 or not np.ptp(values, axis=0).any():
+        return outlier_scores(values, rule == "robust")
+    found = find_foreign(pd.DataFrame(values, columns=genes), "", rna=True)
+    return ISOLATED * found.scores.to_numpy().clip(0), ISOLATED
+
+
 def screen(
     levels: Levels,
     genes: pd.Index,
@@ -93,16 +96,17 @@ def screen(
     table[["z", "cutoff"]] = np.nan
     if outliers is not None:
         pure = levels.only(table.index[~impure])
-        robust = outliers == "robust" or (outliers == "auto" and len(pure.rows) < 20)
-        scores, cutoff = outlier_scores(pure.at(pure.varying(genes, 5000)), robust)
+        scores, cutoff = _scores(pure, pure.varying(genes, 5000), outliers)
         table.loc[~impure, "z"], table["cutoff"] = scores, cutoff
     far = table["z"].abs() > table["cutoff"]
-    if far.sum() > max(1, table["z"].count() / 10):
+    if far.sum() > (most := max(1, table["z"].count() // 10)):
+        # Those that the default finds are unlike each other too, so the worst still go.
+        worst = table["z"].nlargest(most * (outliers == "auto")).index
+        kept, far = far & ~far.index.isin(worst), far & far.index.isin(worst)
         notes.append(
-            f"Kept {far.sum()} of the {levels.name} that stand apart, as they may be "
-            f"a subgroup: {examples(table.index[far], len(table))}."
+            f"Kept {kept.sum()} of the {levels.name} that stand apart, as they may be "
+            f"a subgroup: {examples(table.index[kept], len(table))}."
         )
-        far[:] = False
     table["flag"] = np.select([impure, far], ["low purity", "outlier"], "")
     for flag, rows in table[impure | far].groupby("flag"):
         notes.append(
@@ -115,13 +119,12 @@ def screen(
 def screen_methods(outliers: str | None, purity: Any, min_purity: float) -> str:
     """Describe the screening, for a methods paragraph."""
     text = "" if purity is None else f"Known purities had to exceed {min_purity:g}. "
-    if outliers is not None:
-        rule = {"auto": "|z| > 3, or a median-based rule below 20 samples"}
-        rule |= {"z": "|z| > 3", "robust": "a median-based rule"}
-        text += (
-            "Outliers on the first principal component were left out "
-            f"({rule[outliers]}). "
-        )
+    if outliers == "auto":
+        text += "Samples of foreign or normal tissue were left out, as judged by their "
+        text += "correlations with their neighbours and with normal tissues. "
+    elif outliers is not None:
+        rule = "|z| > 3" if outliers == "z" else "a median-based rule"
+        text += f"Outliers on the first principal component were left out ({rule}). "
     return text
 
 # %% ../../nbs/reference/quality.ipynb #5a92eafe
@@ -150,12 +153,12 @@ class Quality(Result):
                 range(len(table)), table["z"], 18, np.where(far, PALETTE[5], GREY)
             )
             for cutoff in table["cutoff"][np.isfinite(table["cutoff"])].unique():
-                for side in (-cutoff, cutoff):
+                for side in (cutoff, -cutoff)[: 1 + (table["z"].min() < 0)]:
                     ax.axhline(side, color="black", linestyle=":")
             for place in np.flatnonzero(far).tolist():
                 label = f"{literal(table.index[place])}  "
                 ax.text(place, table["z"].iloc[place], label, ha="right", va="center")
-            ax.set(xlabel="Samples", xticks=[], ylabel="z on the first component")
+            ax.set(xlabel="Samples", xticks=[], ylabel="Outlier score (z)")
         return ax
 
 # %% ../../nbs/reference/quality.ipynb #d3ccd86c
@@ -171,7 +174,8 @@ def quality_control(
 
     - `samples`: samples by genes, as counts, TPM or log2 values; or a Cohort.
     - `purity`: from 0 to 1, by sample ID, from any source.
-    - `outliers`: "z", "robust", "auto" (robust below 20 samples) or None.
+    - `outliers`: "auto" (foreign or normal tissue, as in `ro.quality.check`), "z" or
+      "robust" (on the first principal component), or None.
     """
     notes: list[str] = []
     if isinstance(samples, Cohort) or isinstance(purity, pd.Series):

@@ -271,6 +271,7 @@ def report(
     cohort = restricted(given, named)
     if isinstance(external, Cohort):
         external = restricted(external, described=False)
+    checked = sections.samples(cohort)
     fit = discover(cohort, random_state=random_state) if fit is None else fit
     shown = (fit.best_split or fit) if isinstance(fit, Subtypes) else None
     if shown is not None and not shown.labels.index.isin(cohort.patients).all():
@@ -315,9 +316,10 @@ def report(
     page = _verdict(fit, labels) | {"title": title, "notes": notes}
     page |= {
         "findings": _findings([batches, *on_groups]),
-        "outlook": _findings([prediction]),
+        "outlook": _findings([prediction, checked]),
     }
-    ordered = [sections.patients(analysis), batches, *on_groups[:-1], prediction, power]
+    ordered = [checked, sections.patients(analysis), batches, *on_groups[:-1]]
+    ordered += [prediction, power]
     arguments = {"cohort": cohort, "fit": fit, "title": title, "risk": risk}
     arguments |= options | {"built_from": built_from}
     return Report(page, [*ordered, on_groups[-1]], arguments, given)

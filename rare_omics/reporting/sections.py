@@ -18,6 +18,7 @@ from ..data.cohort import Cohort
 from ..data.columns import name_words
 from ..data.independence import once_each
 from ..data.meanings import shared_layer
+from ..quality import check
 from .parts import Part, Section, percent
 from ..subtypes._inputs.clinical_tests import count_test
 from ..subtypes._results.result import Subtypes
@@ -25,7 +26,7 @@ from ..subtypes._results.result import Subtypes
 DROPPED = re.compile(r"set aside|left out|dropped|not measured|skipped|ignored", re.I)
 
 # %% auto #0
-__all__ = ['DROPPED', 'Analysis', 'patients', 'batches', 'groups', 'assignments']
+__all__ = ['DROPPED', 'Analysis', 'samples', 'patients', 'batches', 'groups', 'assignments']
 
 # %% ../../nbs/reporting/sections.ipynb #84db7bf7
 @dataclass(frozen=True)
@@ -52,6 +53,31 @@ class Analysis:
         """The layers that have a part of this kind, or the reason for none."""
         planned = self.parts | self.skipped
         return [name for name in self.cohort.layers if f"{kind}: {name}" in planned]
+
+# %% ../../nbs/reporting/sections.ipynb #9676deff
+def samples(cohort: Cohort) -> Section:
+    """Swapped, duplicated, foreign and badly measured samples."""
+    section = Section("Sample check")
+    try:
+        found = check(cohort)
+    except InputError as error:
+        section.text(f"Not done. {error}")
+        return section
+    section.text(found.summary, "finding" if len(found.flagged) else "text")
+    if len(table := found.table):
+        section.text("Nobody was left out of the analyses below for these findings.")
+        shown = table[["patient", "layer", "problem", "evidence"]]
+        section.excerpt(table, "sample check", shown, "What to look at.")
+        for problem, advice in (
+            table[["problem", "advice"]].drop_duplicates().to_numpy()
+        ):
+            section.text(f"{problem.capitalize()}: {advice}")
+    caption = "Each dot is a sample. Those past the dotted line are flagged."
+    section.figure(found.plot(), "sample check", caption)
+    caption = "The checks that each layer allowed"
+    section.table(found.checks, "checks of samples", caption, folded=True)
+    section.cite(found)
+    return section
 
 # %% ../../nbs/reporting/sections.ipynb #4a8302ca
 def _flow(analysis: Analysis) -> pd.DataFrame:
