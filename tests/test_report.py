@@ -137,7 +137,10 @@ def test_a_report_from_labels_with_an_external_cohort(tmp_path, monkeypatch):
         "The subtypes reproduce" in made.html and "Tested in the external" in made.html
     )
     assert list(made.tables["flow_of_patients"]["dropped"]) == [0, 3, 0, 0]
-    assert made.tables["03_batch_effects"]["p"].item() < 0.05
+    assert (
+        next(t for n, t in made.tables.items() if "batch_effects" in n)["p"].item()
+        < 0.05
+    )
     assert reproduce(made.export(tmp_path), monkeypatch)["same"]
     with pytest.raises(ro.InputError, match="not an empty folder"):
         made.export(tmp_path)
