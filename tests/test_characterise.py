@@ -95,7 +95,7 @@ def test_saved_classifiers_open(study, reference, tmp_path):
 def test_prognosis_matches_lifelines():
     from lifelines import CoxPHFitter
 
-    from rare_omics.survival.cox_fitting import bartlett_factor
+    from rare_omics.survival.fitting import bartlett_factor
 
     cohort, labels, _ = ro.simulate.cohort(300, 3, layers={"x": Layer(features=2)})
     fit = ro.subtypes.prognosis(cohort, labels, ["age"])

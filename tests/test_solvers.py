@@ -11,7 +11,8 @@ from rare_omics.risk.outcomes import Outcome
 from rare_omics.risk.solver import Solver
 from rare_omics.subtypes._factor_model import likelihoods
 from rare_omics.subtypes._inputs.preparation import _regress
-from rare_omics.survival.cox_solver import CoxModels, RiskSets, maximise
+from rare_omics.survival.cox_solver import CoxModels, RiskSets
+from rare_omics.survival.newton import maximise
 
 seeds, N = st.integers(0, 2**32 - 1), 120
 

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 # %% auto #0
-__all__ = ['Result', 'display_html', 'software', 'joined_methods', 'format_p', 'ratio_columns']
+__all__ = ['Result', 'display_html', 'software', 'joined_methods', 'with_ratio', 'format_p', 'ratio_columns']
 
 # %% ../../nbs/core/result.ipynb #29acc9ff
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -91,11 +91,21 @@ def joined_methods(paragraphs: Iterable[str]) -> str:
     )
 
 
+def with_ratio(table: pd.DataFrame, name: str) -> pd.DataFrame:
+    """Put a ratio and its own limits after its logarithm's `estimate` and interval."""
+    with np.errstate(over="ignore"):
+        ratios = np.exp(table[["estimate", "ci_low", "ci_high"]].to_numpy(dtype=float))
+    table, place = table.copy(), list(table).index("ci_high") + 1
+    for offset, suffix in enumerate(("", "_low", "_high")):
+        table.insert(place + offset, name + suffix, ratios[:, offset])
+    return table
+
+
 def format_p(p: float) -> str:
     """Write a p-value for a sentence: "p = 0.032"."""
     return f"p = {p:.2g}" if p >= 1e-4 else f"p = {p:.1e}"
 
-# %% ../../nbs/core/result.ipynb #ecee73f6
+# %% ../../nbs/core/result.ipynb #09baa39a
 def ratio_columns(name: str, table: pd.DataFrame) -> dict[str, pd.Series]:
     """The columns `name`, `name_low` and `name_high`, from a table's logarithms."""
     logs = {name: "estimate", f"{name}_low": "ci_low", f"{name}_high": "ci_high"}

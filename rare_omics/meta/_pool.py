@@ -15,9 +15,9 @@ from scipy import special
 
 from ..core.arrays import Floats, blocks
 from ..core.errors import InputError, check_choice, counted, examples
+from ..core.forest import forest
 from ..core.multiple_testing import fdr
 from ..core.result import Result, format_p, software
-from .forest import forest
 from rare_omics.meta.heterogeneity import (
     Studies,
     dersimonian_laird,

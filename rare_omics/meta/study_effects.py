@@ -20,7 +20,7 @@ from ..differential.linear import Model, fit_linear
 from ..differential.moderation import moderate, moderated_tests
 from .effects import hedges_factor, log_odds
 from ..survival import cox_scan
-from ..survival.cox_fitting import doubled_tail
+from ..survival.fitting import doubled_tail
 
 # %% ../../nbs/meta/study_effects.ipynb #ca7512ff
 class Study(NamedTuple):

@@ -5,102 +5,81 @@
 # %% ../../nbs/survival/cox_scan.ipynb #807b130a
 from __future__ import annotations
 
-import warnings
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import special
 
-from ..core.arrays import Floats
-from ..core.axes import ratio_axis
-from ..core.coding import design_matrix
-from rare_omics.core.errors import (
-    ConvergenceWarning,
-    InputError,
-    check_choice,
-    counted,
-    examples,
-)
-from ..core.figures import GREY, PALETTE, literal, panel
+from ..core.errors import InputError, check_choice, counted, examples
 from ..core.labels import code_labels
-from ..core.multiple_testing import fdr
-from ..core.result import Result, format_p, software
+from ..core.result import software
 from ..data.cohort import Cohort
 from ..data.look_up import check_order, look_up_survival
-from ..data.resolve import Inputs, resolve
-from ..power import detectable_note
-from .cox_fitting import FEW_CARRIERS, bartlett_factor, fit_features
-from .cox_solver import RiskSets
+from ..data.resolve import Inputs
+from .cox_solver import CoxModels, RiskSets
+from .fitting import Scan, bartlett_factor, fit_features, rescale
+from .newton import NO_INFORMATION, maximise
+from .scans import RatioScan, ScanModel, resolve_scan, tabulate_scan
 
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-
-_MOST_COVARIATES = 50
-_NOTES = {
-    "separated": "Firth's estimate and profile interval, as the usual one is infinite",
-    "uninformative": "no estimate: constant among those at risk, determined by the "
-    "covariates, or never measured in a patient with an event",
-    "not converged": "no estimate, as the fit did not converge",
+_TESTS = {
+    "auto": "likelihood-ratio tests with an empirical Bartlett correction",
+    "wald": "Wald tests",
+    "likelihood_ratio": "likelihood-ratio tests",
+    "score": "score tests",
 }
 
 # %% auto #0
 __all__ = ['CoxScan', 'cox_scan']
 
-# %% ../../nbs/survival/cox_scan.ipynb #cbdcaff5
-def _test(fit: dict[str, Any], test: str, covariates: int) -> tuple[Floats, Floats]:
-    """Each feature's signed z statistic and p-value."""
-    if test == "wald":
-        square = np.where(
-            fit["separated"], fit["deviance"], (fit["estimate"] / fit["se"]) ** 2
-        )
-    else:
-        square = fit["score" if test == "score" else "deviance"]
-    if test == "auto":
-        events, patients = np.maximum([fit["events"], fit["n"]], 1)
-        square = square / bartlett_factor(events, patients, covariates)
-    z = np.sign(fit["estimate"]) * np.sqrt(np.maximum(square, 0))
-    p = 2 * special.ndtr(-np.abs(z))
-    if test == "auto":
-        sparse = ~np.isnan(fit["p_sparse"] + z)
-        p[sparse] = fit["p_sparse"][sparse]
-        z[sparse] = np.copysign(special.ndtri(p[sparse] / 2), z[sparse])
-    return z, p
-
-# %% ../../nbs/survival/cox_scan.ipynb #2d8c481c
+# %% ../../nbs/survival/cox_scan.ipynb #d9116fdf
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class CoxScan(Result):
+class CoxScan(RatioScan):
     """One row per feature. `estimate` and its interval are log hazard ratios."""
 
-    @property
-    def summary(self) -> str:
-        p, found = self.table["p"].dropna(), (self.table["q"] < 0.05).sum()
-        if p.empty:
-            return "No feature could be tested; see the notes."
-        return (
-            f"Associated with survival at a 5% false discovery rate: {found:,} of "
-            f"{counted(len(p), 'feature')}. The strongest evidence is for {p.idxmin()} "
-            f"(hazard ratio {self.table.nsmallest(1, 'p')['hazard_ratio'].item():.3g}, "
-            f"{format_p(p.min())})."
+
+def _prepare(
+    found: Inputs, model: ScanModel, ties: str, corrected: bool, notes: list[str]
+) -> Scan:
+    """Fit the covariates alone, which is where every feature starts."""
+    time, event = found.outcome.to_numpy().T
+    if not event.sum():
+        raise InputError("No patient has an event, so survival cannot be compared.")
+    model.check(int(event.sum()))
+    strata = None if found.batch is None else code_labels(found.batch)[0]
+    covariates = model.covariates.to_numpy(dtype=float, copy=True)
+    risk, nothing = RiskSets(time, event, strata, ties), np.zeros((len(time), 1))
+    alone = CoxModels(risk, nothing, covariates, rescale(covariates)[0])
+    null, converged = maximise(alone, alone.at(alone.origin()), held=1)
+    if not converged.all():
+        raise InputError(
+            "The covariates alone predict the order of events perfectly. Use fewer."
         )
+    if (vague := null.variances[0, 1:] > NO_INFORMATION).any():
+        notes.append(
+            f"Covariates {examples(model.covariates.columns[vague])} have no finite "
+            "estimate: a level has no events, or matches a stratum. The features' "
+            "estimates are still valid."
+        )
+    tested = len(model.tested)
+    inflation = partial(bartlett_factor, covariates=model.others + (tested - 1) / 2)
+    settings = model.modifiers, tested, inflation if corrected else None
+    return Scan(alone, null.beta[0, 1:], event == 1, *settings)
 
-    def plot(self, ax: Axes | None = None, top: int = 15) -> Axes:
-        """Draw the hazard ratios and intervals of the `top` features by p-value."""
-        rows = self.table.dropna(subset="p").nsmallest(top, "p")
-        with panel(ax, size=(5.5, 1.2 + 0.22 * len(rows))) as ax:
-            shades = np.where(rows["q"] < 0.05, PALETTE[0], GREY).tolist()
-            limits = np.exp(rows[["ci_low", "ci_high"]].clip(-30, 30).to_numpy().T)
-            ax.hlines(range(len(rows)), *limits, color=shades)
-            ax.scatter(rows["hazard_ratio"], range(len(rows)), color=shades, zorder=3)
-            ax.axvline(1, color="black", linewidth=0.8)
-            ax.set_yticks(range(len(rows)), map(literal, rows.index))
-            ax.set(xlabel="Hazard ratio and 95% interval (blue: q < 0.05)")
-            ax.invert_yaxis()
-            ratio_axis(ax)
-        return ax
 
-# %% ../../nbs/survival/cox_scan.ipynb #1f1c8ace
+def _textbook(fit: dict[str, Any], test: str, df: int) -> dict[str, Any]:
+    square = np.maximum(fit["score" if test == "score" else "deviance"], 0)
+    if test == "wald":
+        if df > 1:
+            raise InputError('test="wald" is for a term with one coefficient.')
+        square = np.where(fit["separated"], square, (fit["estimate"] / fit["se"]) ** 2)
+    root = np.copysign(np.sqrt(square), fit["direction"])
+    return {"statistic": root if df == 1 else square, "p": special.chdtrc(df, square)}
+
+# %% ../../nbs/survival/cox_scan.ipynb #ef79143b
 def cox_scan(
     x: Cohort | pd.DataFrame | pd.Series[Any],
     time: Any = None,
@@ -109,6 +88,9 @@ def cox_scan(
     strata: Any = None,
     *,
     layer: str | None = None,
+    formula: str | None = None,
+    term: str | None = None,
+    reference: Mapping[str, Any] | None = None,
     ties: str = "efron",
     test: str = "auto",
     standardise: bool = False,
@@ -122,106 +104,57 @@ def cox_scan(
       default to its survival, and `time` alone may name another endpoint.
     - `covariates`: numbers or categories to adjust for, or a Cohort's columns by name.
     - `strata`: one or more columns of labels, each group with its own baseline.
+    - `formula`: a model such as `"feature * arm + age"`, over the clinical columns and
+      those of `covariates`. Its last term with `feature` is tested, or else `term`.
+    - `reference`: the level that a category of the formula is compared with, by column.
     - `ties`: "efron" or "breslow".
     - `test`: "auto" holds its level with few events or carriers. "wald",
-      "likelihood_ratio" and "score" are the textbook tests.
+      "likelihood_ratio" and "score" are the textbook tests, with Wald intervals.
     - `standardise`: give hazard ratios per standard deviation, not per unit.
     - `check_scale`: normalise a wide table of counts or other unlogged values, as a
       Cohort would. False takes any values as given.
 
-    `.table` has `estimate`, `se`, `ci_low`, `ci_high`, `hazard_ratio`, `statistic`
-    (a signed z), `p`, `q`, `n`, `events`, `sparse` (few carriers) and `flag`.
+    `.table` has the logarithms `estimate`, `se`, `ci_low` and `ci_high`; `hazard_ratio`
+    with `hazard_ratio_low` and `hazard_ratio_high`; `statistic` (a signed z), `p`, `q`,
+    `n`, `events`, `sparse` (under 20 carriers) and `flag`. A term with several
+    coefficients has an `estimate[...]` for each, and a chi-square `statistic`.
     """
     check_choice("ties", ties, ("efron", "breslow"))
-    check_choice("test", test, ("auto", "wald", "likelihood_ratio", "score"))
+    check_choice("test", test, _TESTS)
     notes: list[str] = []
     x = x.to_frame() if isinstance(x, pd.Series) else x
     check_order(x, time=time, event=event, covariates=covariates, strata=strata)
-    found = resolve(
+    found, model = resolve_scan(
         x,
+        covariates,
+        formula,
+        term,
+        reference,
         notes,
         layer=layer,
         outcome=look_up_survival(x, time, event, notes),
-        covariates=covariates,
         batch=strata,
         scale="normalise" if check_scale else "raw",
         names=("x", "survival", "strata"),
     )
-    x, (risk, design) = found.x, _prepare(found, ties, notes)
-    fit = fit_features(x.to_numpy(), risk, design, notes)
-    if standardise:
-        spread = x.std().to_numpy()
-        for name in ("estimate", "se", "ci_low", "ci_high"):
-            fit[name] *= spread
-    table = _tabulate(fit, *_test(fit, test, design.shape[1]), x, notes)
-    tested = {
-        "auto": "likelihood-ratio tests with an empirical Bartlett correction or, for "
-        f"features with under {FEW_CARRIERS} carriers, from the distribution of the "
-        "number of carrier events given the risk sets",
-    }.get(test, f"{test.replace('_', '-').capitalize()} tests")
+    scan = _prepare(found, model, ties, test == "auto", notes)
+    fit = fit_features(found.x.to_numpy(), scan)
+    if test != "auto":
+        fit |= _textbook(fit, test, scan.tested)
+    table = tabulate_scan(fit, found.x, model, "hazard ratio", standardise, notes)
     methods = (
         f"A Cox model with {ties.capitalize()}'s rule for ties was fitted to each "
-        f"feature ({counted(len(x), 'patient')}, {counted(len(risk.deaths), 'event')}; "
-        f"covariates: {examples(design, 50) or 'none'}; "
-        f"{'unstratified' if found.batch is None else 'stratified'}). "
-        "Hazard ratios are per "
-        f"{'standard deviation' if standardise else 'unit'}. P-values are from "
-        f"{tested}, adjusted after Benjamini and Hochberg (1995). Infinite "
-        "estimates were replaced by Firth's (Heinze and Schemper 2001). "
-        f"{software()}"
+        f"feature ({counted(len(found.x), 'patient')}, "
+        f"{counted(scan.events.sum(), 'event')}; {model.wording}; "
+        f"{'unstratified' if found.batch is None else 'stratified'}). Hazard ratios "
+        f"are per {'standard deviation' if standardise else 'unit'}. P-values are from "
+        f"{_TESTS[test]}, adjusted after Benjamini and Hochberg (1995). Infinite "
+        f"estimates were replaced by Firth's (Heinze and Schemper 2001). {software()}"
     )
-    return CoxScan(table=table, notes=tuple(notes), methods=methods)
-
-# %% ../../nbs/survival/cox_scan.ipynb #98e1fbd2
-def _prepare(
-    found: Inputs, ties: str, notes: list[str]
-) -> tuple[RiskSets, pd.DataFrame]:
-    survival = found.outcome
-    if not survival["event"].sum():
-        raise InputError("No patient has an event, so survival cannot be compared.")
-    design = design_matrix(found.covariates, notes)
-    events, terms = int(survival["event"].sum()), design.shape[1]
-    if terms > min(_MOST_COVARIATES, events - 1):
-        raise InputError(
-            f"The model has {counted(terms, 'covariate term')} for "
-            f"{counted(events, 'event')}. "
-            f"Use fewer terms than events, and at most {_MOST_COVARIATES}."
-        )
-    strata = None if found.batch is None else code_labels(found.batch)[0]
-    times, died = survival.to_numpy().T
-    return RiskSets(times, died, strata, ties), design
-
-
-def _tabulate(
-    fit: dict[str, Any], z: Floats, p: Floats, x: pd.DataFrame, notes: list[str]
-) -> pd.DataFrame:
-    names = ("estimate", "se", "ci_low", "ci_high")
-    table = pd.DataFrame({name: fit[name] for name in names}, index=x.columns)
-    table = table.assign(
-        hazard_ratio=np.exp(np.minimum(fit["estimate"], 700)),
-        statistic=z,
-        p=p,
-        q=fdr(p),
-        n=fit["n"],
-        events=fit["events"],
-        sparse=~np.isnan(fit["p_sparse"]),
-        flag="",
+    return CoxScan(
+        table=table,
+        notes=tuple(notes),
+        methods=methods,
+        ratio="hazard ratio",
+        finding=model.finding("survival"),
     )
-    fit["not converged"] = fit["separated"] & np.isnan(z)
-    for flag in _NOTES:
-        table.loc[fit[flag], "flag"] = flag
-    for flag, treatment in _NOTES.items():
-        if len(which := table.index[table["flag"] == flag]):
-            notes.append(
-                f"{counted(len(which), 'feature')} ({examples(which)}): {treatment}."
-            )
-            if flag == "not converged":
-                warnings.warn(notes[-1], ConvergenceWarning, stacklevel=3)
-    if gaps := int((fit["n"] < len(x)).sum()):
-        notes.append(
-            f"Gaps in {counted(gaps, 'feature')}: column n counts the patients used."
-        )
-    notes += detectable_note(
-        table["q"], table["se"], "a hazard ratio", exponentiate=True
-    )
-    return table

@@ -5,24 +5,20 @@
 # %% ../../nbs/survival/cox_solver.ipynb #037f696d
 from __future__ import annotations
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from ..core.arrays import Flags, Floats, Integers
+from .newton import RIDGE, Models, Point, invert
 
 # %% auto #0
-__all__ = ['RiskSets', 'invert', 'Point', 'CoxModels', 'maximise', 'profile_limits']
+__all__ = ['RiskSets', 'CoxModels']
 
 # %% ../../nbs/survival/cox_solver.ipynb #f4f86903
-def _membership(rows: Integers, columns: Integers, shape: tuple[int, int]) -> Any:
-    return csr_array((np.ones(len(rows)), (rows, columns)), shape=shape)
-
-
 def _accumulate(rows: Floats) -> None:
     """Replace `rows` by their running sums."""
     if rows.shape[1] < 200:
@@ -37,6 +33,7 @@ class RiskSets:
 
     - `strata`: whole-number codes; each stratum has its own baseline hazard.
     - `ties`: "efron" or "breslow".
+    - `entry`: a patient is at risk only after this time.
     """
 
     def __init__(
@@ -45,26 +42,31 @@ class RiskSets:
         event: Floats | Flags,
         strata: Integers | None = None,
         ties: str = "efron",
+        entry: Floats | None = None,
     ) -> None:
         n = len(time)
         stratum = np.zeros(n, dtype=int) if strata is None else strata.astype(int)
-        key = stratum * n + np.unique(-time, return_inverse=True)[1]
-        deaths = np.flatnonzero(event)
-        self.deaths = deaths = deaths[np.argsort(key[deaths], kind="stable")]
-        entry = np.searchsorted(key[deaths], key)
+        ends = np.array([time] if entry is None else [time, entry])
+        ranks = np.unique(-ends, return_inverse=True)[1].reshape(ends.shape)
+        keys, deaths = stratum * ends.size + ranks, np.flatnonzero(event)
+        self.deaths = deaths = deaths[np.argsort(keys[0, deaths], kind="stable")]
+        places = np.searchsorted(keys[0, deaths], keys)
         # Someone censored before the first death of their stratum is in no risk set.
-        joins = np.flatnonzero(np.append(stratum[deaths], -1)[entry] == stratum)
-        self._joining = _membership(entry[joins], joins, (len(deaths), n))
+        leaves, who = np.nonzero(np.append(stratum[deaths], -1)[places] == stratum)
+        self._joining = csr_array(
+            (1.0 - 2 * leaves, (places[leaves, who], who)), shape=(len(deaths), n)
+        )
         self._joined = self._joining.T.tocsr()
         edges = np.flatnonzero(np.diff(stratum[deaths], prepend=-1, append=-1))
         self._strata = [slice(*ends) for ends in pairwise(edges)]
-        first = entry[deaths]
+        first = np.searchsorted(keys[0, deaths], keys[0, deaths])
         self._tied = np.flatnonzero((np.bincount(first)[first] > 1) & (ties == "efron"))
         _, self._tie_start, self._tie = np.unique(
             first[self._tied], return_index=True, return_inverse=True
         )
         shape = (len(self._tie_start), len(self._tied))
-        self._ties = _membership(self._tie, np.arange(len(self._tied)), shape)
+        members = (self._tie, np.arange(len(self._tied)))
+        self._ties = csr_array((np.ones(len(self._tied)), members), shape=shape)
 
     def shares(self, present: Flags) -> Floats:
         """Efron's share for each tied death, counting only the `present` patients."""
@@ -75,6 +77,14 @@ class RiskSets:
 
     def _tie_totals(self, values: Floats) -> Any:
         return (self._ties @ values)[self._tie]
+
+    def tie_means(self, values: Floats) -> Floats:
+        """Average `values` (deaths by models) over deaths that Efron's rule shares."""
+        means = values.copy()
+        if len(self._tied):
+            sizes = self._tie_totals(np.ones((len(self._tied), 1)))
+            means[self._tied] = self._tie_totals(values[self._tied]) / sizes
+        return means
 
     def totals(self, values: Floats, shares: Floats | None = None) -> Floats:
         """Sum `values` (patients by models) over each death's risk set."""
@@ -100,9 +110,6 @@ class RiskSets:
         return sums
 
 # %% ../../nbs/survival/cox_solver.ipynb #33442cb2
-_RIDGE = 1e-12  # keeps a covariate with no information from stopping the others
-
-
 def _dot(left: Floats, right: Floats) -> Any:
     return np.einsum("ij,ij->j", left, right)
 
@@ -113,61 +120,21 @@ def _combine(columns: list[Floats], coefficients: Floats) -> Floats:
         total += columns[index] * coefficients[:, index]
     return total
 
-
-def invert(information: Floats) -> Floats:
-    """Invert a stack of information matrices."""
-    steady = information + _RIDGE * np.eye(information.shape[-1])
-    return 1 / steady if information.shape[-1] == 1 else np.linalg.inv(steady)
-
-
-class Point(NamedTuple):
-    """Each model's coefficients (the feature's first), and its likelihood there."""
-
-    beta: Floats
-    loglik: Floats
-    score: Floats
-    information: Floats
-
-    def take(self, chosen: Integers | Flags) -> Point:
-        """Copy the `chosen` models."""
-        return Point(*(field[chosen] for field in self))
-
-    def put(self, chosen: Integers | Flags, other: Point) -> None:
-        """Overwrite the `chosen` models."""
-        for index, values in enumerate(other):
-            self[index][chosen] = values
-
 # %% ../../nbs/survival/cox_solver.ipynb #cb6953c9
-@dataclass(frozen=True)
-class CoxModels:
-    """One model for each column of `x`, all with the same `covariates`.
-
-    Centre every column and scale it to a range near 1. Where `present` is false the
-    patient is left out of that model and `x` must be 0; one column serves for all.
-    """
+@dataclass
+class CoxModels(Models):
+    """Cox models that share their risk sets."""
 
     risk: RiskSets
     x: Floats
     covariates: Floats
     present: Flags
     firth: bool = False
-
-    def take(self, chosen: Integers) -> CoxModels:
-        """Keep the `chosen` models, given in rising order."""
-        if len(chosen) == self.x.shape[1]:
-            return self
-        present = self.present[:, chosen] if self.present.shape[1] > 1 else self.present
-        x = self.x.take(chosen, axis=1)
-        return CoxModels(self.risk, x, self.covariates, present, self.firth)
+    extra: tuple[Floats, ...] = ()
 
     def weights(self, beta: Floats) -> Floats:
         """Each patient's relative hazard; one column if all the models agree."""
-        if beta[0, 0] or (beta != beta[0]).any():
-            linear = self.x * beta[:, 0]
-            if beta.shape[1] > 1:
-                linear += self.covariates @ beta[:, 1:].T
-        else:
-            linear = self.covariates @ beta[:1, 1:].T
+        linear = self.linear(beta)
         weights = np.exp(linear, out=linear)
         return weights if self.present.all() else weights * self.present
 
@@ -175,7 +142,7 @@ class CoxModels:
     def at(self, beta: Floats) -> Point:
         """Evaluate each model at its row of `beta`."""
         risk, shares = self.risk, self.risk.shares(self.present)
-        columns = [self.x, *self.covariates.T[:, :, None]]
+        columns = [self.x, *self.extra, *self.covariates.T[:, :, None]]
         counted, weights = self.present[risk.deaths].astype(float), self.weights(beta)
         total = risk.totals(weights, shares)
         if not counted.all():
@@ -195,7 +162,7 @@ class CoxModels:
         loglik = (observed * beta).sum(axis=1) - np.log(total).sum(axis=0)
         if self.firth:
             # An idle covariate would fill the determinant with rounding error.
-            information += np.diag([_RIDGE] + [1e-7] * (beta.shape[1] - 1))
+            information += np.diag([RIDGE] + [1e-7] * (beta.shape[1] - 1))
             loglik += np.linalg.slogdet(information)[1] / 2
             leverage, back = np.zeros((2, *self.x.shape))
             drift = np.zeros_like(means[0])
@@ -209,58 +176,3 @@ class CoxModels:
             for j, column in enumerate(columns):
                 score[:, j] += _dot(by_patient, column) - _dot(by_death, means[j])
         return Point(beta, loglik, score, information)
-
-# %% ../../nbs/survival/cox_solver.ipynb #8c8e885f
-@np.errstate(invalid="ignore")  # a start that overflowed is reported as unconverged
-def maximise(
-    models: CoxModels, start: Point, *, hold_feature: bool = False, steps: int = 80
-) -> tuple[Point, Flags]:
-    """Climb from `start`; also say which models converged.
-
-    - `hold_feature`: fit the covariates only.
-    """
-    free = slice(int(hold_feature), None)
-    best = start.take(np.arange(len(start.beta)))
-    length = np.ones(len(best.beta))
-    for attempt in range(steps + 1):
-        step = np.zeros_like(best.beta)
-        covariance = invert(best.information[:, free, free])
-        step[:, free] = np.einsum("mjk,mk->mj", covariance, best.score[:, free])
-        rise = (step * best.score).sum(axis=1)
-        # A model that can rise no further has met rounding error, if it is this close.
-        converged = np.abs(rise) < np.where(length > 1e-4, 1e-10, 1e-6)
-        moving = np.flatnonzero(~converged & (length > 1e-4))
-        if not len(moving) or attempt == steps:
-            break
-        reach = np.abs(step[moving]) / (5 + np.abs(best.beta[moving]))
-        share = length[moving] / np.maximum(reach.max(axis=1), 1)
-        trial = models.take(moving).at(
-            best.beta[moving] + share[:, None] * step[moving]
-        )
-        better = trial.loglik - best.loglik[moving] > share * rise[moving] / 4 - 1e-11
-        better &= np.isfinite(trial.loglik + trial.information.sum(axis=(1, 2)))
-        best.put(moving[better], trial.take(better))
-        length[moving] = np.where(better, 1, length[moving] / 2)
-    best.beta[converged] += step[converged]
-    return best, converged
-
-# %% ../../nbs/survival/cox_solver.ipynb #c7e39ae0
-def profile_limits(models: CoxModels, top: Point, z: float) -> Iterator[Floats]:
-    """Yield the lower and then the upper limits, `z` root-deviances from the `top`."""
-    for side in (-1, 1):
-        distance = z * np.sqrt(invert(top.information)[:, 0, 0])
-        beta, moving = top.beta.copy(), np.arange(len(distance))
-        for _ in range(30):
-            beta[moving, 0] = top.beta[moving, 0] + side * distance[moving]
-            some = models.take(moving)
-            held, _ = maximise(some, some.at(beta[moving]), hold_feature=True)
-            root = np.sqrt(2 * np.abs(top.loglik[moving] - held.loglik))
-            now, slope = distance[moving], np.abs(held.score[:, 0])
-            change = np.nan_to_num((z - root) * root / slope, nan=-np.inf)
-            distance[moving] += np.clip(change, -now / 2, now)
-            beta[moving] = held.beta
-            moving = moving[~(np.abs(root - z) < 1e-4)]
-            if not len(moving):
-                break
-        distance[moving] = np.inf  # no limit was found on this side
-        yield top.beta[:, 0] + side * distance

@@ -18,7 +18,8 @@ from ...core.labels import code_labels
 from ...core.tables import numeric_table
 from ...data.resolve import Inputs
 from ...power import scan_detectable
-from ...survival.cox_solver import CoxModels, RiskSets, maximise
+from ...survival.cox_solver import CoxModels, RiskSets
+from ...survival.newton import maximise
 
 # %% ../../../nbs/pathways/inputs/outcomes.ipynb #68f012ac
 @dataclass(frozen=True)

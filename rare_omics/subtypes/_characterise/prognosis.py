@@ -26,8 +26,9 @@ from ...risk import clinical
 from ...risk.outcomes import Outcome
 from .._inputs.covariates import Covariates, covariate_table
 from .._inputs.labels import read_labels, two_or_more
-from ...survival.cox_fitting import bartlett_factor, fit_firth
-from ...survival.cox_solver import CoxModels, RiskSets, maximise
+from ...survival.cox_solver import CoxModels, RiskSets
+from ...survival.fitting import bartlett_factor, fit_firth
+from ...survival.newton import maximise
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -136,7 +137,7 @@ def _models(risk: RiskSets, x: Floats, others: Floats) -> CoxModels:
 def _best_loglik(risk: RiskSets, design: Floats) -> float:
     models = _models(risk, np.zeros((len(design), 1)), design)
     start = models.at(np.zeros((1, 1 + design.shape[1])))
-    top, converged = maximise(models, start, hold_feature=True)
+    top, converged = maximise(models, start, held=1)
     if not converged.all():
         raise InputError("The model does not converge. Use fewer covariates.")
     return float(top.loglik[0])
@@ -162,7 +163,7 @@ def hazard_ratios(risk: RiskSets, members: Floats, design: Floats) -> pd.DataFra
         )
     return pd.concat(fits)
 
-# %% ../../../nbs/subtypes/characterise/prognosis.ipynb #0a007556
+# %% ../../../nbs/subtypes/characterise/prognosis.ipynb #6c66c49c
 def prognosis(cohort: Cohort, labels: Any, covariates: Covariates = None) -> Prognosis:
     """Test whether subtypes predict survival beyond clinical covariates.
 
