@@ -1,3 +1,4 @@
+import json
 import os
 from pathlib import Path
 
@@ -30,6 +31,12 @@ def pytest_runtest_call():
 def reference():
     """Folder of the small reference values that are committed with the tests."""
     return ROOT / "tests" / "reference"
+
+
+@pytest.fixture(scope="session")
+def answers(reference):
+    """R's answers for the tables in `reference / "clinical"`."""
+    return json.loads((reference / "clinical" / "answers.json").read_text("utf-8"))
 
 
 @pytest.fixture(scope="session")

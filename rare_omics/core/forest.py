@@ -22,7 +22,7 @@ __all__ = ['forest']
 # %% ../../nbs/core/forest.ipynb #5aa1ba12
 def _describe(row: Any, scale: Any) -> str:
     if np.isnan(row.ci_low):
-        return "not available"
+        return "reference" if row.shape == "reference" else "not available"
     low, high, estimate = (
         f"{value:.2f}" if 0.05 <= abs(value) < 1000 else f"{value:.2g}"
         for value in scale([row.ci_low, row.ci_high, row.estimate])
@@ -33,39 +33,51 @@ def _describe(row: Any, scale: Any) -> str:
 
 
 def forest(
-    rows: pd.DataFrame, title: str, measure: str, ratio: bool, ax: Axes | None = None
+    rows: pd.DataFrame,
+    title: str,
+    measure: str,
+    ratio: bool,
+    ax: Axes | None = None,
+    beside: dict[str, list[str]] | None = None,
+    null: float = 0,
 ) -> Axes:
-    """Draw `rows`: estimate, ci_low, ci_high, weight, and shape.
+    """Draw `rows`: estimate, ci_low, ci_high, shape, and perhaps weight.
 
-    - `shape`: "square" for a study, "diamond" for a pooled effect, or "bar".
+    - `shape`: "square", "diamond" for a pooled effect, "bar" or "reference".
     - `ratio`: the values are logarithms, to be shown as ratios.
+    - `beside`: a column of text by its heading; by default the weights.
+    - `null`: where to draw the dotted line.
     """
     scale: Any = (lambda log: np.exp(np.minimum(log, 700))) if ratio else np.asarray
-    is_study = (rows["shape"] == "square").to_numpy()
+    if beside is None:
+        beside = {"Weight": [f"{w:.0%}" if w >= 0 else "" for w in rows["weight"]]}
+    rows = rows if "weight" in rows else rows.assign(weight=np.nan)
+    is_study = rows["shape"].isin(["square", "reference"]).to_numpy()
     heights = np.arange(len(rows)) + 0.5 * ~is_study
     ends = rows[["ci_low", "ci_high"]].to_numpy()
-    low, high = min(np.nanmin(ends[is_study]), 0), max(np.nanmax(ends[is_study]), 0)
+    ends = np.where(np.abs(ends) < (50 if ratio else np.inf), ends, null)
+    low, high = ends[is_study].min(initial=null), ends[is_study].max(initial=null)
     # With two or three studies, pooled intervals can be too wide to be worth the room.
-    room = (high - low) / 4
-    low = np.clip(np.nanmin(ends), low - room, low) - room / 6
-    high = np.clip(np.nanmax(ends), high, high + room) + room / 6
+    room = (high - low) / 4 or 1
+    low = np.clip(ends.min(), low - room, low) - room / 6
+    high = np.clip(ends.max(), high, high + room) + room / 6
     with panel(ax, size=(7, 1.5 + 0.28 * len(rows))) as ax:
         row: Any
         for height, row in zip(heights, rows.itertuples(), strict=True):
             left, middle, right = scale(
                 np.clip([row.ci_low, row.estimate, row.ci_high], low, high)
             )
-            colour = {"square": "black", "diamond": PALETTE[0], "bar": PALETTE[1]}[
-                row.shape
-            ]
+            colour = {"diamond": PALETTE[0], "bar": PALETTE[1]}.get(row.shape, "black")
             if row.shape == "diamond":
                 corners = height + np.array([0, 0.3, 0, -0.3])
                 ax.fill([left, middle, right, middle], corners, color=colour)
             else:
                 width = 3 if row.shape == "bar" else 1
                 ax.hlines(height, left, right, color=colour, linewidth=width)
-            if row.shape == "square":
-                area = 10 + 110 * row.weight / rows["weight"].max()
+            if row.shape in ("square", "reference"):
+                area = 10 + 110 * np.nan_to_num(
+                    row.weight / rows["weight"].max(), nan=0.2
+                )
                 ax.scatter(middle, height, area, GREY, marker="s", zorder=1.5)
             for end, arrow, cut in (
                 (left, "<", row.ci_low < low),
@@ -73,7 +85,7 @@ def forest(
             ):
                 if cut:
                     ax.plot(end, height, arrow, color=colour, clip_on=False)
-        ax.axvline(scale(0), color="black", linewidth=0.6, linestyle=":")
+        ax.axvline(scale(null), color="black", linewidth=0.6, linestyle=":")
         ax.set(xlim=scale([low, high]), ylim=(heights[-1] + 0.7, -1.5))
         if ratio:
             ratio_axis(ax)
@@ -81,16 +93,9 @@ def forest(
         ax.set(xlabel=literal(measure), title=literal(title))
         ax.tick_params(axis="y", length=0, pad=8)
         ax.spines["left"].set_visible(False)
-        columns = {
-            8: [
-                "Weight",
-                *(f"{each:.0%}" if each >= 0 else "" for each in rows["weight"]),
-            ],
-            52: [
-                "Estimate [95% CI]",
-                *(_describe(row, scale) for row in rows.itertuples()),
-            ],
-        }
+        ((heading, texts),) = beside.items()
+        described = [_describe(row, scale) for row in rows.itertuples()]
+        columns = {8: [heading, *texts], 58: ["Estimate [95% CI]", *described]}
         for offset, texts in columns.items():
             for height, text in zip([-1, *heights], texts, strict=True):
                 ax.annotate(

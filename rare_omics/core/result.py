@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 # %% auto #0
-__all__ = ['Result', 'display_html', 'software', 'joined_methods', 'with_ratio', 'format_p', 'ratio_columns']
+__all__ = ['Result', 'display_html', 'software', 'joined_methods', 'format_p', 'ratio_columns']
 
 # %% ../../nbs/core/result.ipynb #29acc9ff
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -89,16 +89,6 @@ def joined_methods(paragraphs: Iterable[str]) -> str:
     return " ".join(
         [*(ending.sub("", text) for text in texts), software(*sorted(others))]
     )
-
-
-def with_ratio(table: pd.DataFrame, name: str) -> pd.DataFrame:
-    """Put a ratio and its own limits after its logarithm's `estimate` and interval."""
-    with np.errstate(over="ignore"):
-        ratios = np.exp(table[["estimate", "ci_low", "ci_high"]].to_numpy(dtype=float))
-    table, place = table.copy(), list(table).index("ci_high") + 1
-    for offset, suffix in enumerate(("", "_low", "_high")):
-        table.insert(place + offset, name + suffix, ratios[:, offset])
-    return table
 
 
 def format_p(p: float) -> str:

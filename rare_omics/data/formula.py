@@ -12,7 +12,7 @@ from difflib import get_close_matches
 from math import log, prod
 from typing import NamedTuple
 
-from ..core.errors import InputError, check_type, examples
+from ..core.errors import InputError, check_choice, check_type, examples
 
 FUNCTIONS = ("log", "log2", "log10", "sqrt", "scale", "factor", "I")
 _SYNONYMS = {"C": "factor", "as.factor": "factor"}
@@ -145,6 +145,15 @@ class Formula:
         """The columns that the terms use."""
         used = (each.column for term in self.terms.values() for each in term)
         return list(dict.fromkeys(used))
+
+    def named(self, term: str) -> str:
+        """The name of a term, however it is spelled."""
+        if isinstance(term, str) and term in self.terms:
+            return term
+        wanted = [set(each) for each in parse(term, self.columns).terms.values()]
+        found = [name for name, each in self.terms.items() if [set(each)] == wanted]
+        check_choice("term", (found or [term])[0], self.terms)
+        return found[0]
 
 
 def parse(text: str, names: Iterable[str], specials: Collection[str] = ()) -> Formula:

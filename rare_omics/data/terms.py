@@ -141,15 +141,6 @@ class Design(NamedTuple):
         """Which columns belong to these terms."""
         return self.matrix.columns.isin([c for term in terms for c in self.terms[term]])
 
-    def named(self, term: str) -> str:
-        """The name of a term, in whichever order its parts were written."""
-        parts = {
-            frozenset(map(str, each)): name for name, each in self.variables.items()
-        }
-        found = parts.get(frozenset(map(str.strip, str(term).split(":"))), term)
-        check_choice("term", found, self.terms)
-        return found
-
     def caveats(self, term: str) -> list[str]:
         """Say how to read a term that is also part of an interaction."""
         return [
@@ -207,7 +198,7 @@ def code_terms(
             for cell in product(*parts)
         }
         columns, terms[name] = columns | own, list(own)
-    matrix = design_matrix(pd.DataFrame(columns, table.index), notes)
+    matrix = design_matrix(pd.DataFrame(columns), notes).set_axis(table.index)
     terms = {name: [c for c in own if c in matrix] for name, own in terms.items()}
     if lost := [name for name, own in terms.items() if not own]:
         raise InputError(

@@ -5,3 +5,5 @@ from .counts import expressed as expressed
 from .counts import library_sizes as library_sizes
 from .counts import log_cpm as log_cpm
 from .result import Differential as Differential
+from ._logistic_scan import LogisticScan as LogisticScan
+from ._logistic_scan import logistic_scan as logistic_scan

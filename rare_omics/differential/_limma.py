@@ -13,21 +13,25 @@ import pandas as pd
 
 from ..core.errors import InputError
 from ..data.cohort import Cohort
-from .design import Contrast, compare
-from .linear import fit_linear
-from .moderation import moderate, moderated_tests
+from .design import compare
+from .question import Contrast
+from .repeated import linear_tests
 from .result import Differential, tabulate
 
 # %% ../../nbs/differential/limma.ipynb #faf55288
 def limma(
     x: Cohort | pd.DataFrame,
-    groups: Any,
+    groups: Any = None,
     covariates: Any = None,
     *,
     layer: str | None = None,
     batch: Any = None,
     pairs: Any = None,
     contrast: Contrast = None,
+    reference: Any = None,
+    formula: str | None = None,
+    term: str | None = None,
+    repeats: str = "auto",
     trend: bool = False,
     robust: bool = False,
     check_scale: bool = True,
@@ -36,26 +40,43 @@ def limma(
 
     - `x`: a Cohort, whose `layer` is normalised and whose batch and repeated patients
       are allowed for; or samples by features, on a log scale, with NaN where missing.
-    - `groups`: a label for each sample; the first in order is the reference.
+    - `groups`: a label for each sample, or a measurement to take the slope on.
     - `covariates`, `batch`, `pairs`: what to allow for. With a Cohort, these and
       `groups` may name clinical columns, and `batch=False` ignores its batch.
     - `contrast`: `("B", "A")` for B minus A, or `{group: weight}`.
+    - `reference`: the group that the others are compared with; by default the first.
+    - `formula`, `term`: in place of `groups`, a model such as `"age + subtype * sex"`
+      over the clinical columns or `covariates`, and its term to test; by default the
+      last. `reference` may then be `{column: level}`.
+    - `repeats`: for patients with several samples, "auto"; "fixed" for an intercept
+      each; or "consensus" for the test of limma's `duplicateCorrelation`.
     - `trend`: let the typical variance depend on a feature's mean.
     - `robust`: keep outlying variances from distorting the prior.
     - `check_scale`: refuse a table that looks unlogged. False takes values as given.
     """
     scale = "logged" if check_scale else "raw"
     comparison = compare(
-        x, groups, covariates, batch, pairs, contrast, layer=layer, scale=scale
+        x,
+        groups,
+        covariates,
+        batch,
+        pairs,
+        contrast,
+        layer=layer,
+        scale=scale,
+        formula=formula,
+        term=term,
+        reference=reference,
+        repeats=repeats,
     )
     values = comparison.x.to_numpy()
     constant = np.fmin.reduce(values) == np.fmax.reduce(values)
     if constant.all():
         raise InputError("Every feature of x is constant: there is nothing to test.")
-    fit = fit_linear(
-        values[:, ~constant] if constant.any() else values, comparison.model
+    values = values[:, ~constant] if constant.any() else values
+    tests, moderated, mean, correlation = linear_tests(
+        values, comparison, trend=trend, robust=robust
     )
-    moderated = moderate(fit.variance, fit.df, fit.mean if trend else None, robust)
     method = (
         "Variances from a linear model were moderated by empirical Bayes (Smyth 2004)"
         + (", with a trend in the mean" if trend else "")
@@ -65,8 +86,9 @@ def limma(
     return tabulate(
         comparison,
         np.where(constant, "constant", ""),
-        moderated_tests(fit, moderated),
-        {"mean": fit.mean},
+        tests,
+        {"mean": mean},
         scale="difference in means",
         method=method,
+        correlation=correlation,
     )

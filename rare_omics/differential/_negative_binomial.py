@@ -22,9 +22,10 @@ from rare_omics.differential.count_model import (
     fit_counts,
 )
 from .counts import prepare, with_prior
-from .design import Contrast, compare
+from .design import compare
 from .linear import Model
 from .moderation import Moderated, Tests, moderate
+from .question import Contrast
 from .result import LOG_FOLD_CHANGE, Differential, tabulate
 from .trends import local_mean
 
@@ -69,13 +70,16 @@ TESTS = {
 
 def negative_binomial(
     counts: Cohort | pd.DataFrame,
-    groups: Any,
+    groups: Any = None,
     covariates: Any = None,
     *,
     layer: str | None = None,
     batch: Any = None,
     pairs: Any = None,
     contrast: Contrast = None,
+    reference: Any = None,
+    formula: str | None = None,
+    term: str | None = None,
     test: str = "guarded",
     robust: bool = False,
     dispersion: float | None = None,
@@ -86,7 +90,8 @@ def negative_binomial(
 
     - `test`: "guarded", "ql" (edgeR's quasi-likelihood F) or "lrt" (likelihood ratio).
     - `dispersion`: one known value for all genes, in place of the estimates.
-    - The other arguments are those of `voom`.
+    - The other arguments are those of `voom`. The counts of a patient's samples in one
+      group are added.
 
     `statistic` is F or chi-square for several groups, and otherwise its root, with the
     sign of the change. The table gains the column `dispersion`.
@@ -95,7 +100,18 @@ def negative_binomial(
     if dispersion is not None:
         check_number("dispersion", dispersion, 1e-6, 1e3)
     comparison = compare(
-        counts, groups, covariates, batch, pairs, contrast, layer=layer, scale="counts"
+        counts,
+        groups,
+        covariates,
+        batch,
+        pairs,
+        contrast,
+        layer=layer,
+        scale="counts",
+        formula=formula,
+        term=term,
+        reference=reference,
+        random_effects=False,
     )
     y, sizes, flags, method = prepare(comparison, min_count, normalise)
     model, abundance = comparison.model, _abundance(y, sizes)

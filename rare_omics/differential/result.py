@@ -60,11 +60,15 @@ class Differential(Result):
     - `question`: what was compared, as in "in B against A".
     - `scale`: the unit of the estimates.
     - `comparison`: the samples and the model.
+    - `reference`: the group that the others are compared with, if there is one.
+    - `correlation`: of a patient's samples, if patients are a random effect.
     """
 
     question: str
     scale: str
     comparison: Comparison
+    reference: Any = None
+    correlation: float | None = None
 
     def residuals(self) -> tuple[pd.DataFrame, float]:
         """What the model leaves of the tested features' log values, and its df."""
@@ -72,7 +76,7 @@ class Differential(Result):
             self.comparison.x.loc[:, self.table["p"].notna()],
             self.comparison.model,
         )
-        x = log_cpm(x) if self.scale == LOG_FOLD_CHANGE else x
+        x = log_cpm(x) if self.scale.startswith(LOG_FOLD_CHANGE) else x
         fit = fit_linear(x.to_numpy(), model)
         return x - model.matrix @ fit.coefficients, float(np.median(fit.df))
 
@@ -90,6 +94,8 @@ class Differential(Result):
         if len(found) and "estimate" in found:
             up = (found["estimate"] > 0).sum()
             text += f": {up:,} higher and {len(found) - up:,} lower"
+        if self.reference is not None:
+            text += f". The reference group is {self.reference}"
         return text + "."
 
     def plot(
@@ -147,12 +153,14 @@ def tabulate(
     scale: str,
     method: str,
     failure: str = "too few values",
+    correlation: float | None = None,
 ) -> Differential:
     """Lay out `tests`, which cover the features whose entry in `flags` is empty.
 
     `descriptions` are further columns; `failure` is the flag for a missing p-value.
     """
-    columns = dict(zip(comparison.estimates, tests.estimates, strict=True))
+    question, scale = comparison.question, scale + comparison.question.unit
+    columns = dict(zip(question.estimates, tests.estimates, strict=True))
     if len(columns) == 1:
         levels, which = np.unique(tests.df, return_inverse=True)
         margin = special.stdtrit(levels, 0.975)[which] * tests.se[0]
@@ -173,19 +181,35 @@ def tabulate(
             f"Not tested, {flag}: {counted(len(names), 'feature')} ({examples(names)})."
         )
     notes += detectable_note(
-        columns["q"], tests.se.ravel(), f"a {scale}", df=float(np.median(tests.df))
+        columns["q"], tests.se.ravel(), f"a {scale}", df=float(np.nanmedian(tests.df))
     )
+    if comparison.patients is not None:
+        notes.append(
+            f"The {len(comparison.x)} samples are from {comparison.patients.max() + 1} "
+            "patients, who were a random effect."
+        )
+        method += (
+            " Patients were a random effect, with a consensus correlation of "
+            f"{correlation:.2f} (Smyth et al. 2005)"
+        ) + (
+            "."
+            if comparison.consensus
+            else "; each feature's variances between and within patients were moderated "
+            "separately, with Satterthwaite's degrees of freedom."
+        )
     allowed = f", allowing for {comparison.allowed}" if comparison.allowed else ""
     methods = (
         f"We tested {counted(table['p'].count(), 'feature')} in {len(comparison.x)} "
-        f"samples for differences {comparison.question}{allowed}. {method} P-values "
+        f"samples for differences {question.words}{allowed}. {method} P-values "
         f"were adjusted by the method of Benjamini and Hochberg (1995). {software()}"
     )
     return Differential(
         table=table,
         notes=tuple(notes),
         methods=methods,
-        question=comparison.question,
+        question=question.words,
+        reference=question.reference,
+        correlation=correlation,
         scale=scale,
         comparison=comparison,
     )

@@ -14,7 +14,7 @@ from ..core.arrays import Floats
 from ..core.errors import InputError
 from .outcomes import Outcome
 from .solver import Solver
-from ..survival._kaplan_meier import product_limit
+from ..survival.curves import product_limit
 
 # %% ../../nbs/risk/metrics.ipynb #78663805
 def pairs(outcome: Outcome, scores: Floats) -> tuple[Floats, Floats]:

@@ -1,6 +1,16 @@
+from ._cox import cox as cox
 from ._cox_scan import CoxScan as CoxScan
 from ._cox_scan import cox_scan as cox_scan
+from ._cumulative_incidence import CumulativeIncidence as CumulativeIncidence
+from ._cumulative_incidence import cumulative_incidence as cumulative_incidence
+from ._cutpoint import Cutpoint as Cutpoint
+from ._cutpoint import cutpoint as cutpoint
+from ._fine_gray import fine_gray as fine_gray
 from ._kaplan_meier import KaplanMeier as KaplanMeier
 from ._kaplan_meier import kaplan_meier as kaplan_meier
+from ._landmark import landmark as landmark
 from ._logrank import LogRank as LogRank
 from ._logrank import logrank as logrank
+from ._rmst import RestrictedMean as RestrictedMean
+from ._rmst import rmst as rmst
+from .cox_result import Cox as Cox

@@ -6,121 +6,50 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtri
 
-from ..core.arrays import Floats
-from ..core.errors import InputError, counted
-from ..core.figures import colours, literal, panel
-from ..core.result import Result, software
-from ..core.tables import align, with_ids
-from ..data.cohort import Cohort
-from ..data.independence import once_each
-from rare_omics.data.look_up import (
-    check_order,
-    look_up_batch,
-    look_up_outcome,
-    look_up_survival,
+from ..core.errors import InputError, check_choice, counted
+from ..core.result import Result, format_p, software
+from ._logrank import compare_groups
+from rare_omics.survival.curves import (
+    draw_curves,
+    median_of,
+    product_limit,
+    survival_curves,
+    values_at,
 )
+from .inputs import grouped_survival
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-MOST_GROUPS = 40
-
 # %% auto #0
-__all__ = ['MOST_GROUPS', 'grouped_survival', 'draw_curves', 'KaplanMeier', 'product_limit', 'kaplan_meier']
+__all__ = ['KaplanMeier', 'curves_of', 'kaplan_meier']
 
 # %% ../../nbs/survival/kaplan_meier.ipynb #11cff879
-def grouped_survival(
-    time: Any,
-    event: Any,
-    groups: Any,
-    notes: list[str],
-    strata: Any = None,
-    endpoint: str | None = None,
-) -> pd.DataFrame:
-    """Match the inputs by ID: columns time, event, group and stratum, without gaps.
+def _follow_up(rows: pd.DataFrame) -> float:
+    curve = product_limit(rows["time"].to_numpy(), 1 - rows["event"].to_numpy())
+    return median_of(curve["time"], curve["estimate"])
 
-    If `time` is a Cohort, or a table of time and event, the groups may come next.
-    """
-    if isinstance(time, Cohort) or np.shape(time)[1:] > (1,):
-        data, time = time, endpoint if isinstance(time, Cohort) else time
-        if event is not None:
-            groups, strata = event, strata if groups is None else groups
-        event = None
-    else:
-        if np.ndim(time) != 1 or np.ndim(groups) > 1:
-            raise InputError(
-                "time, event and groups must each be one column: a Series."
-            )
-        if not isinstance(time, pd.Series):
-            given = {"time": time, "event": event, "groups": groups}
-            time = with_ids({name: e for name, e in given.items() if np.ndim(e)})[
-                "time"
-            ]
-        data = time
-    check_order(data, event=event, groups=groups, strata=strata)
-    survival = look_up_survival(data, time, event, notes)
-    survival, groups, strata = align(
-        notes,
-        survival=survival,
-        groups=look_up_outcome(data, groups, "groups", notes),
-        strata=look_up_batch(data, strata, survival.index, notes, name="strata"),
+
+def _medians(curve: pd.DataFrame) -> dict[str, Any]:
+    time, alive = curve["time"].to_numpy(), curve["estimate"].to_numpy()
+    low, high = (
+        median_of(time[alive > 0], curve[name].to_numpy()[alive > 0])
+        for name in ("ci_low", "ci_high")
     )
-    rows = once_each(data, survival.index, notes)
-    survival = survival.loc[rows]
-    groups, strata = (each if each is None else each[rows] for each in (groups, strata))
-    groups = pd.Categorical(["All"] * len(survival) if groups is None else groups)
-    groups = groups.remove_unused_categories()
-    if len(groups.categories) > MOST_GROUPS:
-        raise InputError(
-            f"groups has {len(groups.categories)} levels, and the limit is "
-            f"{MOST_GROUPS}. For a continuous variable, use ro.survival.cox_scan."
-        )
-    stratum = 0 if strata is None else strata.factorize()[0]
-    return pd.DataFrame(survival).assign(group=groups, stratum=stratum)
-
-
-def draw_curves(curves: pd.DataFrame, time_label: str, ax: Axes | None) -> Axes:
-    """Draw the table of a `KaplanMeier`, with the numbers at risk below."""
-    from matplotlib.ticker import MaxNLocator
-
-    groups = dict(iter(curves.groupby("group", sort=False)))
-    end = max(curves["time"].max(), 1e-9)
-    ticks = MaxNLocator(8, steps=[1, 2, 5, 10]).tick_values(0, end)
-    ticks = [float(each) for each in ticks if 0 <= each <= end]
-    with panel(ax, size=(6, 3.7 + 0.2 * len(groups))) as ax:
-
-        def write(text: str, x: float, row: int, shift: int = 0, **look: Any) -> None:
-            below, across = (shift, -44 - 13 * row), ("data", "axes fraction")
-            ax.annotate(text, (x, 0), below, across, "offset points", va="top", **look)
-
-        write("At risk", 0, 0, -22, ha="right", weight="bold")
-        for row, (colour, (group, curve)) in enumerate(
-            zip(colours(len(groups)), groups.items(), strict=True), 1
-        ):
-            name, censored = literal(group), curve[curve["censored"] > 0]
-            ax.step(
-                curve["time"], curve["estimate"], where="post", color=colour, label=name
-            )
-            ax.plot(censored["time"], censored["estimate"], "|", color=colour)
-            if len(groups) <= 3:  # more bands than that only hide the curves
-                band = curve["time"], curve["ci_low"], curve["ci_high"]
-                ax.fill_between(
-                    *band, step="post", color=colour, alpha=0.12, linewidth=0
-                )
-            write(name, 0, row, -22, ha="right", color=colour)
-            leaving = curve["events"] + curve["censored"]
-            for tick in ticks:
-                write(str(leaving[curve["time"] >= tick].sum()), tick, row, ha="center")
-        ax.set(xlabel=literal(time_label), ylabel="Survival", xticks=ticks)
-        ax.set(xlim=(-0.01 * end, 1.02 * end), ylim=(0, 1.03))
-        ax.legend(loc="best")
-    return ax
+    median = median_of(time, alive)
+    return {
+        "patients": curve["at_risk"].iloc[0],
+        "events": curve["events"].sum(),
+        "median": median,
+        "ci_low": low if low <= median else 0.0,  # the curve fell straight to 0
+        "ci_high": high,
+    }
 
 # %% ../../nbs/survival/kaplan_meier.ipynb #695b009e
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -131,73 +60,86 @@ class KaplanMeier(Result):
     """
 
     medians: pd.DataFrame
+    data: pd.DataFrame
+
+    @cached_property
+    def p_value(self) -> float:
+        """The p-value of `logrank`; NaN if there is nothing to compare."""
+        try:
+            return compare_groups(self.data, []).p_value
+        except InputError:
+            return np.nan
+
+    @property
+    def follow_up(self) -> pd.Series[float]:
+        """The median follow-up of each group and of "All", by reverse Kaplan-Meier."""
+        groups = dict(iter(self.data.groupby("group", observed=True))) | {
+            "All": self.data
+        }
+        return pd.Series({name: _follow_up(rows) for name, rows in groups.items()})
+
+    def at(self, times: Any) -> pd.DataFrame:
+        """Survival at these times, with 95% intervals; NaN after follow-up ends."""
+        return values_at(self.table, times, ["group"])
 
     @property
     def summary(self) -> str:
         """The size of the data."""
         patients, events = self.medians[["patients", "events"]].sum()
+        followed = _follow_up(self.data)
         return (
-            f"Survival of {counted(patients, 'patient')}, with "
-            f"{counted(events, 'event')}."
+            f"Survival of {counted(patients, 'patient')}, with {counted(events, 'event')}"
+            + f" and a median follow-up of {followed:.4g}" * (followed < np.inf)
+            + "."
         )
 
     def _preview(self) -> pd.DataFrame:
         return self.medians
 
-    def plot(self, ax: Axes | None = None, time_label: str = "Time") -> Axes:
-        """Draw the curves. Ticks mark patients whose follow-up ended."""
-        return draw_curves(self.table, time_label, ax)
+    def plot(
+        self, ax: Axes | None = None, time_label: str = "Time", test: bool = True
+    ) -> Axes:
+        """Draw the curves, and the p-value if `test`. Ticks mark the censored."""
+        title = (
+            f"Log-rank {format_p(self.p_value)}" if test and self.p_value >= 0 else ""
+        )
+        return draw_curves(self.table, (time_label, "Survival"), title, ax)
 
 
-def product_limit(time: Floats, event: Floats) -> dict[str, Any]:
-    """One group's steps from time 0, with Greenwood's variance on the log-log scale."""
-    times = np.unique(np.append(time, 0))
-    step = np.searchsorted(times, time)
-    leaving = np.bincount(step, minlength=len(times))
-    events = np.bincount(step[event == 1], minlength=len(times))
-    at_risk = leaving[::-1].cumsum()[::-1]
-    estimate = np.cumprod(1 - events / at_risk)
-    with np.errstate(divide="ignore", invalid="ignore"):
-        variance = np.cumsum(events / (at_risk * (at_risk - events)))
-        power = np.exp(ndtri(0.975) * np.sqrt(variance) / -np.log(estimate))
-    power[np.isnan(power)] = 1  # at 0 and 1 the interval has no width
-    return {
-        "time": times,
-        "at_risk": at_risk,
-        "events": events,
-        "censored": leaving - events,
-        "estimate": estimate,
-        "ci_low": estimate**power,
-        "ci_high": estimate ** (1 / power),
+def curves_of(
+    data: pd.DataFrame, notes: list[str], interval: str = "log-log"
+) -> KaplanMeier:
+    """The result for a table of time, event, group and stratum."""
+    table = survival_curves(data, interval)
+    medians = {
+        name: _medians(each) for name, each in table.groupby("group", sort=False)
     }
+    return KaplanMeier(
+        table=table,
+        medians=pd.DataFrame(list(medians.values()), list(medians)),
+        data=data,
+        notes=tuple(notes),
+        methods="Survival was estimated by the method of Kaplan and Meier (1958), with "
+        f"95% intervals on the {interval} scale. {software()}",
+    )
 
 
 def kaplan_meier(
-    time: Any, event: Any = None, groups: Any = None, *, endpoint: str | None = None
+    time: Any,
+    event: Any = None,
+    groups: Any = None,
+    *,
+    endpoint: str | None = None,
+    interval: str = "log-log",
 ) -> KaplanMeier:
     """Estimate survival in each group. The inputs are Series, matched by ID.
 
     With a Cohort, call `kaplan_meier(cohort, groups)`. `groups` may then name a
     clinical column, and `endpoint` one of the cohort's other endpoints.
+
+    - `interval`: the scale of the intervals; "log" is the default of R's `survfit`.
     """
+    check_choice("interval", interval, ("log-log", "log"))
     notes: list[str] = []
-    curves, medians = [], {}
-    data = grouped_survival(time, event, groups, notes, False, endpoint)
-    for group, rows in data.groupby("group", observed=True):
-        curve = product_limit(rows["time"].to_numpy(), rows["event"].to_numpy())
-        curves.append(pd.DataFrame({"group": group} | curve))
-        halves = (
-            curve["time"][curve[name] <= 0.5 + 1e-12].min(initial=np.inf)
-            for name in ("estimate", "ci_low", "ci_high")
-        )
-        medians[group] = (len(rows), curve["events"].sum(), *halves)
-    columns = ["patients", "events", "median", "ci_low", "ci_high"]
-    return KaplanMeier(
-        table=pd.concat(curves, ignore_index=True),
-        medians=pd.DataFrame(
-            list(medians.values()), index=list(medians), columns=columns
-        ),
-        notes=tuple(notes),
-        methods="Survival was estimated by the method of Kaplan and Meier (1958), with "
-        f"95% intervals on the log-log scale. {software()}",
-    )
+    data = grouped_survival(time, event, groups, notes, None, endpoint)
+    return curves_of(data, notes, interval)

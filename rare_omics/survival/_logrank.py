@@ -22,13 +22,14 @@ from rare_omics.core.errors import (
 )
 from ..core.resampling import monte_carlo_p, permutations, replicate
 from ..core.result import Result, format_p, software
-from ._kaplan_meier import grouped_survival, kaplan_meier
+from .curves import draw_curves, survival_curves
+from .inputs import grouped_survival
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 # %% auto #0
-__all__ = ['Stratum', 'score', 'chi_square', 'shuffle', 'LogRank', 'logrank']
+__all__ = ['Stratum', 'score', 'chi_square', 'shuffle', 'LogRank', 'logrank', 'compare_groups']
 
 # %% ../../nbs/survival/logrank.ipynb #836b4dbb
 class Stratum(NamedTuple):
@@ -130,9 +131,11 @@ class LogRank(Result):
         )
 
     def plot(self, ax: Axes | None = None, time_label: str = "Time") -> Axes:
-        """Draw the groups' Kaplan-Meier curves."""
-        curves = kaplan_meier(self.data["time"], self.data["event"], self.data["group"])
-        return curves.plot(ax, time_label)
+        """Draw the groups' Kaplan-Meier curves, with the p-value."""
+        title = f"Log-rank {format_p(self.p_value)}"
+        return draw_curves(
+            survival_curves(self.data), (time_label, "Survival"), title, ax
+        )
 
 
 def _strata(data: pd.DataFrame) -> list[Stratum]:
@@ -171,6 +174,18 @@ def logrank(
     check_count("permutations", permutations, 19, 10**7)
     notes: list[str] = []
     data = grouped_survival(time, event, groups, notes, strata, endpoint)
+    return compare_groups(data, notes, method, permutations, random_state, n_jobs)
+
+# %% ../../nbs/survival/logrank.ipynb #9b2d4c12
+def compare_groups(
+    data: pd.DataFrame,
+    notes: list[str],
+    method: str = "permutation",
+    permutations: int = 9999,
+    random_state: int = 0,
+    n_jobs: int | None = None,
+) -> LogRank:
+    """The test, for a table of time, event, group and stratum."""
     events = data.groupby("group", observed=True)["event"]
     table = pd.DataFrame(
         {"patients": events.size(), "events": events.sum().astype(int)}

@@ -25,7 +25,7 @@ from rare_omics.core.errors import (
 )
 from ..core.figures import GREY, PALETTE, literal, panel
 from ..core.multiple_testing import fdr
-from ..core.result import Result, format_p, with_ratio
+from ..core.result import Result, format_p, ratio_columns
 from ..data.formula import Formula, Variable
 from ..data.resolve import Inputs, resolve
 from ..data.terms import code_terms, look_up_formula
@@ -98,7 +98,7 @@ def _scan_model(
     stand_in = 2 + np.sin(np.arange(len(table)) ** 2)
     design = code_terms(formula, table.assign(feature=stand_in), notes, reference)
     own = [name for name, each in design.variables.items() if FEATURE in each]
-    check_choice("term", term := design.named(term or own[-1]), own)
+    check_choice("term", term := formula.named(term or own[-1]), own)
     columns = [c for name in sorted(own, key=term.__ne__) for c in design.terms[name]]
     modifiers = design.matrix[columns].to_numpy() / stand_in[:, None]
     notes += design.caveats(term)
@@ -196,7 +196,7 @@ def tabulate_scan(
     unit = x.std().to_numpy() if standardise else 1
     table = pd.DataFrame({names[name]: fit[name] * unit for name in names}, x.columns)
     if "estimate" in table:
-        table = with_ratio(table, ratio.replace(" ", "_"))
+        table = table.assign(**ratio_columns(ratio.replace(" ", "_"), table))
     table = table.assign(
         statistic=fit["statistic"],
         p=fit["p"],

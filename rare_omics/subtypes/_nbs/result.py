@@ -25,7 +25,7 @@ from .._inputs.clinical_tests import between_groups
 from .graph import edges_of
 from .resampling import Plan
 from .survival import SurvivalByK, survival_by_k
-from ...survival._kaplan_meier import grouped_survival
+from ...survival.inputs import grouped_survival
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -17,8 +17,8 @@ from ...core.errors import InputError
 from ...core.figures import GREY, PALETTE, panel
 from ...core.resampling import monte_carlo_p, permutations
 from ...core.result import Result, format_p, software
-from ...survival._kaplan_meier import grouped_survival
 from ...survival._logrank import chi_square, score
+from ...survival.inputs import grouped_survival
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
