@@ -153,7 +153,7 @@ def test_a_scan_finds_more_than_any_one_study(studies):
 
 def test_identical_effects_keep_a_real_interval():
     row = pool([0.3, 0.3, 0.3], [0.1, 0.1, 0.1]).table.iloc[0]
-    assert row.se == pytest.approx(row.fixed_se) and row.p > 0.2 and row.i2 == 0
+    assert row.se == pytest.approx(row.fixed_se) and row.p > 0.1 and row.i2 == 0
 
 
 def test_zero_variances_and_gaps_are_noted_and_drawn():

@@ -67,7 +67,7 @@ def test_the_contrast_sets_the_sign(binary):
     flipped = scan(cohorts, outcome="arm", contrast=("control", "treated"))
     assert result.table.estimate.mean() == pytest.approx(1.7 if binary else 1, rel=0.15)
     assert_allclose(flipped.table.estimate, -result.table.estimate, atol=1e-6)
-    assert len(result.effects) == (4 if binary else 2)
+    assert len(result.effects) == 2
     assert "treated against control" in result.methods
 
 

@@ -8,3 +8,8 @@ from .effects import log_hazard_ratio as log_hazard_ratio
 from .effects import log_odds_ratio as log_odds_ratio
 from .p_values import combine_p as combine_p
 from .ranks import combine_ranks as combine_ranks
+from ._basket_trial import BasketTrial as BasketTrial
+from ._basket_trial import basket_trial as basket_trial
+from ._borrow import Borrowed as Borrowed
+from ._borrow import borrow as borrow
+from ._borrow import borrow_effects as borrow_effects

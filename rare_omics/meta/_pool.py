@@ -5,129 +5,47 @@
 # %% ../../nbs/meta/pool.ipynb #166a4254
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
-from scipy import special
 
-from ..core.arrays import Floats, blocks
+from ..core.arrays import Floats
 from ..core.errors import InputError, check_choice, counted, examples
 from ..core.forest import forest
 from ..core.multiple_testing import fdr
-from ..core.result import Result, format_p, software
-from rare_omics.meta.heterogeneity import (
-    Studies,
-    dersimonian_laird,
-    paule_mandel,
-    q_profile,
-    reml,
-)
+from ..core.result import Result, format_p, ratio_columns, software
+from .heterogeneity import Studies
 from .inputs import count_studies, like, study_table
-from .shared_variance import learn_prior, shared_test
+from .pooling import Model, pool_block, tabulate, with_joint_fit
+from .shared_variance import learn_prior
 from ..power import detectable_note
+from ..survival.fitting import Z
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_Z = float(special.ndtri(0.975))
-_SCAN = 50  # features; fewer say too little about the spread of tau2
+# The stratified fit of the rare ones among some features, perhaps without one study.
+JointFit = Callable[[pd.Index, Any], pd.DataFrame]
 _RANDOM = "a random-effects model, with tau2"
-_METHODS = {
+METHODS = {
     "fixed": "a fixed-effect model",
     "dl": f"{_RANDOM} after DerSimonian and Laird (1986)",
     "reml": f"{_RANDOM} by restricted maximum likelihood",
     "pm": f"{_RANDOM} after Paule and Mandel (1982)",
-    "shared": f"{_RANDOM} shared across features by nonparametric empirical Bayes",
+    "shared": f"{_RANDOM} integrated out, under the prior of the Knapp-Hartung test "
+    "as updated by any other features (nonparametric empirical Bayes)",
 }
-_TESTS = {
+TESTS = {
     "z": "a normal test",
     "knapp_hartung": "the test of Knapp and Hartung (2003)",
     "modified_knapp_hartung": "the modified Knapp-Hartung test (Röver et al. 2015)",
 }
 
 # %% auto #0
-__all__ = ['Pooled', 'pool']
-
-# %% ../../nbs/meta/pool.ipynb #daebdfcc
-def _infer(studies: Studies, tau2: Floats, test: str) -> dict[str, Any]:
-    fit, df = studies.fit(tau2), studies.df
-    variance = 1 / fit.total
-    if test != "z":
-        scale = fit.q / np.where(df > 0, df, np.nan)
-        variance *= scale if test == "knapp_hartung" else np.maximum(scale, 1)
-    se = np.sqrt(variance)
-    with np.errstate(divide="ignore", invalid="ignore"):
-        statistic = fit.mean / se
-    if test == "z":
-        critical, p = _Z, 2 * special.ndtr(-np.abs(statistic))
-    else:
-        critical = special.stdtrit(np.arange(len(studies.y)), 0.975)[df]
-        p = 2 * special.stdtr(df, -np.abs(statistic))
-    margin, reach = critical * se, critical * np.sqrt(variance + tau2)
-    return {
-        "estimate": fit.mean,
-        "se": se,
-        "ci_low": fit.mean - margin,
-        "ci_high": fit.mean + margin,
-        "statistic": statistic,
-        "p": p,
-        "pi_low": fit.mean - reach,
-        "pi_high": fit.mean + reach,
-    }
-
-# %% ../../nbs/meta/pool.ipynb #b5e8f999
-class _Model(NamedTuple):
-    method: str
-    test: str
-    i2_from_q: bool
-    prior: tuple[Floats, Floats] | None
-
-
-def _pool_block(studies: Studies, model: _Model) -> dict[str, Any]:
-    method, test, i2_from_q, prior = model
-    moments = dersimonian_laird(studies)
-    tau2 = {"fixed": 0 * moments, "dl": moments}.get(method)
-    if tau2 is None:
-        tau2 = paule_mandel(studies) if method == "pm" else reml(studies)
-    columns = shared_test(studies, *prior) if prior else _infer(studies, tau2, test)
-    low, high = q_profile(studies)
-    spread = {"tau2": tau2, "tau2_low": low, "tau2_high": high}
-    for name, each in zip(
-        ("i2", "i2_low", "i2_high"),
-        (moments if i2_from_q else tau2, low, high),
-        strict=True,
-    ):
-        spread[name] = each / (each + studies.typical)
-    fixed = studies.fixed
-    spread |= {"cochran_q": fixed.q, "cochran_p": special.chdtrc(studies.df, fixed.q)}
-    if not prior:
-        spread |= {name: columns[name] for name in ("pi_low", "pi_high")}
-    columns |= {
-        name: np.where(studies.df, each, np.nan) for name, each in spread.items()
-    }
-    return columns | {
-        "fixed_estimate": fixed.mean,
-        "fixed_se": 1 / np.sqrt(fixed.total),
-        "fixed_p": 2 * special.ndtr(-np.abs(fixed.mean) * np.sqrt(fixed.total)),
-    }
-
-
-def _tabulate(studies: Studies, names: pd.Index, model: _Model) -> pd.DataFrame:
-    """Pool the features that some study has; the other rows stay NaN."""
-    usable = np.flatnonzero(count := studies.df + 1)
-    width = max(len(studies.y), len(model.prior[0]) if model.prior else 0)
-    table: dict[str, Any] = {}
-    for run in blocks(len(usable), width, cells=2**13):
-        for name, values in _pool_block(studies.take(usable[run]), model).items():
-            if name not in table:
-                table[name] = np.full(len(names), np.nan)
-            table[name][usable[run]] = values
-    pooled = pd.DataFrame(table, index=names, copy=False)
-    pooled.insert(6, "studies", count)
-    return pooled
+__all__ = ['JointFit', 'METHODS', 'TESTS', 'Pooled', 'pool', 'pool_studies']
 
 # %% ../../nbs/meta/pool.ipynb #f756d4d2
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -136,9 +54,10 @@ class Pooled(Result):
 
     studies: Studies
     study_names: pd.Index
-    model: _Model
+    model: Model
     measure: str
     ratio: bool
+    joint: JointFit | None = None
 
     @property
     def effects(self) -> pd.DataFrame:
@@ -170,15 +89,23 @@ class Pooled(Result):
         if len(self.table) == 1:
             beside = f"Fixed effect: {fixed:.3g} ({format_p(row['fixed_p'])})."
             return f"Pooled {text} {beside}"
+        common = (fdr(self.table["fixed_p"]) < 0.05).sum()
         return (
             f"At a 5% false discovery rate, {(self.table['q'] < 0.05).sum():,} of "
-            f"{counted(self.table['p'].count(), 'feature')} have an effect. "
+            f"{counted(self.table['p'].count(), 'feature')} have an effect"
+            + f" ({common:,} if it is the same in every study)"
+            * (self.model.method != "fixed")
+            + ". "
             f"The strongest evidence is for {top}: {text}"
         )
 
     def _preview(self) -> pd.DataFrame:
-        shown = ["estimate", "ci_low", "ci_high", "p", "q", "studies", "i2", "fixed_p"]
-        return super()._preview()[shown]
+        size = list(self.table.filter(like="ratio")) or [
+            "estimate",
+            "ci_low",
+            "ci_high",
+        ]
+        return super()._preview()[[*size, "p", "q", "studies", "i2", "fixed_p"]]
 
     def _feature(self, feature: Hashable) -> Any:
         if feature is None:
@@ -195,8 +122,8 @@ class Pooled(Result):
         columns = {
             "estimate": y,
             "se": se,
-            "ci_low": y - _Z * se,
-            "ci_high": y + _Z * se,
+            "ci_low": y - Z * se,
+            "ci_high": y + Z * se,
         }
         return pd.DataFrame(columns | {"weight": weight / weight.sum()})
 
@@ -205,7 +132,7 @@ class Pooled(Result):
 
         In a scan, the features' shared prior stays as it was.
         """
-        studies = self.by_study(feature).dropna(subset="se")
+        studies = self.by_study(name := self._feature(feature)).dropna(subset="se")
         if (count := len(studies)) < 2:
             raise InputError(
                 "That feature is in one study: there is none to leave out."
@@ -213,12 +140,17 @@ class Pooled(Result):
         kept = ~np.eye(count, dtype=bool)
         y = np.where(kept, studies[["estimate"]], 0)
         v = np.where(kept, studies[["se"]] ** 2, np.inf)
-        return pd.DataFrame(_pool_block(Studies(y, v), self.model), index=studies.index)
+        model = self.model.of(self.table.index.get_indexer(pd.Index([name] * count)))
+        table = pd.DataFrame(pool_block(Studies(y, v), model), index=studies.index)
+        if self.joint is None:
+            return table
+        fits = {each: self.joint(pd.Index([name]), each) for each in studies.index}
+        return with_joint_fit(table, pd.concat(fits).droplevel(1))
 
     def plot(self, feature: Hashable = None, ax: Axes | None = None) -> Axes:
         """Draw the forest plot of a feature; by default the one with the least p."""
         row = self.table.loc[name := self._feature(feature)]
-        mean, margin = row["fixed_estimate"], _Z * row["fixed_se"]
+        mean, margin = row["fixed_estimate"], Z * row["fixed_se"]
         pooled = {"Fixed effect": [mean, mean - margin, mean + margin, "diamond"]}
         if self.model.method != "fixed":
             pooled["Random effects"] = [
@@ -254,7 +186,8 @@ def pool(
 
     - `effects`, `variances`: studies by features, `{study: Series}`, or one value
       per study. NaN marks a gap. Variances are squared standard errors.
-    - `method`: "auto", "shared", or the textbook "fixed", "dl", "reml" and "pm".
+    - `method`: "auto", which is "shared" unless you name a `test` and then "reml"; or
+      the textbook "fixed", "dl", "reml" and "pm".
     - `test`: "z", "knapp_hartung" or "modified_knapp_hartung". A textbook method
       gets the textbook "z" unless you say otherwise.
     - `measure`, `ratio`: the effect's name, and whether to show its exponential.
@@ -263,27 +196,45 @@ def pool(
 
     Beside the usual columns, `.table` has `studies`; `pi_low` and `pi_high` (where a
     new study's true effect may lie); `tau2` and `i2` (a fraction) with intervals;
-    `cochran_q`, `cochran_p`; and `fixed_estimate`, `fixed_se`, `fixed_p`.
+    `cochran_q`, `cochran_p`; and `fixed_estimate`, `fixed_se`, `fixed_p`. A `ratio` has
+    its own columns with limits: `hazard_ratio`, `odds_ratio` or `ratio`.
     """
-    check_choice("method", method, ("auto", *_METHODS))
-    check_choice("test", test, (None, *_TESTS))
+    measure = measure or ("ratio" if ratio else "effect")
+    return pool_studies(effects, variances, method, test, measure, ratio, p_floor)
+
+# %% ../../nbs/meta/pool.ipynb #d77d3521
+def pool_studies(
+    effects: Any,
+    variances: Any,
+    method: str,
+    test: str | None,
+    measure: str,
+    ratio: bool,
+    p_floor: pd.Series[float] | None = None,
+    joint: JointFit | None = None,
+) -> Pooled:
+    """As `pool`, with a `joint` fit for any rare features."""
+    check_choice("method", method, ("auto", *METHODS))
+    check_choice("test", test, (None, *TESTS))
     effects = study_table(effects, "effects")
     variances = like(variances, "variances", effects, "effects")
     notes: list[str] = []
     y, v = _usable(effects, variances, notes)
-    several = np.sum(count_studies(np.isfinite(v), effects, notes) > 1)
-    i2_from_q = method not in ("reml", "pm")
+    count_studies(np.isfinite(v), effects, notes)
+    studies, i2_from_q = Studies(y, v), method not in ("reml", "pm")
     if method == "auto":
-        method = "shared" if several >= _SCAN and test is None else "reml"
-        test = test or (None if method == "shared" else "modified_knapp_hartung")
-    if method == "shared" and (several < _SCAN or test):
-        raise InputError(
-            f"method='shared' needs {_SCAN} features that are in two studies or more, "
-            "and has its own test. Use method='auto'."
+        method = "shared" if test is None else "reml"
+    if method == "shared" and test:
+        raise InputError("method='shared' has its own test. Leave out test=.")
+    prior = learn_prior(studies) if method == "shared" else None
+    model = Model(method, test or "z", i2_from_q, prior)
+    table = tabulate(studies, effects.columns, model)
+    if joint is not None and len(rare := joint(table.index, None)):
+        table = with_joint_fit(table, rare)
+        notes.append(
+            f"{counted(len(rare), 'feature')} had few carriers in some study, and were "
+            f"fitted to all the patients, stratified by study: {examples(rare.index)}."
         )
-    prior = learn_prior(y, v) if method == "shared" else None
-    model = _Model(method, test or "z", i2_from_q, prior)
-    table = _tabulate(Studies(y, v), effects.columns, model)
     if p_floor is not None and len(p_floor):
         floor = p_floor.reindex(table.index)
         for column in "p", "fixed_p":
@@ -293,20 +244,23 @@ def pool(
             "larger of the pooled p-value and that of a test across all studies."
         )
     table.insert(6, "q", fdr(table["p"]))
-    measure = measure or ("ratio" if ratio else "effect")
-    tested = "" if method == "shared" else f" and {_TESTS[model.test]}"
+    if ratio:
+        named = [e for e in ("hazard", "odds") if measure.lower().startswith(e)]
+        table = table.assign(**ratio_columns("_".join([*named, "ratio"]), table))
+    tested = "" if method == "shared" else f" and {TESTS[model.test]}"
     return Pooled(
         table=table,
         notes=(*notes, *_power_note(table, model.test, measure, ratio)),
         methods=f"Effects from {len(y)} studies were pooled by inverse variance under "
-        f"{_METHODS[method]}{tested}. Intervals for tau2 and I2 are Q-profiles "
+        f"{METHODS[method]}{tested}. Intervals for tau2 and I2 are Q-profiles "
         "(Viechtbauer 2007). Where several features were tested, p-values were "
         f"adjusted after Benjamini and Hochberg (1995). {software()}",
-        studies=Studies(y, v),
+        studies=studies,
         study_names=effects.index,
         model=model,
         measure=measure,
         ratio=ratio,
+        joint=joint,
     )
 
 # %% ../../nbs/meta/pool.ipynb #91f00a65

@@ -8,7 +8,6 @@ __all__ = ['scan']
 # %% ../../nbs/meta/scan.ipynb #ef9651f8
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
 from itertools import combinations
 from typing import Any
 
@@ -22,17 +21,16 @@ from ..data.cohort import Cohort
 from ..data.genes import named_as, spelled_as
 from ..data.look_up import look_up_covariates, look_up_outcome
 from ..data.resolve import resolve
-from ._pool import Pooled, pool
+from ._pool import Pooled, pool_studies
 from .inputs import study_table
 from rare_omics.meta.study_effects import (
+    Stratified,
     Study,
     correlations,
-    exact_odds_p,
     hazard_ratios,
     odds_ratios,
     standardised_differences,
 )
-from ..survival import cox_scan
 
 # %% ../../nbs/meta/scan.ipynb #8c5d77b8
 def _named(cohorts: Any, layer: str | None) -> tuple[dict[str, Cohort], str]:
@@ -122,7 +120,7 @@ def _split(
     genes: pd.Index,
     covariates: Any,
     inputs: dict[str, Any],
-    split_batches: bool,
+    standardise: bool,
     notes: list[str],
 ) -> Iterator[tuple[str, Study]]:
     """Yield one cohort's studies, of the patients who have every input."""
@@ -139,42 +137,15 @@ def _split(
         log, gaps_in=list(x), **x, **known, **own
     )
     notes += [f"{name}: {note}" if name else note for note in log]
-    parts = [
-        each for each in (by, batch if split_batches else None) if each is not None
-    ]
-    groups = outcome.groupby(parts, observed=True) if parts else [((), outcome)]
+    groups = [((), outcome)] if by is None else outcome.groupby([by], observed=True)
     for labels, rows in groups:
         ids = rows.index
         label = ", ".join(map(str, ([name] if name != "" else []) + list(labels)))
-        in_batch = None if batch is None or split_batches else batch.loc[ids]
-        yield label, Study(values.loc[ids], rows, covariates.loc[ids], in_batch)
-
-# %% ../../nbs/meta/scan.ipynb #c491340a
-def _exact_p(studies: dict[str, Study], tables: dict[str, pd.DataFrame]) -> Any:
-    stacked = pd.concat(tables, axis=1, sort=False).astype(float).fillna(0)
-    columns = stacked.columns.unique(1)
-    if "events1" in columns:
-        names = ("events1", "n1", "events2", "n2")
-        counts = (stacked.xs(name, axis=1, level=1).to_numpy().T for name in names)
-        return pd.Series(exact_odds_p(*counts), stacked.index)
-    if "sparse" not in columns:
-        return pd.Series()
-    marks = stacked.xs("sparse", axis=1, level=1).to_numpy()
-    sparse = stacked.index[np.flatnonzero(marks.any(axis=1))]
-    if sparse.empty:
-        return pd.Series()
-    kept = [studies[name] for name in tables]
-    x = pd.concat([each.x.reindex(columns=sparse) for each in kept], ignore_index=True)
-    outcome = pd.concat([each.outcome for each in kept], ignore_index=True)
-    covariates = pd.concat([each.covariates for each in kept], ignore_index=True)
-    strata = [
-        f"{place} {batch}"
-        for place, each in enumerate(kept)
-        for batch in ([""] * len(each.x) if each.batch is None else each.batch)
-    ]
-    return cox_scan(
-        x, outcome["time"], outcome["event"], covariates, strata, check_scale=False
-    ).table["p"]
+        own_x = values.loc[ids]
+        if standardise:
+            own_x = own_x / own_x.std().where(lambda sd: sd > 0, 1)
+        in_batch = None if batch is None else batch.loc[ids]
+        yield label, Study(own_x, rows, covariates.loc[ids], in_batch)
 
 # %% ../../nbs/meta/scan.ipynb #52bfccb2
 def scan(
@@ -219,29 +190,26 @@ def scan(
     if standardise is None:
         standardise = len(named) > 1 and not kinds <= {"binary", "categorical"}
     kind = "odds" if kind == "groups" and kinds == {"binary"} else kind
-    if kind == "odds" and terms:
-        raise InputError("Odds ratios take no covariates. Split by= one instead.")
-    estimator, measure = _estimator(kind, standardise)
+    estimator, measure = _ESTIMATORS[kind]
+    standardise = standardise and kind == "survival"
+    measure += " per SD" * standardise
     studies: dict[str, Study] = {}
     for name, cohort in named.items():
         studies |= dict(
-            _split(name, cohort, layer, genes, terms, inputs, kind == "odds", notes)
+            _split(name, cohort, layer, genes, terms, inputs, standardise, notes)
         )
     tables = _estimate(studies, estimator, notes)
     effects, variances = (
         study_table({name: table[column] for name, table in tables.items()}, column)
         for column in ("estimate", "variance")
     )
-    exact = _exact_p(studies, tables)
-    pooled = pool(
-        effects,
-        variances,
-        method,
-        test,
-        measure=measure,
-        ratio=kind in ("survival", "odds"),
-        p_floor=exact,
-    )
+    joint = None
+    if ratio := kind in ("survival", "odds"):
+        rare = pd.concat([each["sparse"] for each in tables.values()]).loc[lambda s: s]
+        joint = Stratified(
+            {name: studies[name] for name in tables}, rare.index.unique(), estimator
+        )
+    pooled = pool_studies(effects, variances, method, test, measure, ratio, joint=joint)
     sizes = examples((f"{name} ({len(studies[name].x)})" for name in tables), 50)
     return replace(
         pooled,
@@ -253,16 +221,12 @@ def scan(
     )
 
 # %% ../../nbs/meta/scan.ipynb #34f303b7
-def _estimator(kind: str, standardise: bool) -> tuple[Any, str]:
-    return {
-        "survival": (
-            partial(hazard_ratios, standardise=standardise),
-            "hazard ratio per SD" if standardise else "hazard ratio",
-        ),
-        "groups": (standardised_differences, "Hedges' g"),
-        "odds": (odds_ratios, "odds ratio"),
-        "measurement": (correlations, "Fisher's z"),
-    }[kind]
+_ESTIMATORS = {
+    "survival": (hazard_ratios, "hazard ratio"),
+    "groups": (standardised_differences, "Hedges' g"),
+    "odds": (odds_ratios, "odds ratio"),
+    "measurement": (correlations, "Fisher's z"),
+}
 
 
 def _estimate(

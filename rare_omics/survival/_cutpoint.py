@@ -71,7 +71,7 @@ def _hazard_ratio(risk: RiskSets, high: Any, z: float, null: Floats) -> pd.DataF
     widening = bartlett_factor(len(risk.deaths), len(x), 0) ** 0.5
     fit = fit_firth(models, np.array([max(np.quantile(null, 0.95), Z) * widening, Z]))
     excess = max(np.mean(null**2) - 1, 0)
-    fit["estimate"][0] *= max(1 - excess / max(z**2, 1e-12), 0)
+    fit["estimate"][0] *= max(1 - excess / max(z**2, 1e-12), 0) ** 0.5
     table = pd.DataFrame(fit, ["allowing for the search", "naive"])
     table = table[["estimate", "ci_low", "ci_high"]]
     p = [float(monte_carlo_p(abs(z), null)), 2 * special.ndtr(-abs(z))]

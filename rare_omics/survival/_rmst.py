@@ -51,17 +51,12 @@ def _check_horizon(table: pd.DataFrame, ends: Any, notes: list[str]) -> None:
         notes.append(f"{ended}. Its curve was kept level from there.")
 
 
-def _intervals(table: pd.DataFrame, horizon: float, method: str) -> pd.DataFrame:
-    estimate, margin = table["estimate"], special.stdtrit(table["df"], 0.975)
-    margin = margin * np.sqrt(table["variance"])
-    if method == "wald":
-        return table.assign(ci_low=estimate - margin, ci_high=estimate + margin)
-    # On the logit scale of the share lived, the limits stay between 0 and the horizon.
-    share = (estimate / horizon).clip(1e-12, 1 - 1e-12)
-    reach = margin / (horizon * share * (1 - share))
-    low, high = (special.expit(special.logit(share) + side * reach) for side in (-1, 1))
-    low = low.mask(table["events"] == 0, 0.025 ** (1 / table["patients"]))
-    return table.assign(ci_low=horizon * low, ci_high=horizon * high)
+def _intervals(table: pd.DataFrame, horizon: float) -> pd.DataFrame:
+    margin = special.stdtrit(table["df"], 0.975) * np.sqrt(table["variance"])
+    low, high = (
+        (table["estimate"] + side * margin).clip(0, horizon) for side in (-1, 1)
+    )
+    return table.assign(ci_low=low, ci_high=high)
 
 
 def _differences(table: pd.DataFrame, reference: Any) -> pd.DataFrame:
@@ -174,13 +169,18 @@ def rmst(
         )
     _check_horizon(table, ends, notes)
     table["df"] = table["patients"] - 1 if method == "welch" else np.inf
-    table["variance"] = table["se"] ** 2 * (1 + 1 / table["df"])
+    half_death = (horizon / table["patients"]) ** 2 / 6
+    table["variance"] = table["se"] ** 2 + half_death * (method == "welch")
     reference = table.index[0] if reference is None else reference
     check_choice("reference", reference, table.index)
     shown = ["patients", "events", "estimate", "se", "ci_low", "ci_high"]
-    how = "Welch's t distribution" if method == "welch" else "the normal distribution"
+    how = (
+        "half an added event, with Welch's t distribution"
+        if method == "welch"
+        else "the normal distribution"
+    )
     return RestrictedMean(
-        table=_intervals(table, horizon, method)[shown],
+        table=_intervals(table, horizon)[shown],
         differences=_differences(table, reference),
         reference=reference,
         horizon=horizon,
