@@ -15,6 +15,7 @@ from scipy import special, stats
 from scipy.optimize import brentq
 
 from ._power_alleles import association_power
+from ._power_pooling import critical_values
 from .core.errors import InputError, check_choice, check_count, check_number
 
 # %% ../nbs/power_designs.ipynb #11b2c02c
@@ -45,9 +46,8 @@ class Plan:
       false positives with rare alleles, instead of `association`'s default.
     - `studies`: their number, or each one's size as a multiple of `n`.
     - `tau2`: the variance of the true effect between studies.
-    - `knapp_hartung`: pool as for a single feature, where `tau2` must be
-      estimated from the few studies. By default this holds unless there are
-      several `tests` or the correction is "fdr".
+    - `knapp_hartung`: by default, plan for the test of `ro.meta.pool`. True plans
+      for the modified Knapp-Hartung test, and False for a known `tau2`.
     """
 
     design: str = "two_group"
@@ -160,9 +160,12 @@ def _meta_power(n: float, effect: float, level: float, plan: Plan) -> float:
     first = n * (sizes if sizes.ndim else np.ones(int(sizes)))
     within = (1 + 1 / plan.ratio + effect**2 / (2 + 2 * plan.ratio)) / first
     weight, df = np.sum(1 / (within + plan.tau2)), len(first) - 1
-    scan = plan.tests > 1 or plan.correction == "fdr"
     critical: Any
-    if plan.knapp_hartung or (plan.knapp_hartung is None and not scan):
+    if plan.knapp_hartung is None:
+        unstated = plan.tests == 1 and plan.correction == "fdr"
+        features = 20_000 if unstated else plan.tests
+        critical = critical_values(within, plan.tau2, features, level / plan.sides)
+    elif plan.knapp_hartung:
         spread = stats.chi2.ppf((np.arange(400) + 0.5) / 400, df) / df
         floor = weight / np.sum(1 / within)
         critical = (

@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from ..core.arrays import Flags, Floats
+from ..core.arrays import Flags, Floats, Integers
 from ..core.coding import design_matrix
 from ..core.errors import InputError, check_choice, check_type, examples
 from ..core.labels import code_labels, label_key
@@ -149,6 +149,22 @@ class Design(NamedTuple):
             for above in [self.above(term)]
             if above
         ]
+
+    def wald(self, beta: Floats, covariance: Floats) -> tuple[Floats, Integers]:
+        """Each term's chi-square and df, given all terms but those that contain it."""
+
+        def square(*terms: str) -> float:
+            own = self.flags(*terms)
+            return float(
+                beta[own] @ np.linalg.pinv(covariance[np.ix_(own, own)]) @ beta[own]
+            )
+
+        squares = [
+            square(t, *self.above(t)) - square(*self.above(t)) for t in self.terms
+        ]
+        return np.maximum(squares, 0), np.array(
+            [len(own) for own in self.terms.values()]
+        )
 
     def above(self, term: str) -> list[str]:
         """The interactions that contain a term."""

@@ -13,3 +13,7 @@ from ._basket_trial import basket_trial as basket_trial
 from ._borrow import Borrowed as Borrowed
 from ._borrow import borrow as borrow
 from ._borrow import borrow_effects as borrow_effects
+from ._mantel_haenszel import MantelHaenszel as MantelHaenszel
+from ._mantel_haenszel import mantel_haenszel as mantel_haenszel
+from .regression import MetaRegression as MetaRegression
+from .regression import regress as regress

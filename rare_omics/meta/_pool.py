@@ -45,7 +45,7 @@ TESTS = {
 }
 
 # %% auto #0
-__all__ = ['JointFit', 'METHODS', 'TESTS', 'Pooled', 'pool', 'pool_studies']
+__all__ = ['JointFit', 'METHODS', 'TESTS', 'Pooled', 'pool', 'pool_studies', 'ratio_name']
 
 # %% ../../nbs/meta/pool.ipynb #f756d4d2
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -197,7 +197,8 @@ def pool(
     Beside the usual columns, `.table` has `studies`; `pi_low` and `pi_high` (where a
     new study's true effect may lie); `tau2` and `i2` (a fraction) with intervals;
     `cochran_q`, `cochran_p`; and `fixed_estimate`, `fixed_se`, `fixed_p`. A `ratio` has
-    its own columns with limits: `hazard_ratio`, `odds_ratio` or `ratio`.
+    its own columns with limits: `hazard_ratio`, `odds_ratio`, `risk_ratio` or
+    else `ratio`.
     """
     measure = measure or ("ratio" if ratio else "effect")
     return pool_studies(effects, variances, method, test, measure, ratio, p_floor)
@@ -245,8 +246,7 @@ def pool_studies(
         )
     table.insert(6, "q", fdr(table["p"]))
     if ratio:
-        named = [e for e in ("hazard", "odds") if measure.lower().startswith(e)]
-        table = table.assign(**ratio_columns("_".join([*named, "ratio"]), table))
+        table = table.assign(**ratio_columns(ratio_name(measure), table))
     tested = "" if method == "shared" else f" and {TESTS[model.test]}"
     return Pooled(
         table=table,
@@ -264,6 +264,12 @@ def pool_studies(
     )
 
 # %% ../../nbs/meta/pool.ipynb #91f00a65
+def ratio_name(measure: str) -> str:
+    """The name of a ratio's own column."""
+    kinds = [e for e in ("hazard", "odds", "risk") if measure.lower().startswith(e)]
+    return "_".join([*kinds, "ratio"])
+
+
 def _power_note(table: pd.DataFrame, test: str, measure: str, ratio: bool) -> list[str]:
     """Say what a pooled table without discoveries could have detected."""
     df = np.inf if test == "z" else max(table["studies"].median() - 1, 1)

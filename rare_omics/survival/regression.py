@@ -134,18 +134,11 @@ def _wald_tests(
 ) -> tuple[Any, ...]:
     """The same from a covariance alone, as chi-squares with the p-values of t and F."""
 
-    def square(chosen: Flags) -> float:
-        inverse = np.linalg.pinv(covariance[np.ix_(chosen, chosen)], hermitian=True)
-        return float(beta[chosen] @ inverse @ beta[chosen])
-
     def as_chi_square(squares: Floats, count: Any) -> Floats:
         tail = np.maximum(special.fdtrc(count, df, squares / count), 1e-300)
         return squares if np.isinf(df) else np.asarray(special.chdtri(count, tail))
 
-    terms = {name: design.flags(name) for name in design.terms}
-    above = {name: design.flags(*design.above(name)) for name in terms}
-    by_term = np.array([square(terms[t] | above[t]) - square(above[t]) for t in terms])
-    se, sizes = np.sqrt(covariance.diagonal()), np.sum([*terms.values()], axis=1)
+    se, (by_term, sizes) = np.sqrt(covariance.diagonal()), design.wald(beta, covariance)
     limits = beta + np.outer(special.stdtrit(df, [0.025, 0.975]), se)
     return limits, as_chi_square((beta / se) ** 2, 1), as_chi_square(by_term, sizes)
 
