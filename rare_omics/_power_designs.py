@@ -164,7 +164,14 @@ def _meta_power(n: float, effect: float, level: float, plan: Plan) -> float:
     if plan.knapp_hartung is None:
         unstated = plan.tests == 1 and plan.correction == "fdr"
         features = 20_000 if unstated else plan.tests
-        critical = critical_values(within, plan.tau2, features, level / plan.sides)
+        # A large d comes with a larger variance, which steadies the ratio of the two.
+        steady = 1 - np.mean(
+            effect**2 / (2 + 2 * plan.ratio) / first / (within + plan.tau2)
+        )
+        critical = critical_values(
+            within, plan.tau2, features, level / plan.sides, steady
+        )
+        effect, critical = effect / steady, critical / steady
     elif plan.knapp_hartung:
         spread = stats.chi2.ppf((np.arange(400) + 0.5) / 400, df) / df
         floor = weight / np.sum(1 / within)

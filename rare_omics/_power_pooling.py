@@ -12,33 +12,43 @@ import numpy as np
 from scipy import special
 
 from .core.arrays import Floats
-from .core.variance_prior import BASE, evidence, learn_others, ratio_grid
+from rare_omics.core.variance_prior import (
+    Evidence,
+    evidence,
+    learn_others,
+    ratio_grid,
+)
 
 _SPACING = 0.2  # panels are simulated at these steps of log(1 + ratio)
 _Z = np.geomspace(0.01, 1e7, 240)
 
 # %% ../nbs/power_pooling.ipynb #a39fed12
+def _evidence(q: Floats, ratios: Floats, df: int) -> Evidence:
+    """From Cochran's Q, in studies of equal size."""
+    scale = 1 + ratios[:, None]
+    return evidence(-(df * np.log(scale) + q / scale) / 2, ratios, df)
+
+
 @lru_cache(256)
-def _posteriors(studies: int, features: int, node: int) -> tuple[Floats, Floats]:
-    """A grid of ratios, and the weights that 400 simulated features put on it."""
+def _panels(df: int, features: int, node: int) -> tuple[Floats, Floats, Floats]:
+    """A grid of ratios; and for 400 simulated features, Q and the others' weights."""
     size, spread = min(features, 2000), np.exp(node * _SPACING)
     count = size * max(2000 // size, 4)
     levels = np.random.default_rng(0).permutation(count) + 0.5
-    q = spread * special.chdtri(studies - 1, levels / count).reshape(-1, 1, size)
-    ratios = ratio_grid(studies, q.max() / (studies - 1))
-    scale = 1 + ratios[:, None]
-    loglik = -((studies - 1) * np.log(scale) + q / scale) / 2
-    seen = evidence(loglik, ratios, studies - 1, BASE * size / features)
-    weights = seen.posterior(learn_others(seen)).mT.reshape(count, -1)
-    return ratios, weights[
-        np.argsort(levels)[np.linspace(0, count - 1, 801)[1::2].astype(int)]
-    ]
+    q = spread * special.chdtri(df, levels / count).reshape(-1, 1, size)
+    ratios = ratio_grid(df + 1, q.max() / df)
+    others = learn_others(_evidence(q, ratios, df), features)
+    chosen = np.argsort(levels)[np.linspace(0, count - 1, 801)[1::2].astype(int)]
+    return ratios, q.ravel()[chosen], np.hstack([*others])[:, chosen]
 
 
-def critical_values(within: Floats, tau2: float, features: int, level: float) -> Floats:
+def critical_values(
+    within: Floats, tau2: float, features: int, level: float, steadiness: float = 1
+) -> Floats:
     """How many true standard errors an estimate needs for a one-sided p below `level`.
 
-    There is a value for each of 400 equally likely outcomes of the panel.
+    There is a value for each of 400 equally likely outcomes of the panel. The feature's
+    standardised effects scatter `steadiness` times as much as those of the others.
     """
     weights, df = 1 / within, len(within) - 1
     typical = df * weights.sum() / (weights.sum() ** 2 - weights @ weights)
@@ -46,7 +56,8 @@ def critical_values(within: Floats, tau2: float, features: int, level: float) ->
     sizes, counts = np.unique(within, return_counts=True)
 
     def at(node: int) -> Floats:
-        ratios, posterior = _posteriors(df + 1, features, node)
+        ratios, q, others = _panels(df, features, node)
+        posterior = _evidence(q * steadiness**2, ratios, df).posterior(others).T
         truth = np.expm1(node * _SPACING)
         precision = (1 / (sizes + typical * np.append(ratios, truth)[:, None])) @ counts
         shrunk = np.sqrt(precision[:-1, None] / precision[-1])

@@ -29,7 +29,7 @@ def _describe(row: Any, scale: Any) -> str:
     )
     interval = f"[{low}, {high}]"
     text = interval if row.shape == "bar" else f"{estimate} {interval}"
-    return text.replace("-", "\N{MINUS SIGN}")
+    return text.replace("-", "\N{MINUS SIGN}").replace("1e+304", "\N{INFINITY}")
 
 
 def forest(

@@ -13,9 +13,9 @@ from scipy import special
 
 from .arrays import Floats
 
-# The base is worth this many features for each unit of log(1 + r). With less, panels of
-# two to five features exceed their level; with more, they lose power.
-BASE = 0.15
+# Among m features, the base is worth this many over sqrt(m), for each unit of log(1 + r).
+# With less, panels of two to five features exceed their level; with more, they lose power.
+BASE = 0.3
 
 # %% ../../nbs/core/variance_prior.ipynb #eaf5a7e0
 def ratio_grid(studies: int, largest: float) -> Floats:
@@ -43,7 +43,7 @@ class Evidence(NamedTuple):
         return weights
 
 
-def evidence(loglik: Floats, ratios: Floats, df: Any, base: float = BASE) -> Evidence:
+def evidence(loglik: Floats, ratios: Floats, df: Any) -> Evidence:
     """From restricted log likelihoods, of which the first is minus half Cochran's Q."""
     top = loglik.max(axis=-2, keepdims=True)
     likelihood = np.exp(loglik - top)
@@ -52,19 +52,28 @@ def evidence(loglik: Floats, ratios: Floats, df: Any, base: float = BASE) -> Evi
     below = special.gammaln(half) - half * np.log(q) - top[..., 0, :]
     weighted[..., 0, :] += special.gammaincc(half, q) * np.exp(np.minimum(below, 50))
     # A feature that is in one study has only the others to go by.
-    return Evidence(likelihood, base * weighted * np.where(df > 0, 1, 1e-12))
+    return Evidence(likelihood, weighted * np.where(df > 0, 1, 1e-12))
 
 
-def learn_others(seen: Evidence) -> Floats:
-    """For each feature, the summed posterior weights of all the other features."""
+def learn_others(seen: Evidence, features: int | None = None) -> Floats:
+    """For each feature, the summed posterior weights of the others, against the base.
+
+    `features`: how many there are, if those `seen` are only a sample.
+    """
     likelihood, base = seen
     count, own = likelihood.shape[-1], base.sum(axis=-2, keepdims=True)
-    total = (base / own).sum(axis=-1, keepdims=True)
+    worth = (features or count) ** 1.5 / count / BASE
+    total = worth * (base / own).sum(axis=-1, keepdims=True) + 1e-20
     # Among many features one's own share hardly matters, and these rounds are quick.
-    for _ in range(min(count // 10, 100)):
+    # Their steps shrink slowly, so each carries on most of the last.
+    step = 0 * total
+    for _ in range(min(count // 10, 80)):
         shares = (1 / (own + total.mT @ likelihood)).mT
-        total = base @ shares + total * (likelihood @ shares)
-    weights = seen.posterior(total if count >= 10 else 0 * total)
-    for _ in range(min(20_000 // count, 30)):
-        weights = seen.posterior(weights.sum(axis=-1, keepdims=True) - weights)
-    return np.asarray(weights.sum(axis=-1, keepdims=True) - weights)
+        rise = worth * ((base @ shares + 1e-20) / total + likelihood @ shares)
+        step = np.clip(0.9 * step + np.log(rise), -1, 1)
+        total = np.clip(total * np.exp(step), 1e-10, worth * count)
+    others = total if count >= 10 else 0 * total
+    for _ in range(1 + min(20_000 // count, 30)):
+        weights = seen.posterior(others)
+        others = worth * (weights.sum(axis=-1, keepdims=True) - weights)
+    return np.asarray(others)

@@ -107,7 +107,7 @@ def basket_trial(
     alpha: float = 0.05,
     cutoff: float | None = None,
     different: float = 0.1,
-    scale: float = 1,
+    scale: float = 0.7,
     trials: int = 2000,
     random_state: int = 0,
 ) -> BasketTrial:

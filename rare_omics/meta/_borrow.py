@@ -168,7 +168,7 @@ def borrow(
     threshold: float | None = None,
     *,
     different: float = 0.1,
-    scale: float = 1,
+    scale: float = 0.7,
 ) -> Borrowed:
     """Estimate each group's response rate, borrowing strength from the others.
 
@@ -178,7 +178,6 @@ def borrow(
     - `scale`: the prior's SD for the spread of the log odds. Less borrows more.
     """
     check_prior(different, scale)
-    check_number("scale", scale, 0, 3, "(]")
     own = check_counts(by_group(responders=responders, patients=patients))
     r, n = own.to_numpy(dtype=float).T
     notes = []

@@ -15,7 +15,7 @@ from scipy import special
 from ..core.arrays import Floats
 from ..core.errors import InputError
 
-APART = 2.0  # how far a different group may lie from the rest, in units of the scale
+APART = 3.0  # how far a different group may lie from the rest, in units of the scale
 _MOST_POINTS = 2500
 
 # %% ../../nbs/meta/hierarchy.ipynb #bb901b40
@@ -40,7 +40,7 @@ class Hierarchy(NamedTuple):
     def _smoother(self, sd: float) -> Floats:
         """The matrix that spreads each point as a normal curve."""
         step, size = self.grid[1] - self.grid[0], len(self.grid)
-        reach = size + int(6 * sd / step)
+        reach = size + min(int(6 * sd / step), 10**5)
         curve = np.exp(-((np.arange(-reach, reach + 1) * step / sd) ** 2) / 2)
         curve = curve[reach - size + 1 : reach + size] / curve.sum()
         return np.ascontiguousarray(

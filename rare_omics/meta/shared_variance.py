@@ -37,8 +37,7 @@ def learn_prior(studies: Studies) -> Prior:
     learned = learn_others(Evidence(*seen))
     if len(several) == len(studies.df):
         return Prior(ratios, learned)
-    everyone = Evidence(*seen).posterior(learned).sum(axis=1, keepdims=True)
-    others = np.tile(everyone, len(studies.df))
+    others = np.tile(learned.mean(axis=1, keepdims=True), len(studies.df))
     others[:, several] = learned
     return Prior(ratios, others)
 

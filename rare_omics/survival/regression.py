@@ -121,7 +121,11 @@ def _likelihood_tests(fit: CoxFit, found: Histories) -> tuple[Any, ...]:
     skew = 1 / (6 * np.maximum(_rarer_side(design, rows["event"].to_numpy() == 1), 1))
 
     def factor(others: Any) -> Any:
-        return 1 + bartlett_factor(*sizes, others) - bartlett_factor(*sizes, 0)
+        return (
+            1
+            + bartlett_factor(*sizes, np.maximum(others, 1))
+            - bartlett_factor(*sizes, 1)
+        )
 
     df, own = terms.sum(axis=1), factor(width - 1) + skew
     by_term /= factor(width - above.sum(axis=1) - (df + 1) / 2) + terms @ skew / df
