@@ -63,13 +63,22 @@ website:
           contents:
             - survival/kaplan_meier.qmd
             - survival/logrank.qmd
+            - survival/cox.qmd
             - survival/cox_scan.qmd
+            - survival/rmst.qmd
+            - survival/landmark.qmd
+            - survival/cutpoint.qmd
+            - survival/cumulative_incidence.qmd
+            - survival/fine_gray.qmd
+            - data/formula.qmd
         - section: Differential expression
           contents:
             - differential/limma.qmd
             - differential/counts.qmd
             - differential/voom.qmd
             - differential/negative_binomial.qmd
+            - differential/repeated.qmd
+            - differential/logistic_scan.qmd
         - section: Finding subtypes
           contents:
             - subtypes/discover/discover.qmd
@@ -139,6 +148,10 @@ website:
             - meta/effects.qmd
             - meta/pool.qmd
             - meta/scan.qmd
+            - meta/mantel_haenszel.qmd
+            - meta/regression.qmd
+            - meta/borrow.qmd
+            - meta/basket_trial.qmd
             - meta/p_values.qmd
             - meta/ranks.qmd
         - section: Tumours without normals

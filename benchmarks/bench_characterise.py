@@ -13,8 +13,8 @@ from scipy.stats import chi2
 import rare_omics as ro
 from rare_omics.simulate import Layer
 from rare_omics.subtypes._characterise.prognosis import added_value, hazard_ratios
-from rare_omics.survival.fitting import bartlett_factor
 from rare_omics.survival.cox_solver import RiskSets
+from rare_omics.survival.fitting import bartlett_factor
 
 
 def as_array(table, rng, share=0.5, noise=0.5):

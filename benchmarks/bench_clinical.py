@@ -81,7 +81,9 @@ def clusters():
         frailty = rng.gamma(1, 1, 15)[family]
         sheet = followed(sheet, rng.exponential(1 / frailty), rng)
         for method, firth in ("default", None), ("coxph", False):
-            p = survival.cox(sheet, "age + arm", cluster="family", firth=firth).table["p"]
+            p = survival.cox(sheet, "age + arm", cluster="family", firth=firth).table[
+                "p"
+            ]
             yield (method, "level, within clusters"), p["age"] <= 0.05
             yield (method, "level, between clusters"), p["arm"] <= 0.05
 
@@ -116,14 +118,21 @@ def curves():
         death, horizon = rng.exponential(size=30), 0.5
         inputs, mean = (np.minimum(death, end), death < end), 1 - np.exp(-horizon)
         sooner = death / np.where(arm, 3, 1) * 1.7
-        gap = (1 - np.exp(-horizon / 1.7 * 3)) * 1.7 / 3 - (1 - np.exp(-horizon / 1.7)) * 1.7
+        gap = (1 - np.exp(-horizon / 1.7 * 3)) * 1.7 / 3 - (
+            1 - np.exp(-horizon / 1.7)
+        ) * 1.7
         for method in "welch", "wald":
             found = survival.rmst(*inputs, arm, horizon, method=method)
             yield (method, "RMST level"), found.differences["p"][1] <= 0.05
             yield (method, "RMST covered"), covers(found.table.iloc[0], mean)
             found = survival.rmst(*inputs, np.arange(30) < 8, horizon, method=method)
-            yield (method, "RMST level, 8 against 22"), found.differences["p"].iloc[0] <= 0.05
-            found = survival.rmst(np.minimum(sooner, end), sooner < end, arm, horizon, method=method)
+            yield (
+                (method, "RMST level, 8 against 22"),
+                found.differences["p"].iloc[0] <= 0.05,
+            )
+            found = survival.rmst(
+                np.minimum(sooner, end), sooner < end, arm, horizon, method=method
+            )
             yield (method, "difference covered"), covers(found.differences.iloc[0], gap)
             yield (method, "RMST power"), found.differences["p"][1] <= 0.05
         row = survival.kaplan_meier(*inputs, arm).at(0.4).iloc[0]
@@ -135,7 +144,11 @@ def curves():
 def cutpoint():
     def run(rng, n=30, events=12):
         sheet = patients(rng, n)
-        for name, effect in ("no effect", 0), ("ratio 3", np.log(3)), ("ratio 6", np.log(6)):
+        for name, effect in (
+            ("no effect", 0),
+            ("ratio 3", np.log(3)),
+            ("ratio 6", np.log(6)),
+        ):
             risk = effect * (sheet["age"] > 0)
             rows = followed(sheet, rng.exponential(np.exp(-risk)), rng, events)
             inputs = rows["time"], rows["event"], rows["age"]
@@ -155,7 +168,9 @@ def logistic():
         age = rng.normal(size=30)
         responded = (age + rng.logistic(size=30)).argsort().argsort() >= 18
         features = {"normal": rng.normal(size=(30, 200))}
-        features |= {f"{k} carriers": rng.random((30, 200)).argsort(0) < k for k in (3, 10)}
+        features |= {
+            f"{k} carriers": rng.random((30, 200)).argsort(0) < k for k in (3, 10)
+        }
         for name, x in features.items():
             table = ro.differential.logistic_scan(pd.DataFrame(x), responded, age).table
             yield ("default", f"{name}: level"), (table["p"] <= 0.05).mean()

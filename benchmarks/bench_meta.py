@@ -92,10 +92,14 @@ def borrowing():
             table = ro.meta.borrow(r := rng.binomial(n, truth), n).table
             inside = (table["ci_low"] < truth) & (truth < table["ci_high"])
             estimates = table["estimate"], r / n, r.sum() / n.sum()
-            found.append([*(np.mean((e - truth) ** 2) for e in estimates), inside.mean()])
+            found.append(
+                [*(np.mean((e - truth) ** 2) for e in estimates), inside.mean()]
+            )
         borrowed, separate, pooled, covered = np.mean(found, axis=0)
         row = {"rate": rate, "SD": spread, "covered": covered}
-        rows.append(row | {"of separate": borrowed / separate, "of pooled": borrowed / pooled})
+        rows.append(
+            row | {"of separate": borrowed / separate, "of pooled": borrowed / pooled}
+        )
     show("Squared error of borrow, as a share of the alternatives'", rows)
 
 
@@ -107,8 +111,13 @@ def regression():
             v, x = rng.uniform(0.02, 0.3, studies), rng.normal(size=studies)
             y = rng.normal(scale=np.sqrt(v + tau2))
             tests = "knapp_hartung", "z"
-            found.append({e: ro.meta.regress(y, v, x, test=e).terms["p"].item() for e in tests})
-        rows.append({"studies": studies, "tau2": tau2} | dict(100 * pd.DataFrame(found).le(0.05).mean()))
+            found.append(
+                {e: ro.meta.regress(y, v, x, test=e).terms["p"].item() for e in tests}
+            )
+        rows.append(
+            {"studies": studies, "tau2": tau2}
+            | dict(100 * pd.DataFrame(found).le(0.05).mean())
+        )
     show("Meta-regression: false positives (%) at 5%", rows)
 
 

@@ -168,9 +168,7 @@ def _meta_power(n: float, effect: float, level: float, plan: Plan) -> float:
         steady = 1 - np.mean(
             effect**2 / (2 + 2 * plan.ratio) / first / (within + plan.tau2)
         )
-        critical = critical_values(
-            within, plan.tau2, features, level / plan.sides, steady
-        )
+        critical = critical_values(within, plan.tau2, features, level / plan.sides)
         effect, critical = effect / steady, critical / steady
     elif plan.knapp_hartung:
         spread = stats.chi2.ppf((np.arange(400) + 0.5) / 400, df) / df

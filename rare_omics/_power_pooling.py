@@ -42,13 +42,10 @@ def _panels(df: int, features: int, node: int) -> tuple[Floats, Floats, Floats]:
     return ratios, q.ravel()[chosen], np.hstack([*others])[:, chosen]
 
 
-def critical_values(
-    within: Floats, tau2: float, features: int, level: float, steadiness: float = 1
-) -> Floats:
+def critical_values(within: Floats, tau2: float, features: int, level: float) -> Floats:
     """How many true standard errors an estimate needs for a one-sided p below `level`.
 
-    There is a value for each of 400 equally likely outcomes of the panel. The feature's
-    standardised effects scatter `steadiness` times as much as those of the others.
+    There is a value for each of 400 equally likely outcomes of the panel.
     """
     weights, df = 1 / within, len(within) - 1
     typical = df * weights.sum() / (weights.sum() ** 2 - weights @ weights)
@@ -57,7 +54,7 @@ def critical_values(
 
     def at(node: int) -> Floats:
         ratios, q, others = _panels(df, features, node)
-        posterior = _evidence(q * steadiness**2, ratios, df).posterior(others).T
+        posterior = _evidence(q, ratios, df).posterior(others).T
         truth = np.expm1(node * _SPACING)
         precision = (1 / (sizes + typical * np.append(ratios, truth)[:, None])) @ counts
         shrunk = np.sqrt(precision[:-1, None] / precision[-1])

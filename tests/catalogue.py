@@ -75,6 +75,9 @@ def planning(_):
 
 def outcomes(s):
     times = {"time": s.time, "event": s.event}
+    sheet = s.clinical[["time", "age"]].assign(
+        cause=s.event * (1 + (s.batch == "second"))
+    )
     cohort = s.cohort.using(layers={"rna": s.few})
     fitted = {
         each.__name__: Call(each).then("fit", X=cohort)
@@ -87,6 +90,19 @@ def outcomes(s):
         ),
         "cox_scan": Call(
             survival.cox_scan, x=s.few, **times, covariates=s.age, strata=s.batch
+        ),
+        "cox": Call(survival.cox, data=s.clinical, formula="age + group"),
+        "fine_gray": Call(survival.fine_gray, data=sheet, formula="age"),
+        "cumulative_incidence": Call(
+            survival.cumulative_incidence,
+            time=s.time,
+            cause=sheet["cause"],
+            groups=s.groups,
+        ),
+        "rmst": Call(survival.rmst, **times, groups=s.groups, horizon=20),
+        "landmark": Call(survival.landmark, **times, onset=s.age["age"] / 10, at=5),
+        "cutpoint": Call(
+            survival.cutpoint, **times, marker=s.age["age"], permutations=99
         ),
         "risk.evaluate": Call(
             risk.evaluate, cohort=cohort, model="ridge", folds=3, repeats=1
@@ -103,13 +119,17 @@ def outcomes(s):
 def expression(s):
     compared = {"groups": s.groups, "covariates": s.age, "batch": s.batch}
     batches = {"batch": s.batch, "covariates": s.age}
-    controls = list(GENES[30:])
+    controls, patient = list(GENES[30:]), s.batch + s.batch.index.str[-1]
     return {
         "limma": Call(differential.limma, x=s.x, **compared),
         "voom": Call(differential.voom, counts=s.counts, **compared),
         "negative_binomial": Call(
             differential.negative_binomial, counts=s.counts, groups=s.groups
         ),
+        "limma, repeats": Call(
+            differential.limma, x=s.few, groups=s.batch, pairs=patient
+        ),
+        "logistic_scan": Call(differential.logistic_scan, x=s.few, outcome=s.event),
         "expressed": Call(differential.expressed, counts=s.counts, groups=s.groups),
         "library_sizes": Call(differential.library_sizes, counts=s.counts),
         "log_cpm": Call(differential.log_cpm, counts=s.counts),
@@ -133,10 +153,20 @@ def expression(s):
 
 def pooling(s):
     y, v, n = s.effects.iloc[:, :3], s.shares.iloc[:, :3], s.sizes
+    effect, spread = y.iloc[:, 0], v.iloc[:, 0]
     return {
         "pool": Call(meta.pool, effects=y, variances=v),
         "pool, many features": Call(meta.pool, effects=s.effects, variances=s.shares),
         "meta.scan": Call(meta.scan, cohorts=s.cohort, layer="protein", by="batch"),
+        "borrow": Call(meta.borrow, responders=n // 7, patients=n, threshold=0.2),
+        "borrow_effects": Call(meta.borrow_effects, effects=effect, se=spread),
+        "basket_trial": Call(
+            meta.basket_trial, patients=n[:2] // 8, rates=0.4, threshold=0.2, trials=100
+        ),
+        "mantel_haenszel": Call(
+            meta.mantel_haenszel, events1=n // 4, n1=n, events2=3, n2=20
+        ),
+        "regress": Call(meta.regress, effects=effect, variances=spread, moderators=n),
         "meta.combine_p": Call(
             meta.combine_p, p=v, method="stouffer", weights=n, signs=y
         ),

@@ -28,7 +28,9 @@ def test_slopes_interactions_and_repeats_match_limma(samples, answers):
     }
     for name, scan in found.items():
         for column in "estimate", "statistic", "p":
-            assert_allclose(scan.table[column], answers["limma"][name][column], 1e-5, 1e-5)
+            assert_allclose(
+                scan.table[column], answers["limma"][name][column], 1e-5, 1e-5
+            )
     expected = answers["limma"]["repeated"]
     default = limma(x, sheet["group"], sheet["dose"], pairs=sheet["patient"])
     assert default.correlation == pytest.approx(expected["correlation"], rel=1e-5)
@@ -97,7 +99,9 @@ def test_regions_beside_a_normal_sample_count_once():
 
 def test_a_cohort_finds_its_repeated_patients_and_allows_for_gaps():
     counts, patient = regions([2, 3] * 6, genes=100)
-    x = ro.differential.log_cpm(counts).mask(np.random.default_rng(0).random(counts.shape) < 0.1)
+    x = ro.differential.log_cpm(counts).mask(
+        np.random.default_rng(0).random(counts.shape) < 0.1
+    )
     x = x.rename("S{:02}".format)
     sheet = pd.DataFrame({"patient_id": patient, "responded": patient < 6}, x.index)
     cohort = ro.Cohort({"protein": x}, {"protein": "continuous"}, sheet)
@@ -108,7 +112,10 @@ def test_a_cohort_finds_its_repeated_patients_and_allows_for_gaps():
 
 @pytest.mark.parametrize("scan", [limma_on_logs, voom, negative_binomial])
 def test_a_measurement_gets_a_signed_slope(scan):
-    rng, size = np.random.default_rng(1), pd.Series(np.tile(range(2, 12), 3), name="size")
+    rng, size = (
+        np.random.default_rng(1),
+        pd.Series(np.tile(range(2, 12), 3), name="size"),
+    )
     slopes = np.r_[0.3, -0.3, np.zeros(98)]
     counts = pd.DataFrame(rng.poisson(500 * 2 ** np.outer(size - 6, slopes)))
     found = scan(counts, size)
@@ -121,19 +128,28 @@ def test_a_formula_is_the_same_model_as_groups_and_covariates(samples):
     x, sheet = samples
     sheet = sheet.rename(columns={"group": "tumour type (WHO)"})
     expected = limma(x, sheet["tumour type (WHO)"], sheet[["dose"]], reference="b")
-    found = limma(x, "tumour type (WHO) + dose", sheet, term="tumour type (WHO)", reference="b")
+    found = limma(
+        x, "tumour type (WHO) + dose", sheet, term="tumour type (WHO)", reference="b"
+    )
     assert_frame_equal(found.table, expected.table)
     assert found.reference == "b" and "in a against b" in found.summary
-    assert_allclose(limma(x, sheet.iloc[:, 1], sheet[["dose"]]).table["estimate"], -found.table["estimate"])
+    assert_allclose(
+        limma(x, sheet.iloc[:, 1], sheet[["dose"]]).table["estimate"],
+        -found.table["estimate"],
+    )
 
 
 @given(st.integers(0, 1000))
 def test_gaps_in_a_logistic_scan_equal_dropping_the_patients(seed):
     rng = np.random.default_rng(seed)
-    x = pd.DataFrame({"level": rng.normal(size=30), "mutated": 1.0 * (rng.random(30) < 0.2)})
+    x = pd.DataFrame(
+        {"level": rng.normal(size=30), "mutated": 1.0 * (rng.random(30) < 0.2)}
+    )
     x, age = x.mask(rng.random(x.shape) < 0.15), pd.Series(rng.normal(size=30))
     responded = pd.Series(rng.permutation(30) < 12)
-    together = logistic_scan(x, responded, age).table[["estimate", "ci_low", "n", "events"]]
+    together = logistic_scan(x, responded, age).table[
+        ["estimate", "ci_low", "n", "events"]
+    ]
     for name in x:
         alone = logistic_scan(x[name].dropna(), responded, age).table
         assert_allclose(together.loc[[name]], alone[together.columns], atol=2e-3)
@@ -141,14 +157,20 @@ def test_gaps_in_a_logistic_scan_equal_dropping_the_patients(seed):
 
 def test_response_labels_and_their_errors():
     rng = np.random.default_rng(0)
-    x, best = pd.DataFrame(rng.normal(size=(24, 3))), np.resize(["CR", "PR", "SD", "PD"], 24)
+    x, best = (
+        pd.DataFrame(rng.normal(size=(24, 3))),
+        np.resize(["CR", "PR", "SD", "PD"], 24),
+    )
     named = logistic_scan(x, best, response=["cr", "PR"])
     assert_frame_equal(named.table, logistic_scan(x, np.isin(best, ["CR", "PR"])).table)
     assert "CR or PR against PD or SD" in named.summary
     for options, message in (
         ({}, "Name the labels"),
         ({"response": "MR"}, "'MR' is not known"),
-        ({"response": "CR", "covariates": rng.normal(size=(24, 7))}, "for 6 responders"),
+        (
+            {"response": "CR", "covariates": rng.normal(size=(24, 7))},
+            "for 6 responders",
+        ),
         ({"response": "CR", "batch": best}, "predict the outcome perfectly"),
     ):
         with pytest.raises(ro.InputError, match=message):

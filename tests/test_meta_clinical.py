@@ -27,7 +27,9 @@ def test_mantel_haenszel_matches_metafor(trials, answers, theirs, ours):
     counts = (trials[name] for name in ("events1", "n1", "events2", "n2"))
     row = mantel_haenszel(*counts, ours).table.iloc[0]
     expected, tests = (answers["mantel_haenszel"][name] for name in (theirs, "OR"))
-    assert_allclose(row[["estimate", "se"]], [expected["estimate"], expected["se"]], 1e-8)
+    assert_allclose(
+        row[["estimate", "se"]], [expected["estimate"], expected["se"]], 1e-8
+    )
     df = (trials["events1"] + trials["events2"] > 0).sum() - 1
     chances = special.chdtrc([1, df], [tests["cmh"], tests["tarone"]])
     assert_allclose(row[["cmh_p", "heterogeneity_p"]], chances, 1e-7)
@@ -35,9 +37,14 @@ def test_mantel_haenszel_matches_metafor(trials, answers, theirs, ours):
 
 def test_a_group_without_events_has_a_ratio_of_zero_and_a_finite_limit():
     found = mantel_haenszel([0, 0, 0], [20, 30, 9], [4, 5, 0], [22, 25, 7])
-    row, other = found.table.iloc[0], mantel_haenszel([4, 5, 0], [22, 25, 7], 0, [20, 30, 9])
+    row, other = (
+        found.table.iloc[0],
+        mantel_haenszel([4, 5, 0], [22, 25, 7], 0, [20, 30, 9]),
+    )
     assert row["odds_ratio"] == 0 < row["odds_ratio_high"] < 1 and row["statistic"] < -2
-    assert other.table["odds_ratio_low"].item() == pytest.approx(1 / row["odds_ratio_high"])
+    assert other.table["odds_ratio_low"].item() == pytest.approx(
+        1 / row["odds_ratio_high"]
+    )
     assert row["p"] == pytest.approx(
         stats.hypergeom.pmf(0, 42, 20, 4) * stats.hypergeom.pmf(0, 55, 30, 5)
     )
@@ -52,9 +59,13 @@ def test_meta_regression_matches_metafor(trials, answers):
         method, test = expected["how"]
         inputs = trials["effect"], trials["se"] ** 2, trials[["year", "setting"]]
         fit = regress(*inputs, method=methods[method], test=tests[test])
-        assert_allclose(fit.table[["estimate", "se", "p", "ci_low"]], expected["table"], 1e-6)
+        assert_allclose(
+            fit.table[["estimate", "se", "p", "ci_low"]], expected["table"], 1e-6
+        )
         ours = fit.tau2, fit.terms["p"]["setting"], fit.residual_p, 100 * fit.i2
-        assert_allclose(ours, [expected[e] for e in ("tau2", "setting", "residual", "i2")], 1e-6)
+        assert_allclose(
+            ours, [expected[e] for e in ("tau2", "setting", "residual", "i2")], 1e-6
+        )
     fit.plot(term="setting").figure.canvas.draw()
 
 
@@ -77,26 +88,39 @@ def test_one_histology_may_differ():
     assert table["estimate"][6] > 0.62 and table["estimate"][:6].max() < 0.1
 
 
-@given(st.lists(st.tuples(st.integers(0, 400), st.floats(0, 1)), min_size=2, max_size=6))
+@given(
+    st.lists(st.tuples(st.integers(0, 400), st.floats(0, 1)), min_size=2, max_size=6)
+)
 def test_borrowed_rates_are_coherent_for_any_counts(groups):
     n = np.array([size for size, _ in groups]) + np.eye(len(groups), dtype=int)[0]
     r = np.round(n * [rate for _, rate in groups])
     found = borrow(r, n, threshold=0.3)
     table = found.table
-    assert (table["ci_low"] < table["ci_high"]).all() and table["estimate"].between(0, 1).all()
+    assert (table["ci_low"] < table["ci_high"]).all() and table["estimate"].between(
+        0, 1
+    ).all()
     assert found.exceeds(table["ci_low"][0])[0] == pytest.approx(0.975, abs=1e-3)
-    assert_allclose(borrow(n - r, n).table["estimate"], 1 - table["estimate"], atol=1e-9)
+    assert_allclose(
+        borrow(n - r, n).table["estimate"], 1 - table["estimate"], atol=1e-9
+    )
 
 
 def test_borrowed_effects_follow_their_unit_and_the_closed_form():
     y, se = np.array([0.1, 0.9, -0.3, 0.5]), np.array([0.2, 0.5, 0.3, 0.4])
-    table, other = borrow_effects(y, se).table, borrow_effects(7 + 100 * y, 100 * se).table
-    assert_allclose(other[["estimate", "ci_low"]], 7 + 100 * table[["estimate", "ci_low"]])
+    table, other = (
+        borrow_effects(y, se).table,
+        borrow_effects(7 + 100 * y, 100 * se).table,
+    )
+    assert_allclose(
+        other[["estimate", "ci_low"]], 7 + 100 * table[["estimate", "ci_low"]]
+    )
     # With no group apart, the mean given tau is linear, and only tau needs integrating.
     tau = np.linspace(0, 3, 3001)[:, None] + 0.0005
     w = 1 / (se**2 + tau**2)
     mean = (w @ y / w.sum(axis=1))[:, None]
-    weights = np.sqrt(w.prod(axis=1) / w.sum(axis=1)) * stats.norm.pdf(tau[:, 0], 0, 0.5)
+    weights = np.sqrt(w.prod(axis=1) / w.sum(axis=1)) * stats.norm.pdf(
+        tau[:, 0], 0, 0.5
+    )
     weights *= np.exp(-(w * (y - mean) ** 2).sum(axis=1) / 2)
     expected = weights @ (y - se**2 * w * (y - mean)) / weights.sum()
     found = borrow_effects(y, se, different=0, scale=0.5).table["estimate"]
@@ -107,7 +131,8 @@ def test_a_simulated_trial_is_analysed_as_borrow_would():
     patients, rates = [3, 2], np.array([0.2, 0.7])
     plan = ro.meta.basket_trial(patients, rates, 0.2, cutoff=0.8, trials=20_000)
     exact = sum(
-        stats.binom.pmf(r, patients, rates).prod() * (borrow(r, patients).exceeds(0.2) > 0.8)
+        stats.binom.pmf(r, patients, rates).prod()
+        * (borrow(r, patients).exceeds(0.2) > 0.8)
         for r in np.ndindex(4, 3)
     )
     assert_allclose(plan.table.loc["planned", "called"], exact, atol=0.015)

@@ -43,7 +43,11 @@ def test_cox_matches_coxph_and_cox_zph(sheet, answers, name):
         assert fit.concordance == pytest.approx(expected["concordance"], rel=1e-6)
 
 
-FIRST = {"time": [1, 1, 6, 6, 8, 9], "event": [1, 0, 1, 1, 0, 1], "x": [1, 1, 1, 0, 0, 0]}
+FIRST = {
+    "time": [1, 1, 6, 6, 8, 9],
+    "event": [1, 0, 1, 1, 0, 1],
+    "x": [1, 1, 1, 0, 0, 0],
+}
 SECOND = {
     "entry": [1, 2, 5, 2, 1, 7, 3, 4, 8, 8],
     "time": [2, 3, 6, 7, 8, 9, 9, 9, 14, 17],
@@ -56,7 +60,12 @@ SECOND = {
     ("case", "ties", "estimate", "likelihood"),
     [
         (FIRST, "breslow", 1.475285, lambda r: r**2 / (3 * r + 3) / (r + 3) ** 2),
-        (FIRST, "efron", 1.676857, lambda r: r**2 / (3 * r + 3) / (r + 3) / (r / 2 + 2.5)),
+        (
+            FIRST,
+            "efron",
+            1.676857,
+            lambda r: r**2 / (3 * r + 3) / (r + 3) / (r / 2 + 2.5),
+        ),
         (SECOND, "breslow", -0.0845261, lambda r: 1 / (3 * r + 2)),
         (SECOND, "efron", -0.0211052, lambda r: 1 / (2 * r + 2)),
     ],
@@ -80,10 +89,14 @@ def test_cases_worked_by_hand(case, ties, estimate, likelihood):
 def test_interaction_scans_match_coxph(sheet, answers):
     def scan(formula, test):
         arguments = sheet[["marker"]], sheet["time"], sheet["event"], sheet
-        return ro.survival.cox_scan(*arguments, formula=formula, test=test).table.iloc[0]
+        return ro.survival.cox_scan(*arguments, formula=formula, test=test).table.iloc[
+            0
+        ]
 
     one, expected = scan("feature * arm + age", "wald"), answers["scan"]
-    assert_allclose([one["estimate"], one["se"]], [expected["estimate"], expected["se"]], 1e-5)
+    assert_allclose(
+        [one["estimate"], one["se"]], [expected["estimate"], expected["se"]], 1e-5
+    )
     several = scan("feature * histology", "likelihood_ratio")
     assert several["statistic"] == pytest.approx(expected["several"], rel=1e-6)
 
@@ -94,8 +107,13 @@ def limits(table):
 
 
 def test_curves_match_survfit(sheet, answers):
-    inputs, expected = (sheet["time"], sheet["event"], sheet["histology"]), answers["curves"]
-    curves, logs = (ro.survival.kaplan_meier(*inputs, interval=e) for e in ("log-log", "log"))
+    inputs, expected = (
+        (sheet["time"], sheet["event"], sheet["histology"]),
+        answers["curves"],
+    )
+    curves, logs = (
+        ro.survival.kaplan_meier(*inputs, interval=e) for e in ("log-log", "log")
+    )
     assert_allclose(curves.at([5, 12.5, 30]), expected["at"], rtol=1e-6)
     assert_allclose(limits(curves.medians), expected["medians"])
     assert_allclose(limits(logs.medians), expected["log_medians"])
@@ -107,13 +125,18 @@ def test_curves_match_survfit(sheet, answers):
 def test_medians_of_tiny_groups_match_survfit(answers):
     for case in answers["medians"]:
         found = limits(ro.survival.kaplan_meier(case["time"], case["event"]).medians)
-        assert_allclose(found.iloc[0], np.array(case["median"], float), err_msg=str(case))
+        assert_allclose(
+            found.iloc[0], np.array(case["median"], float), err_msg=str(case)
+        )
 
 
 def test_the_cut_point_matches_maxstat(sheet, answers):
     untied = sheet["time"] + (sheet.index + 1) / 1000
     inputs = untied, sheet["event"], sheet["age"]
-    found, expected = ro.survival.cutpoint(*inputs, permutations=99), answers["cutpoint"]
+    found, expected = (
+        ro.survival.cutpoint(*inputs, permutations=99),
+        answers["cutpoint"],
+    )
     assert found.cutpoint == expected["value"]
     assert found.search.abs().max() == pytest.approx(expected["statistic"], rel=1e-6)
 
@@ -123,7 +146,9 @@ def check_competing(table, formula, strata, times, expected):
     found = ro.survival.cumulative_incidence(*inputs)
     stratified = ro.survival.cumulative_incidence(*inputs, strata)
     assert_allclose(found.tests[["statistic", "p"]], expected["tests"], rtol=1e-6)
-    assert_allclose(stratified.tests[["statistic", "p"]], expected["stratified"], rtol=1e-6)
+    assert_allclose(
+        stratified.tests[["statistic", "p"]], expected["stratified"], rtol=1e-6
+    )
     assert_allclose(found.at(times)["estimate"], np.ravel(expected["estimate"]), 1e-6)
     assert_allclose(found.at(times)["se"] ** 2, np.ravel(expected["variance"]), 1e-6)
     for cause, theirs in zip(found.tests.index, expected["coefficients"], strict=True):
@@ -133,10 +158,16 @@ def check_competing(table, formula, strata, times, expected):
 
 def test_competing_risks_match_cmprsk(sheet, answers):
     table = sheet.assign(group=sheet["histology"])
-    check_competing(table, "age + arm", sheet["region"], [5, 12.5, 30], answers["competing"])
+    check_competing(
+        table, "age + arm", sheet["region"], [5, 12.5, 30], answers["competing"]
+    )
 
 
 def test_competing_risks_match_cmprsk_on_real_patients(shared, answers):
     table = pd.read_csv(shared / "data/bundle/mgus/mgus2.tsv.gz", sep="\t")
-    table = table.assign(time=table["months"], cause=table["first_event"], group=table["sex"])
-    check_competing(table, "age + sex", table["age"] > 70, [60, 120, 240], answers["mgus"])
+    table = table.assign(
+        time=table["months"], cause=table["first_event"], group=table["sex"]
+    )
+    check_competing(
+        table, "age + sex", table["age"] > 70, [60, 120, 240], answers["mgus"]
+    )

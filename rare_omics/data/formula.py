@@ -52,16 +52,14 @@ class _Reader:
         return found
 
     def name(self) -> str | None:
-        if quoted := self.take(r"`([^`]*)`"):
-            if quoted[1] not in self.names:
-                raise self.unknown(quoted[1])
-            return quoted[1]
         ends = [end.start() for end in re.finditer(r"(?<=.)(?![\w.(])", self.rest)]
         for end in reversed(ends):
             if (name := self.rest[:end]) in self.names:
                 self.rest = self.rest[end:].lstrip()
                 return name
-        return None
+        if (quoted := self.take(r"`([^`]*)`")) and quoted[1] not in self.names:
+            raise self.unknown(quoted[1])
+        return quoted[1] if quoted else None
 
     def unknown(self, word: str = "") -> InputError:
         word = word or re.split(r"(?<=.)[+*:~),]", self.rest)[0].strip()

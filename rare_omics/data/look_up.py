@@ -192,6 +192,13 @@ def _covariate(values: pd.Series[Any], kind: str, notes: list[str]) -> pd.Series
     if values.dtype.kind in "iuf" and (kind == "ordered" or values.nunique() <= 2):
         kind = "number"
     read = typed(values, kind, notes)
+    if kind == "ordered" and isinstance(values.dtype, pd.CategoricalDtype):
+        chosen = values.cat.categories.intersection(read.cat.categories, sort=False)
+        if (
+            len(chosen) == len(read.cat.categories)
+            and not chosen.is_monotonic_increasing
+        ):
+            read = read.cat.reorder_categories(chosen)  # the user's own reference
     recorded = values.notna() & (values.astype(str).str.strip() != "")
     if kind != "number" and (unread := recorded & read.isna()).any():
         read = read.cat.add_categories(

@@ -111,8 +111,8 @@ def _levels(
     if values.dtype.kind in "iuf" and variable.function != "factor":
         if variable.column in reference:
             raise InputError(
-                f"{variable} holds numbers, and has no reference level. For categories, "
-                f"write factor({variable.column})."
+                f"{variable} holds numbers, and has no reference level. For "
+                f"categories, write factor({variable.column})."
             )
         return {str(variable): values.to_numpy(dtype=float)}
     codes, levels = code_labels(values)
@@ -193,8 +193,8 @@ def code_terms(
     for each, levels in coded.items():
         if not np.ptp(next(iter(levels.values()))):
             raise InputError(
-                f"The term {each} is constant in the {len(table)} rows that can be used."
-                " Leave it out."
+                f"The term {each} is constant in the {len(table)} rows that can be "
+                "used. Leave it out."
             )
     columns: dict[str, Floats] = {}
     terms = {}

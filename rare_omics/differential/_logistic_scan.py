@@ -128,17 +128,25 @@ def logistic_scan(
     y, compared = _responders(found.outcome, response)
     fit = fit_features(found.x.to_numpy(), _prepare(found, model, y, firth))
     table = tabulate_scan(fit, found.x, model, "odds ratio", standardise, notes)
-    how = "Firth's penalty and penalised likelihood-ratio tests (Heinze and Schemper 2002)"
+    how = (
+        "Firth's penalty and penalised likelihood-ratio tests (Heinze and Schemper "
+        "2002)"
+    )
     if not firth:
-        how = "corrected likelihood-ratio tests, and Firth's penalty where an estimate was infinite"
+        how = (
+            "corrected likelihood-ratio tests, and Firth's penalty where an estimate "
+            "was infinite"
+        )
+    batches = "; an intercept for each batch" * (found.batch is not None)
     return LogisticScan(
         table=table,
         notes=tuple(notes),
         methods=f"A logistic model of {compared} was fitted to each feature "
-        f"({counted(len(y), 'patient')}, {counted(y.sum(), 'responder')}; {model.wording}"
-        f"{'; an intercept for each batch' * (found.batch is not None)}), with {how}. "
-        f"Odds ratios are per {'standard deviation' if standardise else 'unit'}. P-values "
-        f"were adjusted after Benjamini and Hochberg (1995). {software()}",
+        f"({counted(len(y), 'patient')}, {counted(y.sum(), 'responder')}; "
+        f"{model.wording}{batches}), "
+        f"with {how}. Odds ratios are per "
+        f"{'standard deviation' if standardise else 'unit'}. P-values were adjusted "
+        f"after Benjamini and Hochberg (1995). {software()}",
         ratio="odds ratio",
         finding=model.finding(f"the outcome ({compared})"),
     )

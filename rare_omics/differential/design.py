@@ -132,7 +132,7 @@ def _build(
     factors: dict[str, Any],
     notes: list[str],
 ) -> tuple[Model, str]:
-    """The model, with an intercept for each label of the `factors`; what it allows for."""
+    """The model, with an intercept for each label of `factors`; and its terms."""
     terms, strata = list(nuisance), None
     for term, labels in factors.items():
         if labels is None:

@@ -27,7 +27,7 @@ Weigh = Callable[[slice], Floats] | None
 
 # %% ../../nbs/differential/repeated.ipynb #a6f4902c
 class _Sums:
-    """Products of the design's columns and, last, a gene; genes lie on the last axis."""
+    """Products of the design's columns and a gene, with genes on the last axis."""
 
     def __init__(
         self, y: Floats, weights: Floats, model: Model, patients: Integers
@@ -69,7 +69,7 @@ class _Sums:
 def _own_correlations(sums: _Sums, lowest: float) -> Floats:
     """Each gene's best artanh(rho): from a grid, and then by parabolas."""
     grid = np.linspace(np.arctanh(lowest), np.arctanh(0.99), 12)
-    misfits, df = np.moveaxis([sums.misfit(np.tanh(at)) for at in grid], 1, 0)
+    misfits, df = np.stack([sums.misfit(np.tanh(at)) for at in grid], axis=1)
     best, step = grid[misfits.argmin(axis=0)], (grid[1] - grid[0]) / 2
     for _ in range(5):
         best = np.clip(best, grid[0] + step, grid[-1] - step)
@@ -147,10 +147,9 @@ def _random_patients(
     fits = (_fit_run(sums(run), rho, model.tested) for run in runs)
     fit = _Split(*(np.concatenate(each, axis=-1) for each in zip(*fits, strict=True)))
     if comparison.consensus:
-        parts = (fit.covariance, fit.squares, fit.df)
-        pooled = (np.array([e.sum(axis=0), 0 * e[0]]) for e in parts)
-        fit = _Split(fit.estimates, *pooled, fit.mean)
-        fit = fit._replace(df=fit.df.round())
+        parts = fit.covariance, fit.squares, fit.df
+        covariance, squares, df = (np.array([e.sum(axis=0), 0 * e[0]]) for e in parts)
+        fit = fit._replace(covariance=covariance, squares=squares, df=df.round())
     return *_split_tests(fit, shrink), fit.mean, rho
 
 # %% ../../nbs/differential/repeated.ipynb #e5202c80
@@ -161,7 +160,7 @@ def linear_tests(
     trend: bool = False,
     robust: bool = False,
 ) -> tuple[Tests, Moderated, Floats, float | None]:
-    """Moderated tests of each column of `y`, its prior and mean, and any correlation."""
+    """Test each column of `y`. Also give its prior, its mean and any correlation."""
 
     def shrink(variance: Floats, df: Floats, mean: Floats) -> Moderated:
         return moderate(variance, df, mean if trend else None, robust)

@@ -194,8 +194,8 @@ def tabulate(
         ) + (
             "."
             if comparison.consensus
-            else "; each feature's variances between and within patients were moderated "
-            "separately, with Satterthwaite's degrees of freedom."
+            else "; each feature's variances between and within patients were "
+            "moderated separately, with Satterthwaite's degrees of freedom."
         )
     allowed = f", allowing for {comparison.allowed}" if comparison.allowed else ""
     methods = (

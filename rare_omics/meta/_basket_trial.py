@@ -34,8 +34,8 @@ __all__ = ['NONE_ACTIVE', 'BasketTrial', 'basket_trial']
 class BasketTrial(Result):
     """A row for each scenario and group, with its chance of being `called` active.
 
-    `called_alone` is that chance for exact binomial tests without borrowing, at a level of
-    `alpha` over the number of groups. `familywise` is the chance of any false call.
+    `called_alone` is that chance for exact binomial tests without borrowing, at a level
+    of `alpha` over the number of groups. `familywise` is the chance of any false call.
     """
 
     familywise: pd.Series[float]
@@ -46,9 +46,9 @@ class BasketTrial(Result):
     def summary(self) -> str:
         worst, power = self.familywise.idxmax(), self.table.query("active")["called"]
         text = (
-            f"A group is called active if the probability that its rate exceeds "
-            f"{self.threshold:.0%} is above {self.cutoff:.3f}. The chance of any false call "
-            f"is {self.familywise[NONE_ACTIVE]:.1%} with none active"
+            "A group is called active if the probability that its rate exceeds "
+            f"{self.threshold:.0%} is above {self.cutoff:.3f}. The chance of any "
+            f"false call is {self.familywise[NONE_ACTIVE]:.1%} with none active"
         )
         if worst != NONE_ACTIVE:
             text += (
@@ -116,7 +116,8 @@ def basket_trial(
     - `patients`: the planned size of each group.
     - `rates`: each group's true response rate; or `{scenario: rates}`.
     - `threshold`: the rate of an inactive treatment.
-    - `alpha`: the family-wise error rate with no group active, unless `cutoff` is given.
+    - `alpha`: the family-wise error rate with no group active, unless `cutoff` is
+      given.
     - `different`, `scale`: as in `borrow`.
     - `trials`: how many to simulate for each scenario.
     """
@@ -161,11 +162,12 @@ def basket_trial(
         cutoff=cutoff,
         threshold=threshold,
         notes=(
-            f"Simulated chances have a standard error of at most {0.5 / trials**0.5:.1%}.",
+            "Simulated chances have a standard error of at most "
+            f"{0.5 / trials**0.5:.1%}.",
         ),
         methods=f"Each scenario was simulated {trials:,} times, and analysed by a "
-        "hierarchical model that lets a group depart from the rest (after Neuenschwander et "
-        f"al. 2016; prior chance {different:g}, half-normal scale {scale:g}). A group was "
-        f"called active if its posterior probability of a rate above {threshold:g} exceeded "
-        f"{cutoff:.4f}. {software()}",
+        "hierarchical model that lets a group depart from the rest (after "
+        f"Neuenschwander et al. 2016; prior chance {different:g}, half-normal scale "
+        f"{scale:g}). A group was called active if its posterior probability of a "
+        f"rate above {threshold:g} exceeded {cutoff:.4f}. {software()}",
     )

@@ -38,8 +38,8 @@ class Borrowed(Result):
     """A row for each group, in the order given.
 
     - `table`: the posterior mean `estimate`, its SD `se` and 95% credible interval; the
-      group's `separate` estimate and interval; the chance that it is `different` from the
-      rest; and, with a threshold, the `probability` of exceeding it.
+      group's `separate` estimate and interval; the chance that it is `different` from
+      the rest; and, with a threshold, the `probability` of exceeding it.
     - `typical`: the rate or effect of a typical group.
     - `tau`: the SD between groups; for rates, of the log odds.
     """
@@ -64,10 +64,10 @@ class Borrowed(Result):
         form, what = (".0%", "rate") if self.rates else (".3g", "effect")
         estimate, (typical, low, high) = self.table["estimate"], self.typical
         text = (
-            f"The typical {what} in {counted(len(estimate), 'group')} is {typical:{form}} "
-            f"(95% interval {low:{form}} to {high:{form}}). After borrowing, they range "
-            f"from {estimate.min():{form}} ({estimate.idxmin()}) to "
-            f"{estimate.max():{form}} ({estimate.idxmax()})."
+            f"The typical {what} in {counted(len(estimate), 'group')} is "
+            f"{typical:{form}} (95% interval {low:{form}} to {high:{form}}). After "
+            f"borrowing, they range from {estimate.min():{form}} "
+            f"({estimate.idxmin()}) to {estimate.max():{form}} ({estimate.idxmax()})."
         )
         if len(apart := estimate.index[self.table["different"] > 0.5]):
             text += f" Probably unlike the rest: {examples(apart)}."
@@ -152,10 +152,11 @@ def _borrowed(
         methods=f"The {'log odds of response' if rates else 'effects'} of "
         f"{counted(len(own), 'group')} were modelled as normal, with "
         f"{'a normal (0, SD 2.5)' if rates else 'a flat'} prior for their mean and a "
-        f"half-normal (SD {model.scale:.3g}) prior for their SD. After Neuenschwander et al. "
-        f"(2016), each group had a prior chance of {model.different:g} of departing from the "
-        f"rest by a further SD of {APART * model.scale:.3g}. Posterior means and 95% "
-        f"credible intervals were computed by quadrature. {software()}",
+        f"half-normal (SD {model.scale:.3g}) prior for their SD. After Neuenschwander "
+        f"et al. (2016), each group had a prior chance of {model.different:g} of "
+        f"departing from the rest by a further SD of {APART * model.scale:.3g}. "
+        "Posterior means and 95% credible intervals were computed by quadrature. "
+        f"{software()}",
     )
     if threshold is not None:
         result.table.insert(4, "probability", result.exceeds(threshold))
@@ -173,7 +174,8 @@ def borrow(
     """Estimate each group's response rate, borrowing strength from the others.
 
     - `responders`, `patients`: a count for each group, as lists or as Series by name.
-    - `threshold`: a rate, such as that of standard care, to give the chance of exceeding.
+    - `threshold`: a rate, such as that of standard care, to give the chance of
+      exceeding.
     - `different`: the prior chance that a group stands apart; 0 for a plain hierarchy.
     - `scale`: the prior's SD for the spread of the log odds. Less borrows more.
     """
@@ -200,10 +202,10 @@ def borrow_effects(
     different: float = 0.1,
     scale: float | None = None,
 ) -> Borrowed:
-    """The same for each group's effect, such as a log hazard ratio, and its standard error.
+    """As `borrow`, for effects such as log hazard ratios, with their errors.
 
-    `scale` is in the effects' unit. By default it is their median standard error, or their
-    standard deviation if that is larger.
+    `scale` is in the effects' unit. By default it is their median standard error, or
+    their standard deviation if that is larger.
     """
     own = by_group(effects=effects, se=se)
     y, errors = own.to_numpy().T

@@ -142,8 +142,9 @@ def mantel_haenszel(
     """Pool group 1 against group 2, from the `events` among the `n` patients of each.
 
     - Each input has one value per study, as a list or a Series by name.
-    - `measure`: "odds ratio", "risk ratio" or "risk difference". The `estimate`, `ci_low`
-      and `ci_high` of a ratio are logarithms, and its own columns stand beside them.
+    - `measure`: "odds ratio", "risk ratio" or "risk difference". The `estimate`,
+      `ci_low` and `ci_high` of a ratio are logarithms, and its own columns stand beside
+      them.
     """
     check_choice("measure", measure, MEASURES)
     counts = by_group(events1=events1, n1=n1, events2=events2, n2=n2)
@@ -165,8 +166,8 @@ def mantel_haenszel(
         raise InputError("No study has patients both with and without the event.")
     if not telling.all():
         notes.append(
-            "Nobody, or everybody, has the event in these studies, which say nothing about "
-            f"an odds ratio: {examples(counts.index[~telling], 1000)}."
+            "Nobody, or everybody, has the event in these studies, which say nothing "
+            f"about an odds ratio: {examples(counts.index[~telling], 1000)}."
         )
     fit, p = _estimate(cells, measure), _mid_p(cells[:, telling])
     weights, tests = fit.pop("weight"), _chi_squares(cells[:, telling])
@@ -184,8 +185,8 @@ def mantel_haenszel(
         studies=studies,
         measure=measure,
         notes=tuple(notes),
-        methods=f"The {measure}s of {len(counts)} studies were pooled after Mantel and "
-        "Haenszel (1959), with no correction for empty cells. The p-value is the exact "
-        "conditional mid-p. Heterogeneity was tested after Breslow and Day, with Tarone's "
-        f"(1985) correction. {software()}",
+        methods=f"The {measure}s of {len(counts)} studies were pooled after Mantel "
+        "and Haenszel (1959), with no correction for empty cells. The p-value is the "
+        "exact conditional mid-p. Heterogeneity was tested after Breslow and Day, "
+        f"with Tarone's (1985) correction. {software()}",
     )

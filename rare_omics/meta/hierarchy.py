@@ -20,7 +20,7 @@ _MOST_POINTS = 2500
 
 # %% ../../nbs/meta/hierarchy.ipynb #bb901b40
 class Posterior(NamedTuple):
-    """The last axis of `theta` and `mean` is the grid. Trials come first, then groups."""
+    """Trials come first, then groups. `theta` and `mean` end with the grid."""
 
     theta: Floats
     different: Floats

@@ -102,7 +102,7 @@ def count_studies(present: Flags, table: pd.DataFrame, notes: list[str]) -> Any:
             f"No feature has a usable value in two studies: {seen}. Name the features "
             "alike in every study."
         )
-    if len(empty := table.index[~present.any(axis=1)]):
+    if len(empty := table.index[np.flatnonzero(~present.any(axis=1))]):
         notes.append(
             "Left out, with no usable estimate, as when a study has no events: "
             f"{examples(empty, len(empty))}."
@@ -136,7 +136,8 @@ def by_group(**inputs: Any) -> pd.DataFrame:
     for name, values in table.items():
         if len(lacking := table.index[values.isna()]):
             raise InputError(
-                f"{name} is missing for {examples(lacking)}. Fill it in, or leave out the group."
+                f"{name} is missing for {examples(lacking)}. Fill it in, or leave out "
+                "the group."
             )
     return table
 
@@ -146,7 +147,8 @@ def check_counts(table: pd.DataFrame) -> pd.DataFrame:
     for name, values in table.items():
         if len(wrong := table.index[(values < 0) | (values % 1 != 0) | (values > 1e5)]):
             raise InputError(
-                f"{name} must be whole numbers from 0 to 100,000. See {examples(wrong)}."
+                f"{name} must be whole numbers from 0 to 100,000. See "
+                f"{examples(wrong)}."
             )
     first, last = table.columns[0], table.columns[-1]
     if len(wrong := table.index[table[first] > table[last]]):

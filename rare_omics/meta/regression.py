@@ -98,16 +98,20 @@ class MetaRegression(Result):
         clear = [f"{term} ({format_p(p[term])})" for term in p.index[p <= 0.05]]
         found = f"depends on {examples(clear, 8)}"
         if not clear:
-            found = f"does not clearly depend on {examples(p.index)} (the least {format_p(p.min())})"
+            found = (
+                f"does not clearly depend on {examples(p.index)} (the least "
+                f"{format_p(p.min())})"
+            )
         return (
-            f"In {len(self.studies)} studies, the {self.measure} {found}. The moderators "
-            f"explain {self.explained:.0%} of the heterogeneity, and leave I² = {self.i2:.0%}."
+            f"In {len(self.studies)} studies, the {self.measure} {found}. The "
+            f"moderators explain {self.explained:.0%} of the heterogeneity, and leave "
+            f"I² = {self.i2:.0%}."
         )
 
     def plot(self, ax: Axes | None = None, term: str | None = None) -> Axes:
-        """Draw the bubble plot of a term, by default the first; a bubble's area is its weight.
+        """Draw the bubble plot of a term, by default the first.
 
-        The line and its 95% band hold the other terms at their means.
+        A bubble's area is its weight. The fit holds the other terms at their means.
         """
         design, studies = self.design, self.studies
         check_choice("term", term := term or next(iter(design.terms)), design.terms)
@@ -212,7 +216,8 @@ def regress(
     if (left := len(y) - x.shape[1]) < 1:
         raise InputError(
             f"There are too few studies for the terms: {len(y)} for "
-            f"{counted(x.shape[1], 'coefficient')} ({examples(design.terms)}). Use fewer."
+            f"{counted(x.shape[1], 'coefficient')} ({examples(design.terms)}). Use "
+            "fewer."
         )
     tau2, total = (_tau2(y, v, columns, method) for columns in (x, x[:, :1]))
     fit, fixed = _fit(y, v, x, tau2), _fit(y, v, x, 0)
@@ -255,10 +260,11 @@ def regress(
         ),
         design=design,
         covariance=covariance,
-        critical=critical,
+        critical=float(critical),
         measure=measure,
         ratio=ratio,
         notes=tuple(notes),
         methods=f"The {measure}s of {len(y)} studies were regressed on "
-        f"{examples(design.terms, 50)} under {METHODS[method]} and {TESTS[test]}. {software()}",
+        f"{examples(design.terms, 50)} under {METHODS[method]} and {TESTS[test]}. "
+        f"{software()}",
     )

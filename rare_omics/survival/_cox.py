@@ -46,8 +46,8 @@ def cox(
     - `time`, `event`: by default a Cohort's survival, or a table's columns of these
       names. For a Cohort, `time` alone may name another endpoint.
     - `entry`: when each row starts to be at risk, on the same clock as `time`.
-    - `strata`: groups with their own baseline hazard. A Cohort's batches are strata too,
-      unless `strata=False`.
+    - `strata`: groups with their own baseline hazard. A Cohort's batches are strata
+      too, unless `strata=False`.
     - `cluster`: labels of rows that are not independent; errors are then robust.
     - `firth`: use Firth's penalty; by default where events are few.
     - `covariates`: more variables for the formula: a table, or `{name: values or fit}`.

@@ -119,7 +119,7 @@ def _test(data: pd.DataFrame, cause: int) -> dict[str, float]:
 # %% ../../nbs/survival/cumulative_incidence.ipynb #a7a827e6
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class CumulativeIncidence(Result):
-    """Curves by cause and group in `table`, and Gray's test of each cause in `tests`."""
+    """Curves by cause and group in `table`; Gray's test of each cause in `tests`."""
 
     tests: pd.DataFrame
     counts: pd.DataFrame  # of patients and of each cause, by group
@@ -177,8 +177,9 @@ def cumulative_incidence(
 ) -> CumulativeIncidence:
     """Estimate the incidence of each cause, and compare groups by Gray's test.
 
-    - `time`: of the first event, or of the end of follow-up. Or a Cohort, whose clinical
-      columns the other arguments may then name; `endpoint` names its column of times.
+    - `time`: of the first event, or of the end of follow-up. Or a Cohort, whose
+      clinical columns the other arguments may then name; `endpoint` names its column of
+      times.
     - `cause`: which event came first, as numbers or words; 0 is censored.
     - `strata`: compare patients only within these, and within a Cohort's batches.
     - `censored`: the label or labels of `cause` that mean no event, if not 0.

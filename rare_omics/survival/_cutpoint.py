@@ -107,17 +107,17 @@ class Cutpoint(Result):
         verdict = "differs" if self.p_value <= 0.05 else "does not clearly differ"
         return (
             f"The best cut-point of {self.marker} is {self.cutpoint:.4g}, with "
-            f"{(self.labels == 'high').sum()} of {counted(len(self.data), 'patient')} above"
-            f" it. Allowing for the search, their survival {verdict} from that of the rest "
-            f"({format_p(self.p_value)}; hazard ratio {ratio:.3g}, 95% CI {low:.3g} to "
-            f"{high:.3g})."
+            f"{(self.labels == 'high').sum()} of {counted(len(self.data), 'patient')} "
+            f"above it. Allowing for the search, their survival {verdict} from that "
+            f"of the rest ({format_p(self.p_value)}; hazard ratio {ratio:.3g}, 95% CI "
+            f"{low:.3g} to {high:.3g})."
         )
 
     def _preview(self) -> pd.DataFrame:
         return self.table.filter(regex="^(hazard_ratio.*|p)$")
 
     def plot(self, ax: Axes | None = None, time_label: str = "Time") -> Axes:
-        """Draw the two groups' survival, with the p-value that allows for the search."""
+        """Draw the two groups' survival, with the corrected p-value."""
         title = (
             f"{self.marker} at {self.cutpoint:.4g}\nCorrected {format_p(self.p_value)}"
         )
@@ -198,17 +198,18 @@ def cutpoint(
     below = below[np.minimum(below, len(rows) - below) >= min_share * len(rows) - 1e-9]
     if not len(below) or rows["event"].sum() < 2:
         raise InputError(
-            f"A search needs two events, and a value of {name} with {min_share:.0%} of the "
-            "patients on either side."
+            f"A search needs two events, and a value of {name} with {min_share:.0%} "
+            "of the patients on either side."
         )
     batch = pd.Series(0, rows.index) if found.batch is None else found.batch[rows.index]
-    stratum, times, died = batch.factorize()[0], *rows[["time", "event"]].to_numpy().T
+    stratum = batch.factorize()[0]
+    times, died = rows["time"].to_numpy(), rows["event"].to_numpy()
     search = _Search(RiskSets(times, died, stratum, "breslow"), stratum, below)
     if np.isinf(search.sd).all():
         raise InputError(
             f"{name} never varies among patients who are at risk together."
         )
-    z = pd.Series(
+    z: Any = pd.Series(
         search.z(search.scores), rows["marker"].to_numpy()[below - 1], name="z"
     )
     best, null = (
@@ -225,9 +226,10 @@ def cutpoint(
         critical=float(np.quantile(null, 0.95)),
         data=rows.assign(group=groups).loc[values.index],
         notes=tuple(notes),
-        methods=f"The cut-point of {name} was chosen from {len(z)}, each leaving at least "
-        f"{min_share:.0%} of the patients on either side, by the maximally selected log-rank "
-        f"statistic (Lausen and Schumacher 1992), with a p-value from {permutations:,} "
-        "permutations. Firth's hazard ratio was shrunk for the search, and its profile "
-        f"interval holds for all the cut-points at once. {software()}",
+        methods=f"The cut-point of {name} was chosen from {len(z)}, each leaving at "
+        f"least {min_share:.0%} of the patients on either side, by the maximally "
+        "selected log-rank statistic (Lausen and Schumacher 1992), with a p-value "
+        f"from {permutations:,} permutations. Firth's hazard ratio was shrunk for the "
+        "search, and its profile interval holds for all the cut-points at once. "
+        f"{software()}",
     )

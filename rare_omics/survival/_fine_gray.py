@@ -45,11 +45,11 @@ class _Subdistribution(RiskSets):
 
     def totals(self, values: Floats, shares: Floats | None = None) -> Floats:
         kept = self.after.totals(values * self.kept)
-        return super().totals(values) + self.followed[self.deaths] * kept
+        return np.asarray(super().totals(values) + self.followed[self.deaths] * kept)
 
     def exposures(self, values: Floats, shares: Floats | None = None) -> Floats:
         kept = self.after.exposures(values * self.followed[self.deaths])
-        return super().exposures(values) + self.kept * kept
+        return np.asarray(super().exposures(values) + self.kept * kept)
 
     def weighting(self, fit: CoxFit) -> Floats:
         """What estimating the weights adds to each patient's score residual."""

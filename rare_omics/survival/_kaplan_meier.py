@@ -88,7 +88,8 @@ class KaplanMeier(Result):
         patients, events = self.medians[["patients", "events"]].sum()
         followed = _follow_up(self.data)
         return (
-            f"Survival of {counted(patients, 'patient')}, with {counted(events, 'event')}"
+            f"Survival of {counted(patients, 'patient')}, with "
+            f"{counted(events, 'event')}"
             + f" and a median follow-up of {followed:.4g}" * (followed < np.inf)
             + "."
         )

@@ -53,8 +53,8 @@ def landmark(
         )
         if len(late := times.index[times > at]):
             notes.append(
-                f"{counted(len(late), 'patient')} with a later onset stayed in the first "
-                f"group: {examples(late)}."
+                f"{counted(len(late), 'patient')} with a later onset stayed in the "
+                f"first group: {examples(late)}."
             )
     data = data.assign(
         time=data["time"] - at, group=data["group"].cat.remove_unused_categories()
@@ -62,6 +62,7 @@ def landmark(
     curves = curves_of(data, notes)
     return replace(
         curves,
-        methods=f"Patients who were followed beyond a landmark at {at:g} were grouped as "
-        f"they stood then (Anderson et al. 1983), and time counts from it. {curves.methods}",
+        methods=f"Patients who were followed beyond a landmark at {at:g} were grouped "
+        "as they stood then (Anderson et al. 1983), and time counts from it. "
+        f"{curves.methods}",
     )

@@ -98,13 +98,19 @@ class RestrictedMean(Result):
                 f"{row['ci_high']:.3g}" + (f"; {format_p(row['p'])})" if sign else ")")
             )
 
-        text = f"Mean survival up to {self.horizon:.4g} is {worded(self.table.loc[self.reference])}"
+        text = (
+            f"Mean survival up to {self.horizon:.4g} is "
+            f"{worded(self.table.loc[self.reference])}"
+        )
         if self.differences.empty:
             return f"{text}."
         others = (
             f"{name} {worded(row, '+')}" for name, row in self.differences.iterrows()
         )
-        return f"{text} in the reference group, {self.reference}. Against it: {'; '.join(others)}."
+        return (
+            f"{text} in the reference group, {self.reference}. Against it: "
+            f"{'; '.join(others)}."
+        )
 
     def plot(self, ax: Axes | None = None, time_label: str = "Time") -> Axes:
         """Draw the survival curves, and shade the areas up to the horizon."""
@@ -186,7 +192,7 @@ def rmst(
         horizon=horizon,
         curves=curves,
         notes=tuple(notes),
-        methods=f"The restricted mean survival time up to {horizon:.4g} was the area under "
-        f"the Kaplan-Meier curve (Royston and Parmar 2013). Tests and 95% intervals used "
-        f"Greenwood's variance and {how}. {software()}",
+        methods=f"The restricted mean survival time up to {horizon:.4g} was the area "
+        "under the Kaplan-Meier curve (Royston and Parmar 2013). Tests and 95% "
+        f"intervals used Greenwood's variance and {how}. {software()}",
     )

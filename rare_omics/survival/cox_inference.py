@@ -101,14 +101,14 @@ class CoxFit:
         )
         residuals = weights * (drift - self.x * exposure)
         residuals[self.risk.deaths] += self.schoenfeld
-        return residuals
+        return np.asarray(residuals)
 
     def information(self, by_death: Floats) -> Floats:
         """The information matrix, with a weight for each death."""
         weights, hazard, means = self.parts
         by_death = by_death[:, None]
         expected = weights * self.risk.exposures(hazard * by_death, self._shares)
-        return self.x.T @ (expected * self.x) - means.T @ (by_death * means)
+        return np.asarray(self.x.T @ (expected * self.x) - means.T @ (by_death * means))
 
 # %% ../../nbs/survival/cox_inference.ipynb #8eb8b5ad
 def sandwich(fit: CoxFit, residuals: Floats, clusters: Integers) -> Floats:

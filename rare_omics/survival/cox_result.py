@@ -85,7 +85,10 @@ class Cox(Result):
         p, drift = self.terms["p"], self.proportional_hazards["p"].drop("GLOBAL")
         clear = [f"{term} ({format_p(p[term])})" for term in p.index[p <= 0.05]]
         given = ", given the other terms" * (len(p) > 1)
-        text = f"In {counted(self.patients, 'patient')} with {counted(self.events, 'event')}, "
+        text = (
+            f"In {counted(self.patients, 'patient')} with "
+            f"{counted(self.events, 'event')}, "
+        )
         if clear:
             text += f"the hazard depends on {examples(clear, 8)}{given}."
         else:
@@ -119,7 +122,7 @@ class Cox(Result):
         return forest(rows, title, self.measure.capitalize(), True, ax, {"p": p})
 
     def plot_proportional_hazards(self, time_label: str = "Time") -> Figure:
-        """Draw each coefficient against time. Under proportional hazards it is level."""
+        """Draw each coefficient against time. It should stay level."""
         import matplotlib.pyplot as plt
 
         time, share = (
@@ -178,7 +181,10 @@ def wording(text: str, fields: dict[str, object], found: Histories) -> str:
             "an empirical Bartlett correction."
         )
     else:
-        text += " Coefficients had Wald tests and intervals, and terms likelihood-ratio tests."
+        text += (
+            " Coefficients had Wald tests and intervals, and terms likelihood-ratio "
+            "tests."
+        )
     return (
         f"{text} Proportional hazards were tested after Grambsch and Therneau (1994)."
     )

@@ -90,7 +90,7 @@ def values_at(curves: pd.DataFrame, times: Any, keys: list[str]) -> pd.DataFrame
 def draw_curves(
     curves: pd.DataFrame, labels: tuple[str, str], title: str, ax: Axes | None
 ) -> Axes:
-    """Draw each group's steps, with the numbers at risk below; `labels` name the axes."""
+    """Draw each group's steps above the numbers at risk; `labels` name the axes."""
     from matplotlib.ticker import MaxNLocator
 
     groups = dict(iter(curves.groupby("group", sort=False, observed=True)))

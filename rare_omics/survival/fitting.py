@@ -78,7 +78,7 @@ def _estimates(
 
 # %% ../../nbs/survival/fitting.ipynb #96345b24
 def rescale(x: Floats) -> tuple[Flags, Floats]:
-    """Centre the columns of `x` in place with range 1; give who is present, the range."""
+    """Centre `x` in place with ranges of 1. Return who is present, and the ranges."""
     present = ~np.isnan(x)
     low, high = np.fmin.reduce(x), np.fmax.reduce(x)
     # A range that is only rounding error makes the feature constant.
@@ -160,7 +160,8 @@ def _fit_informative(
 
 
 def _fit_block(x: Floats, scan: Scan) -> dict[str, Any]:
-    sparse, count, copies = _sparse(x), x.shape[1], np.s_[:]
+    sparse, count = _sparse(x), x.shape[1]
+    copies: Any = slice(None)
     if sparse.all():  # many genes are mutated in the same one or two patients
         columns = np.ascontiguousarray(x.T).view(f"V{8 * len(x)}")[:, 0]
         _, first, copies = np.unique(columns, return_index=True, return_inverse=True)
@@ -175,7 +176,7 @@ def _fit_block(x: Floats, scan: Scan) -> dict[str, Any]:
         np.broadcast_to(each.sum(axis=0), count)
         for each in (models.present, models.present[scan.events])
     )
-    informative = (null.variances[:, : scan.tested] < NO_INFORMATION).all(axis=1)
+    informative: Any = (null.variances[:, : scan.tested] < NO_INFORMATION).all(axis=1)
     usable: Integers = np.flatnonzero(informative)
     factor = np.ones(len(usable))
     if scan.inflation is not None:

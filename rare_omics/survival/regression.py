@@ -49,7 +49,7 @@ def _check_information(fit: CoxFit, design: Design) -> None:
 
 
 def _rarer_side(design: Design, died: Flags) -> Floats:
-    """For each coefficient, the events in its category or in the reference, if fewer."""
+    """For each coefficient, the events in its category or, if fewer, the reference."""
     x = design.matrix.to_numpy()
     at_low = x == x.min(axis=0)
     two_valued = (at_low | (x == x.max(axis=0))).all(axis=0)
@@ -74,8 +74,8 @@ def _choose_fit(
     if width > min(events - 1, MOST_COEFFICIENTS):
         raise InputError(
             f"There are too few events for the terms: {had} for "
-            f"{counted(width, 'coefficient')} ({examples(design.terms, 12)}). Use fewer "
-            f"coefficients than events, and at most {MOST_COEFFICIENTS}."
+            f"{counted(width, 'coefficient')} ({examples(design.terms, 12)}). Use "
+            f"fewer coefficients than events, and at most {MOST_COEFFICIENTS}."
         )
     fit = CoxFit(risk, x, False)
     _check_information(fit, design)
@@ -88,7 +88,10 @@ def _choose_fit(
     elif not firth:
         lost = (fit.top.variances[0] > NO_INFORMATION) | (not fit.converged)
         if lost.any():
-            why = f"no finite ordinary estimate of {examples(design.matrix.columns[lost])}"
+            why = (
+                "no finite ordinary estimate of "
+                f"{examples(design.matrix.columns[lost])}"
+            )
     if why and firth is None:
         notes.append(f"Firth's penalty was used, with {why}. firth=False turns it off.")
     elif why:

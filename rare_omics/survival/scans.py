@@ -133,7 +133,7 @@ def resolve_scan(
 # %% ../../nbs/survival/scans.ipynb #4685bb75
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class RatioScan(Result):
-    """One row per feature. `estimate` and its interval are logarithms of the `ratio`."""
+    """One row per feature. `estimate` and its interval are logs of the `ratio`."""
 
     ratio: str  # "hazard ratio"
     finding: str  # "Associated with survival"
@@ -143,7 +143,7 @@ class RatioScan(Result):
         p, found = self.table["p"].dropna(), (self.table["q"] < 0.05).sum()
         if p.empty:
             return "No feature could be tested; see the notes."
-        ratio = self.table.get(self.ratio.replace(" ", "_"))
+        ratio: Any = self.table.get(self.ratio.replace(" ", "_"))
         size = "" if ratio is None else f"{self.ratio} {ratio[p.idxmin()]:.3g}, "
         return (
             f"{self.finding} at a 5% false discovery rate: {found:,} of "
@@ -161,7 +161,7 @@ class RatioScan(Result):
         If several coefficients were tested together, each is a point.
         """
         rows = self.table.dropna(subset="p").nsmallest(top, "p")
-        ratios = np.exp(rows.filter(regex="^(estimate|ci_)").clip(-30, 30))
+        ratios: Any = np.exp(rows.filter(regex="^(estimate|ci_)").clip(-30, 30))
         with panel(ax, size=(5.5, 1.2 + 0.22 * len(rows))) as ax:
             places, label = range(len(rows)), self.ratio.capitalize()
             if "estimate" in rows:
