@@ -138,6 +138,7 @@ def test_degenerate_genes_are_flagged_and_the_scan_goes_on(scan):
     table = result.table
     assert table["p"].isna().equals(table["flag"] != "")
     assert table["p"][:3].isna().all() and table["p"]["g3"] < 1e-6
+    assert table["ci_low"]["g3"] > 5
     assert 5 < table["estimate"]["g3"] < 20 and "s07" in result.notes[0]
 
 

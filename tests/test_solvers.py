@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from scipy.special import expit
 
+from rare_omics.differential.logistic import LogisticModels
 from rare_omics.genetics._case_control.logistic import fit_each
 from rare_omics.risk.outcomes import Outcome
 from rare_omics.risk.solver import Solver
@@ -44,7 +45,7 @@ def test_the_two_cox_solvers_agree(seed, digits):
 
 
 @given(seeds)
-def test_the_four_logistic_solvers_agree(seed):
+def test_the_five_logistic_solvers_agree(seed):
     x, eta = patients(rng := np.random.default_rng(seed))
     y = 1.0 * (rng.random(N) < expit(eta))
     outcome, design = Outcome(1 - y, y, ("no", "yes")), np.vstack([x, np.ones(N)])
@@ -53,6 +54,9 @@ def test_the_four_logistic_solvers_agree(seed):
     starts, calls = np.zeros((1, 4)), x[:1].astype(np.int8)
     by_variant = fit_each(calls, design[1:], y, starts, False, np.array([1e-7]))
     assert_allclose(by_variant[0], plain[0], atol=1e-5)
+
+    scan = LogisticModels(y, x[:1].T, design[1:].T, np.ones((N, 1), bool))
+    assert_allclose(maximise(scan, scan.at(starts))[0].beta[0], plain, atol=1e-5)
 
     # The subtypes' regression has its intercept first, and a ridge of 0.1.
     by_feature = _regress(y[:, None], np.roll(design, 1, axis=0).T, logistic=True)

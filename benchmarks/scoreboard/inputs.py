@@ -39,6 +39,11 @@ def expression(_, n, genes):
     return {"x": x} | clinical(x.index, rng)
 
 
+def sheet(d):
+    """The genes beside survival. Every other event is of a competing cause."""
+    return d.x.assign(time=d.time, event=d.event, cause=d.event * (1 + d.groups))
+
+
 def batches(folder, n, genes):
     data = expression(folder, n, genes)
     data["x"] += np.random.default_rng(SEED + 1).normal(0, 0.5, (5, genes))[
@@ -299,6 +304,11 @@ EXPRESSION = Input(
 )
 PAN_CANCER = Input("pan-cancer", expression, GENES, (10_000, 20_000))
 SURVIVAL = Input("survival", expression, GENES, (30, 1), (250, 1), (2500, 1))
+REGRESSION = Input("regression", expression, GENES, (30, 5), (250, 5), (2500, 5))
+REGISTRY = Input("registry", expression, GENES, (60, 5), (2000, 5), (20_000, 5))
+GENE_PANEL = Input(
+    "gene panel", expression, GENES, (30, 200), (120, 2000), (120, 20_000)
+)
 CARRIERS = Input(
     "carriers", rare_mutations, GENES, (60, 200), (250, 2000), (250, 20_000)
 )

@@ -272,6 +272,68 @@ TABLE = [
         limit=12,
     ),
     Job(
+        "survival.cox",
+        on.REGRESSION,
+        lambda d: ro.survival.cox(on.sheet(d), "G0 + G1 + G2 + G3 + G4"),
+        {rivals.cox: 2},
+    ),
+    Job(
+        "survival.fine_gray",
+        on.REGISTRY,
+        lambda d: ro.survival.fine_gray(on.sheet(d), "G0 + G1 + G2 + G3 + G4"),
+        {rivals.CRR: 2},
+    ),
+    Job(
+        "survival.cumulative_incidence",
+        on.SURVIVAL,
+        lambda d: ro.survival.cumulative_incidence(d.time, on.sheet(d).cause, d.groups),
+    ),
+    Job(
+        "survival.rmst",
+        on.SURVIVAL,
+        lambda d: ro.survival.rmst(d.time, d.event, d.groups),
+    ),
+    Job(
+        "survival.cutpoint",
+        on.SURVIVAL,
+        lambda d: ro.survival.cutpoint(d.time, d.event, d.x["G0"]),
+        {rivals.MAXSTAT: 2},
+    ),
+    Job(
+        "survival.cox_scan, an interaction",
+        on.GENE_PANEL,
+        lambda d: ro.survival.cox_scan(
+            d.x, d.time, d.event, d.age, formula="feature * age"
+        ),
+        {rivals.COXPH_CROSSED: 2},
+    ),
+    Job(
+        "differential.logistic_scan",
+        on.GENE_PANEL,
+        lambda d: ro.differential.logistic_scan(d.x, d.event, d.time),
+        {rivals.BRGLM: 10},
+    ),
+    Job(
+        "differential.limma, repeated samples",
+        on.GENE_PANEL,
+        lambda d: ro.differential.limma(
+            d.x, np.arange(len(d.x)) // 3 % 2, pairs=np.arange(len(d.x)) // 3
+        ),
+        {rivals.DUPLICATES: 10},
+    ),
+    Job(
+        "meta.borrow",
+        on.NOTHING,
+        lambda d: ro.meta.borrow(
+            [2, 0, 1, 6, 7, 3, 5, 1], [15, 13, 12, 28, 29, 29, 26, 5]
+        ),
+    ),
+    Job(
+        "meta.basket_trial",
+        on.NOTHING,
+        lambda d: ro.meta.basket_trial([20, 15, 12, 10, 6], 0.35, 0.1),
+    ),
+    Job(
         "survival.logrank",
         on.SURVIVAL,
         lambda d: ro.survival.logrank(d.time, d.event, d.groups),

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from measure import run_python, run_r
 
+from scoreboard.inputs import sheet
 from scoreboard.table import Peer, Program
 
 
@@ -42,6 +43,39 @@ COXPH = in_r(
     with_survival,
     f"{SURVIVAL}; control <- coxph.control()",
     "R coxph.fit, in a loop",
+)
+COXPH_CROSSED = in_r(
+    "survival",
+    """for (j in seq_len(ncol(x))) for (terms in 2:3)
+        coxph.fit(cbind(x[, j], z, x[, j] * z)[, 1:terms], y, NULL, NULL, NULL,
+        control, NULL, "efron", NULL, resid = FALSE)""",
+    with_survival,
+    f"{SURVIVAL}; control <- coxph.control(); z <- rnorm(nrow(x))",
+    "R coxph.fit, with and without the term",
+)
+CRR = in_r(
+    "cmprsk",
+    "crr(x[, 1], x[, 2], x[, -(1:2)])",
+    lambda d: np.column_stack([d.time, sheet(d).cause, d.x]),
+)
+MAXSTAT = in_r(
+    "maxstat",
+    'maxstat(y, x, smethod = "LogRank", pmethod = "condMC", B = 9999)',
+    with_survival,
+    SURVIVAL,
+)
+BRGLM = in_r(
+    "brglm2",
+    """for (j in 3:ncol(x))
+        brglmFit(cbind(1, x[, c(1, j)]), x[, 2], family = binomial())""",
+    with_survival,
+    name="R brglm2, in a loop",
+)
+DUPLICATES = in_r(
+    "limma",
+    """rho <- duplicateCorrelation(y, X, block = block)$consensus
+    eBayes(lmFit(y, X, block = block, correlation = rho))""",
+    setup="y <- t(x); block <- (seq_len(nrow(x)) - 1) %/% 3; X <- cbind(1, block %% 2)",
 )
 GLMNET = in_r("glmnet", 'cv.glmnet(x, y, family = "cox")', with_survival, SURVIVAL)
 LIMMA = in_r("limma", "eBayes(lmFit(y, X))", lambda d: d.logs, DESIGN)
@@ -182,6 +216,17 @@ def logrank(d):
     from lifelines.statistics import multivariate_logrank_test
 
     return partial(multivariate_logrank_test, d.time, d.groups, d.event)
+
+
+@package("lifelines")
+def cox(d):
+    from lifelines import CoxPHFitter
+    from lifelines.statistics import proportional_hazard_test
+
+    table = sheet(d).drop(columns="cause")
+    return lambda: proportional_hazard_test(
+        CoxPHFitter().fit(table, "time", "event"), table
+    )
 
 
 @package("mofapy2")

@@ -73,6 +73,11 @@ def limma(
     constant = np.fmin.reduce(values) == np.fmax.reduce(values)
     if constant.all():
         raise InputError("Every feature of x is constant: there is nothing to test.")
+    if (missing := np.isnan(values).mean()) > 0.05:
+        comparison.notes.append(
+            f"{missing:.0%} of the values are missing. If those are the low ones, as "
+            "in mass spectrometry, differences are understated."
+        )
     values = values[:, ~constant] if constant.any() else values
     tests, moderated, mean, correlation = linear_tests(
         values, comparison, trend=trend, robust=robust

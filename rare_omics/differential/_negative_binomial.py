@@ -139,6 +139,10 @@ def negative_binomial(
     se = np.sqrt(finite.covariance.diagonal().T * multiplier)
     if model.tested == 1:
         statistic = np.copysign(np.sqrt(statistic), full.coefficients[-1])
+        # Without reads in one group, the curvature says nothing, and the test does.
+        empty = np.abs(full.coefficients[-1] - finite.coefficients[-1]) > 2
+        tested = np.abs(finite.coefficients[-1]) / np.maximum(np.abs(statistic), 1e-9)
+        se = np.where(empty, np.minimum(se, tested), se)
     failed = full.failed | null.failed | finite.failed
     tests = Tests(
         finite.coefficients[-model.tested :] / np.log(2),

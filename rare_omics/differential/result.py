@@ -78,7 +78,10 @@ class Differential(Result):
         )
         x = log_cpm(x) if self.scale.startswith(LOG_FOLD_CHANGE) else x
         fit = fit_linear(x.to_numpy(), model)
-        return x - model.matrix @ fit.coefficients, float(np.median(fit.df))
+        df, patients = float(np.median(fit.df)), self.comparison.patients
+        if patients is not None:  # a patient's samples are worth little more than one
+            df = max(df - len(patients) + patients.max() + 1, 1)
+        return x - model.matrix @ fit.coefficients, df
 
     def significant(self, q: float = 0.05) -> pd.DataFrame:
         """The rows that pass a false discovery rate of `q`, the strongest first."""

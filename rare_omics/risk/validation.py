@@ -118,7 +118,8 @@ class Assessment(Result):
             raise InputError("A binary outcome has no curves. Use plot_calibration.")
         time, event = self.predictions["time"], self.predictions["event"]
         curves = survival.kaplan_meier(time, event, self.risk_groups(groups))
-        return curves.plot(ax, time_label=(self.time_unit or "time").capitalize())
+        # Groups that were fitted to survival would flatter a log-rank test.
+        return curves.plot(ax, (self.time_unit or "time").capitalize(), test=False)
 
     def calibration(self, groups: int = 4) -> pd.DataFrame:
         """Predicted and observed risk by the horizon, in each of the `risk_groups`."""

@@ -47,16 +47,18 @@ class _Search:
 
     def z(self, scores: Floats) -> Floats:
         """The statistic at each cut; positive if high values have more events."""
-        return np.asarray(-scores.cumsum(axis=-1)[..., self.below - 1] / self.sd)
+        return np.asarray(
+            scores.cumsum(axis=-1).take(self.below - 1, -1) * (-1 / self.sd)
+        )
 
     def null(self, draws: int, random_state: int, n_jobs: int | None) -> Floats:
         """The best statistics of shuffled data."""
-        n = len(self.scores)
-        batch = next(blocks(draws, n)).stop
+        n, strata = len(self.scores), self.strata if self.strata.any() else None
+        batch = next(blocks(draws, n, 2**16)).stop
 
         def best(rng: np.random.Generator) -> Any:
-            shuffled = self.scores[permutations(n, batch, rng, self.strata)]
-            return np.abs(self.z(shuffled)).max(axis=1)
+            z = self.z(self.scores.take(permutations(n, batch, rng, strata)))
+            return np.maximum(z.max(axis=1), -z.min(axis=1))
 
         found = replicate(
             best, -(-draws // batch), random_state=random_state, n_jobs=n_jobs

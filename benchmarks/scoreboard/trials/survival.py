@@ -1,8 +1,11 @@
 """The survival tests."""
 
-from functools import partial
+from functools import cache, partial
+from types import SimpleNamespace
 
 import numpy as np
+from bench_clinical import followed, patients
+from cohorts import mutations, read
 
 import rare_omics as ro
 from scoreboard.nulls import Trial
@@ -39,6 +42,85 @@ def cox_scan(drawn, **options):
     ).table
 
 
+@cache
+def sarcomas(layer):
+    """A real layer, and the patients' survival and age."""
+    x = mutations("sarc") if layer == "mutations" else read("sarc/protein_rppa.tsv.gz")
+    names = {
+        "OS.time": "time",
+        "OS": "event",
+        "age_at_initial_pathologic_diagnosis": "age",
+    }
+    sheet = (
+        read("sarc/clinical.tsv.gz").rename(columns=names)[[*names.values()]].dropna()
+    )
+    return x.loc[x.index.intersection(sheet.index)], sheet
+
+
+def real_features(n, rng, planted, layer):
+    """Real features with shuffled survival. A tenth are dealt by time of death."""
+    x, sheet = sarcomas(layer)
+    x = x.sample(n, random_state=rng)
+    if layer == "mutations":
+        x = x[x.sum().nlargest(100).index]
+    sheet = sheet.sample(n, random_state=rng).set_axis(x.index)
+    true = x.columns[: x.shape[1] // 10]
+    risk = (sheet["event"] - sheet["time"].rank(pct=True)).to_numpy()
+    for name in true[: planted * len(true)]:
+        size = 8 / (n if layer == "proteins" else 2 * x[name].sum()) ** 0.5
+        order = np.argsort(size * risk + rng.normal(size=n))
+        x[name] = np.sort(x[name])[order.argsort()]
+    return SimpleNamespace(x=x, sheet=sheet, true=true)
+
+
+def two_arms(n, rng, planted):
+    """Two fifths have the event. Age matters, and stage does not."""
+    sheet, effect = patients(rng, n), planted * 8 / n**0.5
+    death = rng.exponential(np.exp(-0.5 * sheet["age"] - effect * sheet["arm"]))
+    return SimpleNamespace(
+        sheet=followed(sheet, death, rng, round(0.4 * n)), effect=effect
+    )
+
+
+def competing(n, rng, planted):
+    """Some of those who never have the event have another."""
+    sheet = two_arms(n, rng, planted).sheet
+    other = (sheet["event"] == 0) & (rng.random(n) < 0.3)
+    sheet["time"] *= np.where(other, rng.random(n), 1)
+    return SimpleNamespace(sheet=sheet.assign(cause=sheet["event"] + 2 * other))
+
+
+def cox(drawn, **options):
+    return ro.survival.cox(drawn.sheet, "age + arm + stage", **options).table.loc[
+        ["arm"]
+    ]
+
+
+def fine_gray(drawn, **options):
+    return ro.survival.fine_gray(drawn.sheet, "age + arm", **options).table.loc[["arm"]]
+
+
+def gray(drawn):
+    inputs = (drawn.sheet[name] for name in ("time", "cause", "arm"))
+    return ro.survival.cumulative_incidence(*inputs).tests["p"][1]
+
+
+def rmst(drawn, **options):
+    inputs = (drawn.sheet[name] for name in ("time", "event", "arm"))
+    horizon = drawn.sheet["time"].quantile(0.8)
+    return ro.survival.rmst(*inputs, horizon, **options).differences
+
+
+def cutpoint(drawn, row=0):
+    sheet = drawn.sheet
+    marker = sheet["arm"] + np.random.default_rng(drawn.seed).random(len(sheet))
+    settings = {"permutations": 399, "random_state": drawn.seed}
+    return ro.survival.cutpoint(
+        sheet["time"], sheet["event"], marker, **settings
+    ).table.iloc[[row]]
+
+
+SMALL = {"sizes": (30, 100), "cohorts": 600}
 COX = {
     "Wald test": partial(cox_scan, test="wald"),
     "likelihood-ratio test": partial(cox_scan, test="likelihood_ratio"),
@@ -47,11 +129,47 @@ ROWS = [
     Trial(
         "survival.logrank",
         small_group,
-        lambda d: logrank(d, permutations=199, random_state=d.seed),
+        lambda d: logrank(d, permutations=999, random_state=d.seed),
         {"chi-square log-rank": partial(logrank, method="chi_square")},
+        cohorts=1000,
     ),
     Trial("survival.cox_scan", genes, cox_scan, COX),
     Trial(
         "survival.cox_scan, 5% carriers", partial(genes, carriers=True), cox_scan, COX
+    ),
+    *(
+        Trial(
+            f"survival.cox_scan, sarcoma {layer}",
+            partial(real_features, layer=layer),
+            cox_scan,
+            COX,
+            sizes=(60, 200),
+        )
+        for layer in ("proteins", "mutations")
+    ),
+    Trial(
+        "survival.cox", two_arms, cox, {"Wald test": partial(cox, firth=False)}, **SMALL
+    ),
+    Trial(
+        "survival.fine_gray",
+        competing,
+        fine_gray,
+        {"crr": partial(fine_gray, firth=False)},
+        **SMALL,
+    ),
+    Trial("survival.cumulative_incidence", competing, gray, **SMALL),
+    Trial(
+        "survival.rmst",
+        competing,
+        rmst,
+        {"Wald test": partial(rmst, method="wald")},
+        **SMALL,
+    ),
+    Trial(
+        "survival.cutpoint",
+        two_arms,
+        cutpoint,
+        {"naive log-rank": partial(cutpoint, row=1)},
+        sizes=(30, 100),
     ),
 ]
