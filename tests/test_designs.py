@@ -175,3 +175,9 @@ def test_response_labels_and_their_errors():
     ):
         with pytest.raises(ro.InputError, match=message):
             logistic_scan(x, best, **options)
+
+
+def test_one_patient_in_each_group_is_refused():
+    counts, patient = regions([3, 3], genes=50)
+    with pytest.raises(ro.InputError, match="too few patients"):
+        limma_on_logs(counts, patient, pairs=patient)

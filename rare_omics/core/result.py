@@ -93,6 +93,8 @@ def joined_methods(paragraphs: Iterable[str]) -> str:
 
 def format_p(p: float) -> str:
     """Write a p-value for a sentence: "p = 0.032"."""
+    if p < 1e-300:
+        return "p < 1e-300"
     return f"p = {p:.2g}" if p >= 1e-4 else f"p = {p:.1e}"
 
 # %% ../../nbs/core/result.ipynb #09baa39a

@@ -37,7 +37,7 @@ __all__ = ['Comparison', 'compare']
 
 # %% ../../nbs/differential/design.ipynb #1138aacc
 def _check_model(
-    model: Model, covariates: list[str], allowed: str, notes: list[str]
+    model: Model, covariates: list[str], allowed: str, crossed: bool, notes: list[str]
 ) -> None:
     equal = np.ones((len(model.design), 1))
     information = Information(model, equal)
@@ -66,7 +66,7 @@ def _check_model(
         notes.append(f"Already allowed for by the pairs or batches: {examples(idle)}.")
     plain = Information(Model(model.design[:, len(covariates) :]), equal)
     cost = adjusted / plain.covariance(model.tested)[..., 0].trace()
-    if cost > 2:
+    if cost > 2 and not crossed:  # an interaction always overlaps its own parts
         notes.append(
             f"The groups are partly confounded with {allowed}: allowing for that "
             f"widens the intervals {cost**0.5:.1f}-fold."
@@ -153,7 +153,8 @@ def _build(
         float
     )
     model, allowed = Model(design, strata, len(question.estimates)), examples(terms, 20)
-    _check_model(model, list(nuisance.columns), allowed, notes)
+    crossed = not (question.of_groups or question.unit)
+    _check_model(model, list(nuisance.columns), allowed, crossed, notes)
     return model, allowed
 
 

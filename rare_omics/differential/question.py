@@ -141,7 +141,7 @@ def of_formula(
     own = design.matrix[design.terms[name]]
     rest = design.matrix.drop(columns=own.columns)
     notes += design.caveats(name)
-    if name in design.references and not design.above(name):
+    if name in design.references and not (design.above(name) or first.operator):
         chosen = (reference or {}).get(first.column)
         return between_groups(table[first.column], contrast, chosen), rest
     if contrast is not None:

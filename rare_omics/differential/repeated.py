@@ -118,8 +118,12 @@ def _split_tests(
     variance, df = (
         np.array([getattr(p, name) for p in parts]) for name in ("variance", "df")
     )
-    # A part that has no residuals takes the other's variance.
+    # A part that has no residuals takes the other's variance. But the scatter within
+    # patients cannot vouch for a comparison between them.
+    unscaled = np.einsum("kaag->kg", fit.covariance)
+    blind = np.isnan(variance[0]) & (unscaled[0] > 1e-9 * unscaled[1])
     variance, df = (np.where(np.isnan(variance), e[::-1], e) for e in (variance, df))
+    variance[:, blind] = np.nan
     pieces = fit.covariance * variance[:, None, None]
     covariance = pieces.sum(axis=0)
     with np.errstate(divide="ignore", invalid="ignore"):

@@ -18,7 +18,12 @@ from ..core.figures import GREY, PALETTE, literal, panel
 from ..core.resampling import monte_carlo_p, permutations, replicate
 from ..core.result import Result, format_p, ratio_columns, software
 from ..data.cohort import Cohort
-from ..data.look_up import check_order, look_up, look_up_survival
+from rare_omics.data.look_up import (
+    check_order,
+    look_up,
+    look_up_covariates,
+    look_up_survival,
+)
 from ..data.resolve import layer_table, resolve
 from .cox_solver import CoxModels, RiskSets
 from .curves import draw_curves, survival_curves
@@ -150,6 +155,10 @@ def _marker(
         if not isinstance(marker, str | int) or marker not in table:
             raise InputError(f"Layer {layer} has no feature {marker!r}.")
         return table[[marker]]
+    if isinstance(data, Cohort) and isinstance(marker, str):
+        marker = pd.DataFrame(look_up_covariates(data, marker, notes, blind=True))[
+            marker
+        ]
     if np.ndim(values := look_up(data, marker, "marker", notes)) != 1:
         raise InputError("marker must be one column of numbers: a Series.")
     name = "the marker" if values.name is None else values.name

@@ -94,8 +94,8 @@ class RestrictedMean(Result):
     def summary(self) -> str:
         def worded(row: Any, sign: str = "") -> str:
             return (
-                f"{row['estimate']:{sign}.3g} (95% CI {row['ci_low']:.3g} to "
-                f"{row['ci_high']:.3g}" + (f"; {format_p(row['p'])})" if sign else ")")
+                f"{row['estimate']:{sign}.4g} (95% CI {row['ci_low']:.4g} to "
+                f"{row['ci_high']:.4g}" + (f"; {format_p(row['p'])})" if sign else ")")
             )
 
         text = (
@@ -129,7 +129,7 @@ class RestrictedMean(Result):
             ax.fill_between(
                 time, alive, step="post", color=colour, alpha=0.15, linewidth=0
             )
-            text.set_text(literal(f"{group}: mean {row['estimate']:.3g}"))
+            text.set_text(literal(f"{group}: mean {row['estimate']:.4g}"))
         ax.axvline(self.horizon, color="black", linewidth=0.8, linestyle=":")
         return ax
 

@@ -13,7 +13,6 @@ from scipy import special
 
 from ..core.arrays import Flags, Floats, Integers, blocks
 from .cox_solver import CoxModels, RiskSets
-from .fitting import Z
 from .newton import Point, invert, maximise, profile_limits
 
 # %% auto #0
@@ -60,16 +59,16 @@ class CoxFit:
 
     def logliks(self, held: Flags) -> Floats:
         """The highest likelihood with the coefficients in each row of `held` at 0."""
-        found = []
-        for run in blocks(len(held), len(self.x)):
-            models = self._copies(len(held[run]))
+        found = np.repeat(self.top.loglik, len(held))
+        some = np.flatnonzero(held.any(axis=1))
+        for run in blocks(len(some), len(self.x)):
+            models = self._copies(len(rows := some[run]))
             start = models.at(models.origin())
-            found.append(maximise(models, start, held=held[run])[0].loglik)
-        return np.concatenate(found)
+            found[rows] = maximise(models, start, held=held[rows])[0].loglik
+        return found
 
-    def profile(self, z: float | Floats = Z) -> Floats:
-        """Each coefficient's profile interval, as two rows."""
-        places = np.arange(self.x.shape[1])
+    def profile(self, places: Integers, z: Floats) -> Floats:
+        """The profile intervals of the coefficients at these places, as two rows."""
         top = self.top.take(0 * places)
         return np.array([*profile_limits(self._copies(len(places)), top, z, places)])
 

@@ -117,7 +117,7 @@ class Cox(Result):
                 )
             parts.append(self.table.loc[columns].assign(shape="square"))
         rows = pd.concat(parts)
-        p = [format_p(each)[4:] if each >= 0 else "" for each in rows["p"]]
+        p = [format_p(each)[2:].lstrip("= ") if each >= 0 else "" for each in rows["p"]]
         title = f"{counted(self.patients, 'patient')}, {counted(self.events, 'event')}"
         return forest(rows, title, self.measure.capitalize(), True, ax, {"p": p})
 

@@ -43,8 +43,9 @@ def _check_information(fit: CoxFit, design: Design) -> None:
         if np.linalg.eigvalsh(information[:place, :place])[0] < 1 / NO_INFORMATION:
             raise InputError(
                 f"The term {column} is constant among the patients at risk of each "
-                "event, as when it follows the strata or the cohort's batch. Leave it "
-                "out, merge its levels, or pass strata=False."
+                "event. It may follow the strata or the cohort's batch, or a level's "
+                "patients may all leave before the first event. Leave it out, merge "
+                "its levels, or pass strata=False."
             )
 
 
@@ -114,26 +115,29 @@ def _likelihood_tests(fit: CoxFit, found: Histories) -> tuple[Any, ...]:
     width, se = fit.x.shape[1], np.sqrt(np.abs(fit.covariance.diagonal()))
     beta, terms = fit.top.beta[0], np.array([design.flags(t) for t in design.terms])
     above = np.array([design.flags(*design.above(t)) for t in design.terms])
-    single = np.eye(width, dtype=bool)[: width * fit.firth]
-    logliks = fit.logliks(np.vstack([above, above | terms, single]))
+    sizes = len(fit.risk.deaths), rows["patient"].nunique()
+    behind = _rarer_side(design, rows["event"].to_numpy() == 1)
+    # With twice the events that Firth's penalty is for, a profile is Wald's interval.
+    few = np.flatnonzero(fit.firth & ((sizes[0] < 20 * width) | (behind < 10)))
+    logliks = fit.logliks(
+        np.vstack([above, above | terms, np.eye(width, dtype=bool)[few]])
+    )
     larger, smaller, each = np.split(logliks, [len(terms), 2 * len(terms)])
     by_term = np.maximum(2 * (larger - smaller), 0)
-    if not fit.firth:
-        return beta + np.outer([-Z, Z], se), (beta / se) ** 2, by_term
-    sizes = len(fit.risk.deaths), rows["patient"].nunique()
-    skew = 1 / (6 * np.maximum(_rarer_side(design, rows["event"].to_numpy() == 1), 1))
+    limits, squares = beta + np.outer([-Z, Z], se), (beta / se) ** 2
+    if not len(few):
+        return limits, squares, by_term
 
     def factor(others: Any) -> Any:
-        return (
-            1
-            + bartlett_factor(*sizes, np.maximum(others, 1))
-            - bartlett_factor(*sizes, 1)
-        )
+        least = bartlett_factor(*sizes, 1)
+        return 1 + bartlett_factor(*sizes, np.maximum(others, 1)) - least
 
-    df, own = terms.sum(axis=1), factor(width - 1) + skew
+    df, skew = terms.sum(axis=1), 1 / (6 * np.maximum(behind, 1))
     by_term /= factor(width - above.sum(axis=1) - (df + 1) / 2) + terms @ skew / df
-    squares = np.maximum(2 * (fit.top.loglik - each), 0) / own
-    return fit.profile(Z * np.sqrt(own)), squares, by_term
+    own = factor(width - 1) + skew[few]
+    squares[few] = np.maximum(2 * (fit.top.loglik - each), 0) / own
+    limits[:, few] = fit.profile(few, Z * np.sqrt(own))
+    return limits, squares, by_term
 
 
 def _wald_tests(
