@@ -122,4 +122,4 @@ def regression():
 
 
 if __name__ == "__main__":
-    run_parts(levels, discoveries, borrowing, regression)
+    run_parts(discoveries, levels, borrowing, regression)

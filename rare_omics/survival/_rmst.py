@@ -53,9 +53,9 @@ def _check_horizon(table: pd.DataFrame, ends: Any, notes: list[str]) -> None:
 
 def _intervals(table: pd.DataFrame, horizon: float) -> pd.DataFrame:
     margin = special.stdtrit(table["df"], 0.975) * np.sqrt(table["variance"])
-    low, high = (
-        (table["estimate"] + side * margin).clip(0, horizon) for side in (-1, 1)
-    )
+    # As for a proportion, one more patient in the middle mends the lopsided coverage.
+    centre = table["estimate"] + (horizon / 2 - table["estimate"]) / (table["df"] + 2)
+    low, high = ((centre + side * margin).clip(0, horizon) for side in (-1, 1))
     return table.assign(ci_low=low, ci_high=high)
 
 
