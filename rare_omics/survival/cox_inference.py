@@ -115,7 +115,7 @@ def sandwich(fit: CoxFit, residuals: Floats, clusters: Integers) -> Floats:
     sums = np.zeros((clusters.max() + 1, residuals.shape[1]))
     np.add.at(sums, clusters, residuals)
     influence = (sums - sums.mean(axis=0) * fit.firth) @ fit.covariance
-    return influence.T @ influence
+    return np.asarray(influence.T @ influence)
 
 # %% ../../nbs/survival/cox_inference.ipynb #5cb8e832
 def trend_tests(fit: CoxFit, g: Floats, sets: Flags) -> tuple[Floats, Integers, Floats]:
