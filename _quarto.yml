@@ -70,7 +70,7 @@ website:
             - survival/cutpoint.qmd
             - survival/cumulative_incidence.qmd
             - survival/fine_gray.qmd
-            - data/formula.qmd
+            - data/formulas/formula.qmd
         - section: Differential expression
           contents:
             - differential/limma.qmd

@@ -117,7 +117,7 @@ def network() -> pd.DataFrame:
     )
     return edges
 
-# %% ../nbs/datasets.ipynb #95a8e2cb
+# %% ../nbs/datasets.ipynb #5f507add
 @cache
 def normal_tissues() -> pd.DataFrame:
     """Tissues by genes, as log2(x + 1). The table is shared: do not edit it."""

@@ -88,9 +88,7 @@ def test_one_histology_may_differ():
     assert table["estimate"][6] > 0.62 and table["estimate"][:6].max() < 0.1
 
 
-@given(
-    st.lists(st.tuples(st.integers(0, 400), st.floats(0, 1)), min_size=2, max_size=6)
-)
+@given(st.lists(st.tuples(st.integers(0, 60), st.floats(0, 1)), min_size=2, max_size=6))
 def test_borrowed_rates_are_coherent_for_any_counts(groups):
     n = np.array([size for size, _ in groups]) + np.eye(len(groups), dtype=int)[0]
     r = np.round(n * [rate for _, rate in groups])

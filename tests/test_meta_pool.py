@@ -183,3 +183,45 @@ def test_zero_variances_and_gaps_are_noted_and_drawn():
 def test_bad_input_is_refused(effects, variances, message):
     with pytest.raises(ro.InputError, match=message):
         pool(effects, variances)
+
+
+@pytest.mark.parametrize("studies", [2, 3])
+def test_discoveries_grow_smoothly_with_the_panel(studies):
+    v = np.full((studies, 64), 0.1)
+    y = np.random.default_rng(studies).normal(1.3 * (np.arange(64) % 2 == 0), v**0.5)
+    for size in 12, 30, 49, 50, 64:
+        ours, textbook = (
+            (pool(y[:, :size], v[:, :size], method).table.q[::2] < 0.05).sum()
+            for method in ("auto", "reml")
+        )
+        assert ours >= 0.9 * textbook > 0
+
+
+def test_one_feature_gets_about_the_knapp_hartung_test():
+    y, v = [0.9, 2.4, -0.3, 1.6], [0.05] * 4
+    ours, textbook = (pool(y, v, test=e).table.iloc[0] for e in (None, "knapp_hartung"))
+    assert_allclose(
+        ours[["p", "ci_low", "ci_high"]], textbook[["p", "ci_low", "ci_high"]], 0.02
+    )
+
+
+@pytest.mark.parametrize(
+    ("studies", "features", "effect"), [(3, 30, 0.75), (2, 400, 1)]
+)
+def test_the_planner_promises_what_pool_delivers(studies, features, effect):
+    rng, n, found = np.random.default_rng(0), 25, []
+    for _ in range(1200 // features):
+        y = rng.normal(
+            effect, (2 / n + effect**2 / (4 * n)) ** 0.5, (studies, features)
+        )
+        found.append(pool(y, 2 / n + y**2 / (4 * n)).table.p < 0.05 / features)
+    planned = ro.power.power(n, effect, design="meta", studies=studies, tests=features)
+    assert 0.3 < planned < 0.9 and abs(planned - np.mean(found)) < 0.07
+
+
+def test_a_ratio_has_its_own_limits_and_an_empty_study_its_reason():
+    effects = ro.meta.log_odds_ratio([6, 0, 3], [20, 9, 15], [2, 0, 1], [21, 8, 14])
+    result = pool(*effects, measure="odds ratio", ratio=True)
+    logs = result.table[["estimate", "ci_low", "ci_high"]]
+    assert_allclose(result.table.filter(like="odds_ratio"), np.exp(logs))
+    assert "no events: 1" in result.notes[0]

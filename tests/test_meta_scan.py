@@ -109,3 +109,21 @@ def test_bad_input_is_refused():
     ]:
         with pytest.raises(ro.InputError, match=message):
             scan(cohorts, **settings)
+
+
+@pytest.mark.parametrize("outcome", [None, "event"])
+def test_ratios_of_rare_mutations_are_centred_and_cover(outcome):
+    rng, cohorts = np.random.default_rng(4), []
+    for _ in range(5):
+        x = pd.DataFrame(1 * (rng.random((50, 300)) < 0.04))
+        sheet = pd.DataFrame(
+            {"time": rng.exponential(size=50), "event": np.arange(50) < 12}
+        )
+        cohorts.append(ro.Cohort({"x": x}, clinical=sheet, time="time", event="event"))
+    result = scan(cohorts, outcome=outcome)
+    table = result.table
+    assert abs(table.estimate.median()) < 0.15 and (table.ci_low > 0).mean() < 0.05
+    assert (table.estimate * table.statistic).min() >= 0
+    without = scan(cohorts[1:], outcome=outcome).table.estimate
+    gene = result.effects.count().idxmax()
+    assert result.leave_one_out(gene).estimate.iloc[0] == pytest.approx(without[gene])

@@ -55,7 +55,7 @@ def test_knapp_hartung_can_be_chosen_for_power():
         ro.power.power(**plan, knapp_hartung=each) for each in (None, True, False)
     )
     z = 0.4 / np.sqrt((2 / 20 + 0.02) / 4)
-    assert default == strict < plain == pytest.approx(stats.norm.sf(1.96 - z), abs=0.02)
+    assert strict < default < plain == pytest.approx(stats.norm.sf(1.96 - z), abs=0.02)
 
 
 def test_the_detectable_effect_can_be_a_ratio():

@@ -10,7 +10,7 @@ from pandas.testing import assert_frame_equal
 from scipy.optimize import minimize
 
 import rare_omics as ro
-from rare_omics.data.formula import parse
+from rare_omics.data._formulas.formula import parse
 from rare_omics.survival import cox, cumulative_incidence, kaplan_meier, rmst
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")

@@ -17,11 +17,11 @@ from ..core.coding import design_matrix
 from ..core.errors import InputError, check_choice, counted, examples
 from ..core.labels import code_labels, tidy_labels
 from ..core.tables import align
+from ..data._formulas.terms import look_up_formula
 from ..data.cohort import Cohort
 from ..data.independence import paired
 from ..data.look_up import check_order, look_up
 from ..data.resolve import resolve
-from ..data.terms import look_up_formula
 from .linear import Information, Model
 from rare_omics.differential.question import (
     Contrast,

@@ -15,10 +15,10 @@ from scipy.linalg import null_space
 from ..core.arrays import Floats
 from ..core.errors import InputError, check_choice, counted, examples
 from ..core.labels import code_labels, label_key
+from ..data._formulas.formula import Formula
+from ..data._formulas.terms import code_terms
 from ..data.cohort import Cohort
 from ..data.columns import AMOUNT, name_words
-from ..data.formula import Formula
-from ..data.terms import code_terms
 
 Contrast = Sequence[Hashable] | Mapping[Any, float] | None
 

@@ -19,8 +19,8 @@ from ..core.errors import InputError, check_choice, counted, examples
 from ..core.figures import GREY, PALETTE, literal, panel
 from ..core.result import Result, format_p, ratio_columns, software
 from ..core.tables import align, with_ids
+from ..data._formulas.terms import Design, code_terms, look_up_formula
 from ..data.look_up import look_up_covariates
-from ..data.terms import Design, code_terms, look_up_formula
 from ._pool import METHODS, TESTS, ratio_name
 from .inputs import match_tables
 

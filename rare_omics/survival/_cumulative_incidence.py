@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import chdtrc
 
 from ..core.arrays import Floats
 from ..core.errors import check_choice, counted
@@ -18,7 +17,7 @@ from ..core.result import Result, format_p, software
 from ..data.cohort import Cohort
 from ..data.look_up import check_order
 from .curves import draw_curves, values_at
-from .fitting import Z
+from .fitting import Z, score_test
 from .inputs import as_series, look_up_causes, with_groups
 
 if TYPE_CHECKING:
@@ -110,11 +109,7 @@ def _test(data: pd.DataFrame, cause: int) -> dict[str, float]:
     k = len(data["group"].cat.categories)
     parts = [_gray(rows, cause, k) for _, rows in data.groupby("stratum")]
     excess, covariance = (np.sum(each, axis=0) for each in zip(*parts, strict=True))
-    sizes, axes = np.linalg.eigh(covariance)
-    seen = sizes > 1e-9
-    statistic = np.sum((excess @ axes[:, seen]) ** 2 / sizes[seen])
-    p = chdtrc(seen.sum(), statistic) if seen.any() else 1.0
-    return {"statistic": statistic, "df": seen.sum(), "p": p}
+    return score_test(excess, covariance)
 
 # %% ../../nbs/survival/cumulative_incidence.ipynb #a7a827e6
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)

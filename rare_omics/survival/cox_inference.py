@@ -5,14 +5,16 @@
 # %% ../../nbs/survival/cox_inference.ipynb #7e1248e4
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
-from scipy import special
 
 from ..core.arrays import Flags, Floats, Integers, blocks
 from .cox_solver import CoxModels, RiskSets
+from .fitting import score_test
 from .newton import Point, invert, maximise, profile_limits
 
 # %% auto #0
@@ -118,17 +120,11 @@ def sandwich(fit: CoxFit, residuals: Floats, clusters: Integers) -> Floats:
     return np.asarray(influence.T @ influence)
 
 # %% ../../nbs/survival/cox_inference.ipynb #5cb8e832
-def trend_tests(fit: CoxFit, g: Floats, sets: Flags) -> tuple[Floats, Integers, Floats]:
-    """Chi-square, degrees of freedom and p for each set of coefficients."""
+def trend_tests(fit: CoxFit, g: Floats, sets: Iterable[Flags]) -> list[dict[str, Any]]:
+    """The test for each set of coefficients; `g` has a value for each death."""
     g = g - g.mean()
     cross = fit.information(g)
     adjust = cross @ fit.covariance
     score = (g @ fit.schoenfeld) - adjust @ fit.schoenfeld.sum(axis=0)
     variance = fit.information(g * g) - adjust @ cross
-    squares, df = np.zeros(len(sets)), np.zeros(len(sets), int)
-    for row, chosen in enumerate(sets):
-        sizes, axes = np.linalg.eigh(variance[np.ix_(chosen, chosen)])
-        seen = sizes > 1e-12
-        squares[row] = np.sum((score[chosen] @ axes[:, seen]) ** 2 / sizes[seen])
-        df[row] = seen.sum()
-    return squares, df, np.where(df > 0, special.chdtrc(np.maximum(df, 1), squares), 1)
+    return [score_test(score[each], variance[np.ix_(each, each)]) for each in sets]

@@ -21,6 +21,7 @@ from rare_omics.core.errors import (
 )
 from ..core.labels import code_labels, tidy_labels
 from ..core.tables import align, check_unique, numeric_table
+from ..data._formulas.terms import Design, code_terms, look_up_formula
 from ..data.cohort import Cohort
 from ..data.columns import known
 from ..data.endpoints import exact_ties
@@ -28,7 +29,6 @@ from ..data.independence import once_each, patient_of
 from ..data.look_up import look_up, look_up_batch, look_up_covariates
 from ..data.resolve import layer_table
 from ..data.roles import patient_column
-from ..data.terms import Design, code_terms, look_up_formula
 
 Outcome = Callable[[Any, Any, Any], pd.DataFrame]  # from the data, time and event
 

@@ -22,7 +22,7 @@ from rare_omics.core.errors import (
     examples,
 )
 from ..core.result import ratio_columns
-from ..data.terms import Design
+from ..data._formulas.terms import Design
 from .cox_inference import CoxFit, sandwich, trend_tests
 from .cox_solver import RiskSets
 from .curves import product_limit
@@ -163,8 +163,7 @@ def _proportional_hazards(fit: CoxFit, found: Histories) -> tuple[pd.DataFrame, 
     g = 1 - np.append(1, curve["estimate"])[before]
     sets = {name: design.flags(name) for name in design.terms}
     sets["GLOBAL"] = design.flags(*design.terms)
-    columns = trend_tests(fit, g, np.array(list(sets.values())))
-    tests = dict(zip(("statistic", "df", "p"), columns, strict=True))
+    tests = trend_tests(fit, g, sets.values())
     return pd.DataFrame(tests, pd.Index(sets, name="term")), g
 
 # %% ../../nbs/survival/regression.ipynb #804fa9f8

@@ -26,9 +26,9 @@ from rare_omics.core.errors import (
 from ..core.figures import GREY, PALETTE, literal, panel
 from ..core.multiple_testing import fdr
 from ..core.result import Result, format_p, ratio_columns
-from ..data.formula import Formula, Variable
+from ..data._formulas.formula import Formula, Variable
+from ..data._formulas.terms import code_terms, look_up_formula
 from ..data.resolve import Inputs, resolve
-from ..data.terms import code_terms, look_up_formula
 from ..power import detectable_note
 
 if TYPE_CHECKING:

@@ -1,0 +1,1 @@
+"""Model formulas, and their design matrices."""
