@@ -13,8 +13,8 @@ from scipy import special
 
 from .arrays import Floats
 
-# Among m features, the base is worth this many over sqrt(m), for each unit of log(1 + r).
-# With less, panels of two to five features exceed their level; with more, they lose power.
+# Among m features, the base is worth this many over sqrt(m) for a unit of log(1 + r).
+# With less, panels of two to five exceed their level; with more, they lose power.
 BASE = 0.3
 
 # %% ../../nbs/core/variance_prior.ipynb #eaf5a7e0
