@@ -53,7 +53,7 @@ def test_an_installed_copy_runs_the_demo(source, tmp_path):
     )
     assert where.startswith(str(site))
     assert "128 patients" in run(site / "bin/rare-omics", "demo", **away)
-    assert "Adrenocortical" in (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert "leukaemia" in (tmp_path / "report.html").read_text(encoding="utf-8")
     run(site / "bin/rare-omics", "workshop", "course", "--copy-only", **away)
     lessons = {each.name for each in (ROOT / "nbs/workshop").glob("*.ipynb")}
     for folder in ("course", "course/solutions"):
