@@ -201,3 +201,68 @@ def test_running_sum_plot_peaks_at_the_score(small):
 def test_bad_input_is_explained(small, call, message):
     with pytest.raises(InputError, match=message):
         call(*small)
+
+
+@pytest.fixture(scope="module")
+def compared():
+    """A differential result of correlated sets; S0 is raised, and S1 lowered."""
+    x, sets = correlated(150, np.random.default_rng(5))
+    x += np.outer(GROUPS == "b", np.repeat([2.5, -2.5, 0], [10, 10, 1480]))
+    return x, sets, ro.differential.limma(x, GROUPS)
+
+
+def test_gsea_allows_for_correlation_and_keeps_the_textbook_p(compared):
+    _, sets, found = compared
+    table = gsea(found, sets, population=30).table
+    assert table.direction[table.q < 0.05].to_dict() == {"S0": "up", "S1": "down"}
+    assert (table.adjusted_p[2:] < 0.05).mean() < 0.08 < (table.p[2:] < 0.05).mean() / 2
+    assert table.correlation.median() == pytest.approx(0.36 / 1.36, abs=0.04)
+    bare = gsea(found.table.statistic, sets, population=30).table
+    assert (bare.p == table.p).all() and (bare.q[2:] > 0.05).all()
+    assert (bare.adjusted_p[2:] < 0.05).mean() < 0.08
+
+
+def test_ora_takes_a_result(compared):
+    x, sets, found = compared
+    table, listed = (
+        ora(found, sets).table,
+        ora(found.significant().index, sets, x.columns),
+    )
+    assert (table.p == listed.table.p).all() and (table.adjusted_p >= table.p).all()
+    assert list(table.index[table.q < 0.05]) == ["S0", "S1"]
+    assert ora(found, sets, direction="down").table.q.idxmin() == "S1"
+    assert (table.odds_ratio_low <= table.odds_ratio).all()
+    assert (table.odds_ratio <= table.odds_ratio_high).all()
+    three = ro.differential.limma(x, GROUPS.mask(np.arange(30) < 6, "c"))
+    assert set(ora(three, sets).table.q.nsmallest(2).index) == {"S0", "S1"}
+    with pytest.raises(InputError, match="needs a direction"):
+        gsea(three, sets)
+
+
+def test_results_of_counts_give_both_directions():
+    rng, change = np.random.default_rng(1), np.repeat([3, 1 / 3, 1], [20, 20, 360])
+    means = np.where((GROUPS == "b").to_numpy()[:, None], 200 * change, 200)
+    counts = pd.DataFrame(rng.negative_binomial(10, 10 / (10 + means)), PATIENTS)
+    sets = {"raised": range(20), "lowered": range(20, 40)}
+    for found in (
+        ro.differential.negative_binomial(counts, GROUPS),
+        ro.reference.signature(
+            counts[1::2], counts[::2], counts[:2].add_prefix("x", axis=0) + 1
+        ),
+    ):
+        for given in found, found.table.statistic:
+            table = gsea(given, sets, population=20).table
+            assert list(table.direction[table.q < 0.05]) == ["up", "down"]
+
+
+def test_infinite_ranks_go_to_the_ends(small):
+    x, sets = small
+    ranks = x.iloc[0].mask(x.columns == "G3", -np.inf)
+    result = gsea(ranks, sets, population=20)
+    assert result.ranks.index[-1] == "G3" and "G3" in result.notes[0]
+
+
+def test_the_reference_group_can_be_chosen(small):
+    first, second = (camera(*small[:1], GROUPS, small[1], reference=r) for r in "ab")
+    assert np.allclose(first.table.statistic, -second.table.statistic)
+    assert "higher in a than b" in second.methods

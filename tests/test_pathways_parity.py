@@ -49,7 +49,7 @@ def test_ora_matches_r(ranked):
     ranks, sets, folder = ranked
     expected = pd.read_csv(folder / "ora.csv", index_col=0)
     hits = ranks.index[ranks.hit == 1]
-    table = ro.pathways.ora(hits, sets, ranks.index).table
+    table = ro.pathways.ora(hits, sets, ranks.index, correlation=0).table
     assert_allclose(
         table[["overlap", "p", "q", "estimate"]],
         expected[["overlap", "p_greater", "p_bh", "odds_ratio_sample"]],

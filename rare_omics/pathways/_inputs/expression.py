@@ -109,6 +109,7 @@ def prepare(
     covariates: Any,
     layer: str | None,
     kind: str | None,
+    reference: Any = None,
 ) -> Study:
     """Match a layer with an outcome and covariates, and leave out idle genes."""
     notes: list[str] = []
@@ -121,7 +122,7 @@ def prepare(
         repeats="pair",
     )
     table = gene_table(found.x, data, found.layer, notes)
-    coded = code_outcome(found, kind, notes)
+    coded = code_outcome(found, kind, notes, reference)
     x = np.array(table.to_numpy().T, order="C")
     gaps = np.isnan(x)
     if gaps.any():

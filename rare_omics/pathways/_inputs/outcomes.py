@@ -102,8 +102,10 @@ def _infer_kind(outcome: Any) -> str:
     )
 
 
-def _code(outcome: Any, kind: str) -> tuple[Floats, str]:
+def _code(outcome: Any, kind: str, reference: Any) -> tuple[Floats, str]:
     """Write the outcome as numbers, and describe it."""
+    if reference is not None and kind != "binary":
+        raise InputError(f"reference= needs two groups, and the outcome is {kind}.")
     if (kind == "survival") != isinstance(outcome, pd.DataFrame):
         raise InputError("kind='survival' goes with a table of time and event.")
     if kind == "survival":
@@ -128,13 +130,16 @@ def _code(outcome: Any, kind: str) -> tuple[Floats, str]:
         )
     indicators = np.eye(len(levels))[codes]
     if kind == "binary":
-        return indicators[
-            :, 1:
-        ], f"{name} (up means higher in {levels[1]} than {levels[0]})"
+        check_choice("reference", reference, (None, *levels))
+        up = int(reference != levels[1])
+        meaning = f"up means higher in {levels[up]} than {levels[1 - up]}"
+        return indicators[:, [up]], f"{name} ({meaning})"
     return indicators, f"{name} ({len(levels)} classes: {examples(levels, 6)})"
 
 # %% ../../../nbs/pathways/inputs/outcomes.ipynb #32a14956
-def code_outcome(found: Inputs, kind: str | None, notes: list[str]) -> Outcome:
+def code_outcome(
+    found: Inputs, kind: str | None, notes: list[str], reference: Any = None
+) -> Outcome:
     """Write the outcome and covariates as numbers, and fit the null model."""
     if (outcome := found.outcome) is None:
         raise InputError("Give an outcome: a Series, or a table of time and event.")
@@ -151,7 +156,7 @@ def code_outcome(found: Inputs, kind: str | None, notes: list[str]) -> Outcome:
             f"{basis.shape[1] + 3}."
         )
     kind = kind or _infer_kind(outcome)
-    values, description = _code(outcome, kind)
+    values, description = _code(outcome, kind, reference)
     response = values
     if kind == "survival":
         seen, expected = event_shares(values, design)

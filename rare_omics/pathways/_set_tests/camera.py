@@ -75,6 +75,7 @@ def camera(
     *,
     layer: str | None = None,
     kind: str | None = None,
+    reference: Any = None,
     correlation: float | None = None,
     use_ranks: bool = False,
     min_size: int = 2,
@@ -82,6 +83,7 @@ def camera(
 ) -> SetTest:
     """A competitive test that allows for correlation. Arguments as in `analyse`.
 
+    - `reference`: of two groups, the one that up and down are measured from.
     - `correlation`: one value for all sets. By default each set's is estimated.
     - `use_ranks`: compare ranks, which a few extreme genes cannot sway.
 
@@ -89,7 +91,7 @@ def camera(
     """
     if correlation is not None:
         check_number("correlation", correlation, 0, 1, "[)")
-    study = prepare(x, outcome, covariates, layer, kind)
+    study = prepare(x, outcome, covariates, layer, kind, reference)
     coded, notes = study.outcome, study.notes
     coded.check_direction("CAMERA")
     found = match_sets(sets, study.genes, notes, min_size, max_size, competitive=True)

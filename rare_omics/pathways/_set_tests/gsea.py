@@ -23,9 +23,10 @@ from rare_omics.core.errors import (
     examples,
 )
 from ...core.figures import GREY, PALETTE, panel
-from ...core.result import format_p, software
+from ...core.result import Result, format_p, software
 from ...core.tables import check_unique, numeric_table
 from ...data.cohort import Cohort
+from ...differential.result import Differential
 from .._inputs.expression import Statistic, permutation_p, prepare
 from rare_omics.pathways._inputs.sets import (
     GeneSets,
@@ -33,9 +34,9 @@ from rare_omics.pathways._inputs.sets import (
     gene_names,
     match_sets,
 )
+from .correlation import Evidence, adjust_blind
 from rare_omics.pathways._set_tests.results import (
-    OPTIMISTIC,
-    RANDOM_SET,
+    COMPETITIVE,
     SetTest,
     set_label,
 )
@@ -52,8 +53,10 @@ from rare_omics.pathways._set_tests.running_sum import (
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+STANDARD = ("statistic", "stat", "t", "z")  # as we, DESeq2 and limma name t and z
+
 # %% auto #0
-__all__ = ['scorer', 'corners', 'leading_edge', 'Enrichment', 'gsea', 'gsea_samples']
+__all__ = ['STANDARD', 'scorer', 'corners', 'leading_edge', 'Enrichment', 'gsea', 'gsea_samples']
 
 # %% ../../../nbs/pathways/set_tests/gsea.ipynb #a81bfda3
 def scorer(sets: csr_array, power: float) -> Callable[[Floats], Floats]:
@@ -112,6 +115,7 @@ class Enrichment(SetTest):
         edges, heights = corners(places, ranks)
         steps = np.argsort(edges, kind="stable")
         leading = np.isin(places, leading_edge(places, ranks, result["es"]))
+        p = result.get("adjusted_p", result["p"])
         low, span = min(heights.min(), 0), np.ptp(np.append(heights, 0))
         with panel(ax) as ax:
             ax.axhline(0, color=GREY, linewidth=0.8)
@@ -122,7 +126,7 @@ class Enrichment(SetTest):
             ax.set(xlabel="Genes, from most up to most down", ylabel="Running sum")
             ax.set_title(
                 f"{set_label(name)}\nNES = {result['nes']:.2f}, "
-                f"{format_p(result['p'])}, q = {result['q']:.2g}"
+                f"{format_p(p)}, q = {result['q']:.2g}"
             )
             ax.legend(loc="upper right" if result["es"] > 0 else "center left")
         return ax
@@ -134,7 +138,7 @@ def _table(
     power: float,
     es: Floats,
     nes: Floats,
-    p: Floats,
+    **tests: Floats,
 ) -> pd.DataFrame:
     ranked, names = ranking(ranks.to_numpy(), power), ranks.index.to_numpy()
     place = ranks.index.get_indexer(found.genes)
@@ -142,7 +146,7 @@ def _table(
         es=es,
         nes=nes,
         direction=np.where(es < 0, "down", "up"),
-        p=p,
+        **tests,
         leading_edge=[
             tuple(names[leading_edge(np.sort(place[members]), ranked, score)])
             for members, score in zip(found.members, es, strict=True)
@@ -156,13 +160,27 @@ def _sorted(ranks: pd.Series[float]) -> pd.Series[float]:
 
 def _read_ranks(ranks: Any, notes: list[str]) -> pd.Series[float]:
     """Check the gene statistics, and sort them."""
+    if isinstance(ranks, Result):
+        if not {"statistic", "estimate"} <= set(ranks.table):
+            raise InputError(
+                "GSEA needs a direction, and this result has none. Compare two groups, "
+                "as with contrast=, or use ora."
+            )
+        ranks = ranks.table.dropna(subset="p")["statistic"]
     ranks = pd.Series(ranks) if isinstance(ranks, dict) else ranks
     if not isinstance(ranks, pd.Series):
         raise InputError(
-            "ranks must be a Series of statistics indexed by gene, such as "
-            f"limma(...).table.statistic, not {type(ranks).__name__}."
+            "ranks must be a differential result, or a Series of statistics indexed by "
+            f"gene, not {type(ranks).__name__}."
         )
     check_unique(ranks.index, "ranks", "gene")
+    if (infinite := ranks.isin([np.inf, -np.inf])).any() and not infinite.all():
+        beyond = 1.1 * pd.to_numeric(ranks[~infinite], errors="coerce").abs().max()
+        ranks = ranks.replace({np.inf: beyond, -np.inf: -beyond})
+        notes.append(
+            "Put infinite ranks, as from p-values of 0, beyond the others: "
+            f"{examples(ranks.index[infinite])}."
+        )
     table = ranks.set_axis(gene_names(ranks.index)).to_frame("the statistic")
     values = numeric_table(table, "ranks").iloc[:, 0].astype(float)
     if len(gaps := values.index[values.isna()]):
@@ -180,9 +198,10 @@ def _read_ranks(ranks: Any, notes: list[str]) -> pd.Series[float]:
 
 # %% ../../../nbs/pathways/set_tests/gsea.ipynb #74e581a3
 def gsea(
-    ranks: pd.Series[float],
+    ranks: Result | pd.Series[float],
     sets: GeneSets,
     *,
+    correlation: float | None = None,
     power: float = 1,
     min_size: int = 2,
     max_size: int | None = None,
@@ -192,18 +211,22 @@ def gsea(
 ) -> Enrichment:
     """Preranked GSEA: compare each set with random sets of genes.
 
-    - `ranks`: a signed statistic for every tested gene, such as a moderated t.
+    - `ranks`: a differential result or signature; or any scan's result, or a signed
+      statistic for every tested gene. A Series named "statistic", "stat", "t" or "z"
+      is taken to be in standard errors, which gives more power.
     - `sets`: `{name: genes}`.
+    - `correlation`: between the genes of a set. By default it is estimated.
     - `power`: a member's step is its statistic to this power; 0 gives equal steps.
     - `population`: four times as many halves the Monte Carlo error.
 
-    The table has `es`, `nes`, `direction`, `p`, `q` and `leading_edge`.
+    The table has `es`, `nes`, `direction`, the textbook `p`, the `adjusted_p` that
+    allows for `correlation`, its `q`, and the `leading_edge`.
     """
     check_seed(random_state)
     check_number("power", power, 0, 3)
     check_count("population", population, 20, 5000)
     notes: list[str] = []
-    ranks = _read_ranks(ranks, notes)
+    source, ranks = ranks, _read_ranks(ranks, notes)
     found = match_sets(sets, ranks.index, notes, min_size, max_size, competitive=True)
     statistic = ranks.to_numpy()
     es = scorer(found.matrix, power)(statistic)
@@ -212,18 +235,26 @@ def gsea(
     )
     if (p == SMALLEST_P).any():
         notes.append(f"Smaller p-values than {SMALLEST_P:g} are given as that.")
+    if isinstance(source, Differential) and correlation is None:
+        adjusted = Evidence.of(source, ranks.index).adjust_walk(p, found.matrix, es)
+        notes.append(f"Up means higher {source.question}.")
+    else:
+        standard = isinstance(source, Result) or getattr(source, "name", "") in STANDARD
+        share = 1 / max(statistic.var(), 1) if standard else 1
+        adjusted = adjust_blind(p, found.sizes - 1.0, correlation, share, ranked=True)
     return Enrichment(
-        table=_table(ranks, found, power, es, nes, p),
+        table=_table(ranks, found, power, es, nes, **adjusted.columns),
         test="Preranked GSEA",
-        null=RANDOM_SET,
+        null=COMPETITIVE,
         membership=found,
         ranks=ranks,
         power=power,
-        notes=(*notes, OPTIMISTIC),
+        notes=(*notes, *adjusted.notes),
         methods=f"{counted(len(es), 'gene set')} were tested on a ranking of "
         f"{len(ranks):,} genes by preranked GSEA (Subramanian et al. 2005; weight "
         f"{power:g}), with p-values from multilevel splitting (Korotkevich et al. "
-        "2021) and Benjamini-Hochberg correction. " + software("numba"),
+        "2021). Before Benjamini-Hochberg correction, they were adjusted for "
+        f"correlation between genes, {adjusted.method}. {software('numba')}",
     )
 
 # %% ../../../nbs/pathways/set_tests/gsea.ipynb #8c42f661
@@ -235,6 +266,7 @@ def gsea_samples(
     *,
     layer: str | None = None,
     kind: str | None = None,
+    reference: Any = None,
     power: float = 1,
     min_size: int = 2,
     max_size: int | None = None,
@@ -242,9 +274,9 @@ def gsea_samples(
     random_state: int = 0,
     n_jobs: int | None = None,
 ) -> Enrichment:
-    """GSEA with p-values from shuffled patients. Arguments as in `analyse`, `gsea`."""
+    """GSEA with p-values from shuffled patients. Arguments as in `camera`, `gsea`."""
     check_number("power", power, 0, 3)
-    study = prepare(x, outcome, covariates, layer, kind)
+    study = prepare(x, outcome, covariates, layer, kind, reference)
     study.outcome.check_direction("GSEA")
     found = match_sets(
         sets, study.genes, study.notes, min_size, max_size, competitive=True
@@ -267,7 +299,7 @@ def gsea_samples(
     ranks = _sorted(
         pd.Series(next(t_statistics(study.outcome.residuals[None])), study.genes)
     )
-    table = _table(ranks, found, power, es, es / np.maximum(mean, ROUNDING), p)
+    table = _table(ranks, found, power, es, es / np.maximum(mean, ROUNDING), p=p)
     how = (
         f"GSEA (Subramanian et al. 2005; weight {power:g}) with sequential "
         "permutation of the patients"

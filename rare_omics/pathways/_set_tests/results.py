@@ -21,18 +21,13 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 # %% auto #0
-__all__ = ['SELF_CONTAINED', 'COMPETITIVE', 'RANDOM_SET', 'OPTIMISTIC', 'set_label', 'SetTest']
+__all__ = ['SELF_CONTAINED', 'COMPETITIVE', 'set_label', 'SetTest']
 
 # %% ../../../nbs/pathways/set_tests/results.ipynb #60adafea
 SELF_CONTAINED = "no gene of the set is associated with the outcome (self-contained)"
 COMPETITIVE = (
     "the set's genes are no more associated with the outcome than other genes are "
     "(competitive)"
-)
-RANDOM_SET = "the set is a random draw of independent genes (competitive)"
-OPTIMISTIC = (
-    "These p-values treat genes as independent, so they are too small for sets of "
-    "co-expressed genes. If you have the patients' data, use ro.pathways.analyse."
 )
 
 
@@ -65,11 +60,11 @@ class SetTest(Result):
         """The tested sets by p-value; at the floor of a permutation test, by effect."""
         tested = self.table.dropna(subset="p")
         effect = tested.filter(["nes", "statistic"]).abs().sum(axis=1)
-        keys = tested.index.astype(str), -effect, tested["p"]
+        keys = tested.index.astype(str), -effect, tested.get("adjusted_p", tested["p"])
         return tested.iloc[np.lexsort([key.to_numpy() for key in keys])]
 
     def _preview(self) -> pd.DataFrame:
-        long = ["genes", "leading_edge", "status"]
+        long = ["genes", "leading_edge", "status", "estimate"]
         return self._ranked().head(10).drop(columns=long, errors="ignore")
 
     def grouped(self, overlap: float = 0.5, q: float = 0.05) -> pd.DataFrame:
@@ -100,7 +95,9 @@ class SetTest(Result):
         label = shown.get("direction", "q < 0.05")
         kind = np.where(shown["q"] < 0.05, label, "q ≥ 0.05")
         shades = {"up": PALETTE[5], "down": PALETTE[0], "q < 0.05": PALETTE[0]}
-        evidence = -np.log10(shown["p"].clip(lower=1e-300).to_numpy())
+        evidence = -np.log10(
+            shown.get("adjusted_p", shown["p"]).to_numpy().clip(1e-300)
+        )
         area = 15 + 135 * shown["size"].to_numpy() / shown["size"].max()
         rows = np.arange(len(shown))
         with panel(ax, size=(7, 1.3 + 0.24 * len(shown))) as ax:
@@ -111,7 +108,8 @@ class SetTest(Result):
                     ax.plot([], [], "o", color=shade, label=name)
             names = [f"{set_label(name)} ({k})" for name, k in shown["size"].items()]
             ax.set_yticks(rows, names)
-            ax.set(xlabel="$-\\log_{10} p$", title=self.test, xlim=(0, None))
+            allowing = ", allowing for correlation" * ("adjusted_p" in shown)
+            ax.set(xlabel="$-\\log_{10} p$" + allowing, title=self.test, xlim=(0, None))
             ax.set(ylim=(len(shown) - 0.4, -0.6))
             ax.legend(loc="upper left", bbox_to_anchor=(1, 1))
         return ax
