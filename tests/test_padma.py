@@ -265,3 +265,36 @@ def test_a_saved_fit_scores_new_patients_as_supplementary_ones(tmp_path):
     assert_frame_equal(mine, theirs, check_dtype=False)
     with pytest.raises(ro.InputError, match="supplementary"):
         scored.pathway("a")
+
+
+def test_mutations_are_weighed_against_burden(tmp_path):
+    """Newcomers: a hypermutated one, and one hit in genes that the base never has."""
+    rng, rates = np.random.default_rng(3), np.repeat([0.01, 0.3, 0.01], [38, 1, 1])
+    calls = pd.DataFrame(rng.random((40, 600)) < rates[:, None], PATIENTS).astype(int)
+    calls.iloc[:, :8] = 0
+    calls.iloc[39, :8] = 1
+    sets = {number: range(60 * number, 60 * number + 60) for number in range(10)}
+    fit = padma({"mutations": calls}, sets, base=PATIENTS[:38])
+    assert fit.q.loc["P38"].min() > 0.05 and fit.q.loc["P39", 0] < 0.05
+    assert "Hypermutated: P38." in " ".join(fit.patient("P38").notes)
+    fit.save(tmp_path / "fit.npz")
+    later = ro.load(tmp_path / "fit.npz").transform({"mutations": calls[38:]})
+    assert_allclose(later.z, fit.z[38:], atol=1e-6)
+
+
+def test_a_declared_batch_makes_no_outliers(tmp_path):
+    rng, site = np.random.default_rng(4), pd.DataFrame({"site": np.arange(200) % 10})
+    x = pd.DataFrame(rng.normal(size=(200, 300)))
+    x += 2 * (site.to_numpy() == 0) * rng.normal(size=300)
+    cohort = ro.Cohort({"protein": x}, clinical=site, batch="site")
+    sets = {number: range(100 * number, 100 * number + 100) for number in range(3)}
+    fit = padma(cohort, sets, base=range(50))
+    z = fit.z[50:]
+    assert abs(z.mean(axis=None)) < 0.5 and abs(z[::10].mean(axis=None)) < 0.7
+    for model, answer in (
+        (fit, "z"),
+        (ro.mfa.fit(cohort, base=range(50)), "coordinates"),
+    ):
+        model.save(tmp_path / "fit.npz")
+        later = ro.load(tmp_path / "fit.npz").transform(cohort.subset(range(50, 200)))
+        assert_allclose(getattr(later, answer, later), getattr(model, answer)[50:])

@@ -5,6 +5,7 @@
 # %% ../../nbs/mfa/fit.ipynb #47d0aca4
 from __future__ import annotations
 
+import warnings
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,7 +16,13 @@ import pandas as pd
 
 from ..core.arrays import Flags, Floats
 from ..core.components import principal_components
-from ..core.errors import InputError, check_count, counted, examples
+from rare_omics.core.errors import (
+    InputError,
+    InputWarning,
+    check_count,
+    counted,
+    examples,
+)
 from ..core.result import software
 from ..core.storage import load_model, save_model
 from ..core.tables import no_overlap_error
@@ -26,6 +33,7 @@ from ..data.independence import distinct_layers, once_each
 from ..data.meanings import normalised_layer
 from ..data.normalise import Normaliser
 from .axes import moments, zero_gaps
+from .batch_means import BatchMeans
 from .factors import Factors, axis_names, decompose
 
 # %% auto #0
@@ -57,8 +65,6 @@ def as_cohort(
             raise InputError(
                 f"Layer {name} holds words. Code them as numbers, or choose layers=."
             )
-    if cohort.batch:
-        notes.append("The batches are not allowed for here. Correct the layers first.")
     return cohort
 
 
@@ -137,15 +143,19 @@ class Weighting:
     normaliser: Normaliser
     mean: Floats
     factor: Floats
+    batches: BatchMeans
 
     @classmethod
     def learn(
-        cls, table: pd.DataFrame, kind: str, scale: bool, name: str, notes: list[str]
+        cls, cohort: Cohort, name: str, base: pd.Index, scale: bool, notes: list[str]
     ) -> Weighting:
-        """Learn from the base patients of layer `name`."""
+        """Learn from the `base` patients of layer `name`."""
+        table = cohort.layers[name].loc[base]
         values = table.to_numpy(dtype=float)
-        normaliser = Normaliser.learn(values, kind)
-        values = normaliser(values, normaliser.depth(values)).T
+        normaliser = Normaliser.learn(values, cohort.kinds[name])
+        values = normaliser(values, normaliser.depth(values))
+        batches = BatchMeans.learn(cohort, name, base, values, slice(None), notes)
+        values = batches.remove(cohort, name, base, values, True, []).T
         mean, sd = moments(values)
         if not sd.any():
             raise InputError(f"No feature of layer {name} varies. Leave the layer out.")
@@ -163,16 +173,27 @@ class Weighting:
         if gaps := int(np.isnan(values)[sd > 0].sum()):
             notes.append(f"Layer {name}: gave {counted(gaps, 'gap')} the mean.")
         return cls(
-            table.columns.astype(str), normaliser, mean, factor / np.sqrt(largest)
+            table.columns.astype(str),
+            normaliser,
+            mean,
+            factor / np.sqrt(largest),
+            batches,
         )
 
-    def __call__(self, table: pd.DataFrame) -> Floats:
-        """Weight a table's patients; the result is useful features by patients."""
+    def __call__(
+        self, cohort: Cohort, name: str, base: pd.Index, notes: list[str]
+    ) -> Floats:
+        """Weight a layer's patients; the result is useful features by patients."""
+        table = cohort.layers[name]
         table = named_as(
             table.set_axis(table.columns.astype(str), axis=1), self.features
         )
         values = table.reindex(columns=self.features).to_numpy(dtype=float)
-        values = self.normaliser(values, self.normaliser.depth(values)).T
+        values = self.normaliser(values, self.normaliser.depth(values))
+        patients = table.index
+        values = self.batches.remove(
+            cohort, name, patients, values, patients.isin(base), notes
+        ).T
         used = self.factor > 0
         return zero_gaps(values[used] - self.mean[used, None]) * self.factor[used, None]
 
@@ -196,14 +217,15 @@ class Projector:
     def transform(self, data: Cohort | Mapping[str, pd.DataFrame]) -> pd.DataFrame:
         """Give the coordinates of new patients, who may lack some layers."""
         cohort, count = as_cohort(data, None, []), len(self.weightings)
-        axes = axis_names(self.loadings.shape[1])
+        axes, notes = axis_names(self.loadings.shape[1]), list[str]()
         partial = np.full((len(cohort.patients), count, len(axes)), np.nan)
         cuts = np.cumsum([(each.factor > 0).sum() for each in self.weightings.values()])
         for block, (name, weighting) in enumerate(self.weightings.items()):
             if (table := cohort.layers.get(name)) is not None:
                 used = weighting.features[weighting.factor > 0]
                 check_like(cohort, name, weighting.normaliser, used)
-                points = weighting(table).T @ np.split(self.loadings, cuts)[block]
+                weighted = weighting(cohort, name, table.index[:0], notes)
+                points = weighted.T @ np.split(self.loadings, cuts)[block]
                 partial[cohort.patients.get_indexer(table.index), block] = (
                     count * points
                 )
@@ -212,6 +234,8 @@ class Projector:
                 f"These patients have none of the layers {examples(self.weightings)}: "
                 f"{examples(cohort.patients[empty])}."
             )
+        for note in notes:
+            warnings.warn(note, InputWarning, stacklevel=2)
         return pd.DataFrame(self.place(partial), cohort.patients, axes)
 
     def save(self, path: str | Path) -> None:
@@ -224,7 +248,8 @@ class Projector:
             )
             arrays[f"scaling{block}"] = np.array([each.mean, each.factor])
             arrays[f"profile{block}"] = normaliser.profile
-        save_model(path, "mfa", 1, {"layers": layers}, arrays)
+            arrays |= each.batches.stored(f"batches{block}")
+        save_model(path, "mfa", 2, {"layers": layers}, arrays)
 
 # %% ../../nbs/mfa/fit.ipynb #df58ef45
 def check_like(cohort: Cohort, name: str, fitted: Normaliser, used: pd.Index) -> None:
@@ -249,12 +274,14 @@ def check_like(cohort: Cohort, name: str, fitted: Normaliser, used: pd.Index) ->
 
 def load(path: str | Path) -> Projector:
     """Read a saved MFA, to place new patients with its `.transform`."""
-    settings, arrays = load_model(path, "mfa", 1)
+    settings, arrays = load_model(path, "mfa", 2)
     weightings = {}
     for block, (name, features, kind, dispersion) in enumerate(settings["layers"]):
         normaliser = Normaliser(kind, arrays[f"profile{block}"], dispersion)
+        mean, factor = arrays[f"scaling{block}"]
+        batches = BatchMeans.restore(arrays, f"batches{block}")
         weightings[name] = Weighting(
-            pd.Index(features), normaliser, *arrays[f"scaling{block}"]
+            pd.Index(features), normaliser, mean, factor, batches
         )
     return Projector(weightings, arrays["loadings"], arrays["products"])
 
@@ -306,11 +333,10 @@ def fit(
         )
     weightings, parts = {}, {}
     for name, table in cohort.layers.items():
-        rows = table.loc[patients[fitted]]
-        weightings[name] = each = Weighting.learn(
-            rows, cohort.kinds[name], scale, name, notes
-        )
-        part = pd.DataFrame(each(table), table.columns[each.factor > 0], table.index)
+        rows = patients[fitted]
+        weightings[name] = each = Weighting.learn(cohort, name, rows, scale, notes)
+        weighted = each(cohort, name, rows, notes)
+        part = pd.DataFrame(weighted, table.columns[each.factor > 0], table.index)
         parts[name] = part.reindex(columns=patients, fill_value=0.0)
     fields = decompose(pd.concat(parts, names=["layer", "feature"]), fitted, n_axes)
     fields["partial"].loc[~has.ravel()] = np.nan

@@ -191,7 +191,8 @@ def impute(
     patients, has = cohort.patients, cohort.availability.to_numpy()
     codes, grams = _code_strata(strata, cohort), []
     for name, table in cohort.layers.items():
-        y = Weighting.learn(table, cohort.kinds[name], scale, name, notes)(table)
+        weighting = Weighting.learn(cohort, name, table.index, scale, notes)
+        y = weighting(cohort, name, table.index, notes)
         grams.append(y.T @ y)
         if lacking := len(patients) - len(table):
             notes.append(f"Layer {name}: imputed for {counted(lacking, 'patient')}.")

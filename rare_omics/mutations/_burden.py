@@ -33,10 +33,11 @@ def count_mutations(data: Mutations) -> pd.Series[Any]:
     return data.calls["patient"].value_counts().reindex(data.table.index, fill_value=0)
 
 
-def hypermutated(counts: pd.Series[Any], sizes: Any = 1) -> Flags:
-    """Ten or more mutations, at ten or more times the cohort's median rate."""
+def hypermutated(counts: Any, sizes: Any = 1, median: float | None = None) -> Flags:
+    """Ten or more mutations, at ten or more times the cohort's `median` rate."""
     rates = counts / sizes
-    return np.asarray((counts >= 10) & (rates >= 10 * rates.median()))
+    usual = np.median(rates) if median is None else median
+    return np.asarray((counts >= 10) & (rates >= 10 * usual))
 
 # %% ../../nbs/mutations/burden.ipynb #fc29ce70
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)

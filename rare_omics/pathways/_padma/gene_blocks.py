@@ -17,6 +17,7 @@ from ...core.errors import InputError, counted, examples
 from ...data.cohort import Cohort
 from ...data.meanings import shared_layer
 from ...mfa.axes import first_eigenvalues, moments, zero_gaps
+from ...mfa.batch_means import BatchMeans
 from .._inputs.expression import feature_genes
 from .._inputs.sets import GeneSets, gene_names, match_sets
 
@@ -76,6 +77,7 @@ class GeneBlocks:
     patients: pd.Index
     has: Flags  # layers by patients
     base: Flags
+    batches: dict[str, BatchMeans]  # of each layer's `features`
 
     @property
     def layer_of(self) -> Integers:
@@ -165,7 +167,7 @@ def gene_blocks(
     links = link_features(cohort, targets, notes)
     named = match_sets(sets, pd.Index(links["gene"].unique()), [], min_size=1)
     links = links[links["gene"].isin(named.genes[np.unique(named.matrix.indices)])]
-    patients, parts, described, has = cohort.patients, [], [], {}
+    patients, parts, described, has, batches = cohort.patients, [], [], {}, {}
     for layer, name in enumerate(cohort.layers):
         columns = np.unique(links["column"][links["layer"] == layer])
         if not len(columns):
@@ -174,6 +176,11 @@ def gene_blocks(
             )
             continue
         table = shared_layer(cohort, name, notes).iloc[:, columns]
+        inside = table.index.isin(patients[base])
+        values = table.to_numpy(dtype=float)
+        means = BatchMeans.learn(cohort, name, table.index, values, inside, notes)
+        values = means.remove(cohort, name, table.index, values, inside, notes)
+        table = pd.DataFrame(values, table.index, table.columns, copy=False)
         z, features, kept = _standardise(table, patients, base, min_variance)
         if len(idle := table.columns[~kept]):
             notes.append(
@@ -184,6 +191,9 @@ def gene_blocks(
             parts.append(z)
             described.append(features.assign(layer=layer, column=columns[kept]))
             has[name] = patients.isin(table.index)
+            batches[name] = (
+                means._replace(means=means.means[:, kept]) if means.names else means
+            )
     if not parts:
         raise InputError(
             "No feature of the sets' genes varies among the base patients."
@@ -207,4 +217,5 @@ def gene_blocks(
         patients,
         measured,
         base,
+        batches,
     )

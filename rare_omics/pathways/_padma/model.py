@@ -6,7 +6,7 @@
 __all__ = ['FORMAT', 'MOST_LAYERS', 'PadmaModel', 'load', 'learn']
 
 # %% ../../../nbs/pathways/padma/model.ipynb #59dc9ab3
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
@@ -23,13 +23,15 @@ from ...data.cohort import Cohort
 from ...data.genes import named_as
 from ...data.normalise import Normaliser
 from ...mfa._fit import as_cohort, check_like
+from ...mfa.batch_means import BatchMeans
 from .._inputs.sets import Membership
 from .gene_blocks import GeneBlocks
+from .mutation_burden import MutationLayer, allow_for_burden
 from .outliers import FEWEST, layer_sums, outliers, shapes
 from .result import Padma, tabulate
 
 # %% ../../../nbs/pathways/padma/model.ipynb #53839efc
-FORMAT = ("padma", 1)
+FORMAT = ("padma", 2)
 MOST_LAYERS = 8
 _SPARSE = ("data", "indices", "indptr")
 _FEATURE_COLUMNS = ("layer", "column", "mean", "sd", "seen", "average")
@@ -47,6 +49,8 @@ class PadmaModel:
     has: Flags  # layers by base patients
     shapes: Floats  # with a leading axis of length two for each layer: absent, present
     methods: str
+    mutated: Sequence[MutationLayer]
+    batches: dict[str, BatchMeans]
 
     def __repr__(self) -> str:
         return (
@@ -54,7 +58,7 @@ class PadmaModel:
             f"{examples(self.layers, 10)}, with a base of {self.has.shape[1]:,}."
         )
 
-    def _blocks(self, cohort: Cohort) -> GeneBlocks:
+    def _blocks(self, cohort: Cohort, notes: list[str]) -> GeneBlocks:
         z = np.full((len(self.features), len(cohort.patients)), np.nan)
         has = np.zeros((len(self.layers), len(cohort.patients)), bool)
         for layer, (name, (names, normaliser)) in enumerate(self.layers.items()):
@@ -69,6 +73,9 @@ class PadmaModel:
                 .to_numpy(float)
             )
             scaled = normaliser(values[:, columns], normaliser.depth(values), columns)
+            scaled = self.batches[name].remove(
+                cohort, name, table.index, scaled, False, notes
+            )
             mean, sd = own[["mean", "sd"]].to_numpy().T
             has[layer] = cohort.patients.isin(table.index)
             z[np.ix_(own.index.to_numpy(int), has[layer])] = ((scaled - mean) / sd).T
@@ -79,15 +86,20 @@ class PadmaModel:
             )
         layers = pd.Index(list(self.layers), name="layer")
         learnt = self.features, self.weights, self.membership.genes, layers
-        return GeneBlocks(z, *learnt, cohort.patients, has, np.zeros_like(has[0]))
+        return GeneBlocks(
+            z, *learnt, cohort.patients, has, np.zeros_like(has[0]), self.batches
+        )
 
     def transform(self, cohort: Cohort | Mapping[str, pd.DataFrame]) -> Padma:
         """Score and test new patients, who may lack some layers."""
         notes = ["These patients are outside the base, so .scores are the full scores."]
         cohort = as_cohort(cohort, None, notes)
-        built, count = self._blocks(cohort), len(cohort.patients)
+        built, count = self._blocks(cohort, notes), len(cohort.patients)
         weights = self.membership.matrix @ self.weights
-        sums = np.dstack([layer_sums(built, weights), self.sums])
+        own = allow_for_burden(
+            layer_sums(built, weights), built, cohort, self.mutated, notes
+        )
+        sums = np.dstack([own, self.sums])
         tests = outliers(
             sums,
             np.hstack([built.has, self.has]),
@@ -112,6 +124,7 @@ class PadmaModel:
             "genes": list(found.genes),
             "sets": found.overview.rename(index=str).to_dict("tight"),
             "methods": self.methods,
+            "mutations": {each.name: each.median for each in self.mutated},
         }
         arrays: dict[str, Any] = {
             "sums": self.sums,
@@ -119,9 +132,14 @@ class PadmaModel:
             "shapes": self.shapes,
         }
         arrays |= {name: self.features[name].to_numpy() for name in _FEATURE_COLUMNS}
-        for name, matrix in (("weights", self.weights), ("members", found.matrix)):
+        matrices = {"weights": self.weights, "members": found.matrix}
+        for number, each in enumerate(self.mutated):
+            matrices[f"mutated{number}"] = each.members
+            arrays[f"unseen{number}"] = each.unseen
+        for name, matrix in matrices.items():
             arrays |= {f"{name} {part}": getattr(matrix, part) for part in _SPARSE}
-        for layer, (_, normaliser) in enumerate(self.layers.values()):
+        for layer, (name, (_, normaliser)) in enumerate(self.layers.items()):
+            arrays |= self.batches[name].stored(f"batches{layer}")
             arrays[f"profile{layer}"] = normaliser.profile
         save_model(path, *FORMAT, settings, arrays)
 
@@ -148,6 +166,11 @@ def load(path: str | Path) -> PadmaModel:
         parts: Any = tuple(arrays[f"{name} {part}"] for part in _SPARSE)
         return csr_array(parts, shape=(shape[0], shape[1]))
 
+    mutated = []  # format 1 has none: its base was not weighed against burden
+    for number, (name, median) in enumerate(settings.get("mutations", {}).items()):
+        columns, unseen = layers[name][0], arrays[f"unseen{number}"]
+        members = matrix(f"mutated{number}", len(names), len(columns))
+        mutated.append(MutationLayer(name, columns, members, unseen, median))
     return PadmaModel(
         layers,
         features,
@@ -157,15 +180,20 @@ def load(path: str | Path) -> PadmaModel:
         arrays["has"],
         arrays["shapes"],
         settings["methods"],
+        mutated,
+        {
+            name: BatchMeans.restore(arrays, f"batches{layer}")
+            for layer, name in enumerate(layers)
+        },
     )
 
 
-def learn(fit: Padma) -> PadmaModel:
+def learn(fit: Padma, mutated: Sequence[MutationLayer] = ()) -> PadmaModel:
     """Take from a fit what new patients are measured against."""
     built, cohort, count = fit.blocks, fit.cohort, len(fit.blocks.layers)
     check_count("For a model, the number of layers", count, 1, MOST_LAYERS)
     weights = fit.membership.matrix @ built.weights
-    sums = layer_sums(built, weights)
+    sums = allow_for_burden(layer_sums(built, weights), built, cohort, mutated, [])
     every_shape = np.full((*[2] * count, 2, weights.shape[0], 1), np.nan)
     for choice in product((0, 1), repeat=count):
         pattern = np.array(choice, bool)
@@ -182,4 +210,12 @@ def learn(fit: Padma) -> PadmaModel:
     base = np.flatnonzero(built.base)
     base = base[np.argsort(sums.sum(axis=(0, 1))[base])]
     learnt = built.features, built.weights, fit.membership, sums[..., base]
-    return PadmaModel(layers, *learnt, built.has[:, base], every_shape, fit.methods)
+    return PadmaModel(
+        layers,
+        *learnt,
+        built.has[:, base],
+        every_shape,
+        fit.methods,
+        mutated,
+        built.batches,
+    )

@@ -100,7 +100,10 @@ def standardise(
     if tied.any():
         # One denominator for all, so that a newcomer wins no tie with the base.
         share = as_high(values[tied], reference) / reference.sum()
-        z[tied] = -ndtri(np.minimum(share, 0.9))
+        # Every pathway has someone on top, so it counts by how far they lead the rest.
+        second, first = np.sort(values[np.ix_(tied, reference)])[:, -2:].T[..., None]
+        lead = np.log1p(values[tied]) - np.log1p(np.where(reference, second, first))
+        z[tied] = np.maximum(lead, 0) - ndtri(np.minimum(share, 0.9))
     return z
 
 

@@ -29,6 +29,7 @@ from ...mfa.axes import zero_gaps
 from .._inputs.sets import GeneSets, match_sets
 from .gene_blocks import GeneBlocks, gene_blocks
 from .model import learn
+from .mutation_burden import allow_for_burden, mutation_layers
 from .outliers import layer_sums, outliers, shapes
 from .result import Padma, tabulate
 
@@ -78,7 +79,11 @@ def padma(
     built = gene_blocks(cohort, sets, targets, chosen, min_variance, notes)
     found = match_sets(sets, built.genes, notes, min_size, max_size)
     weights = found.matrix @ built.weights
-    full, sums = np.sqrt(built.total(weights)), layer_sums(built, weights)
+    full, mutated = (
+        np.sqrt(built.total(weights)),
+        mutation_layers(cohort, sets, found.names, built),
+    )
+    sums = allow_for_burden(layer_sums(built, weights), built, cohort, mutated, notes)
     scores = full * np.sqrt(projected_share(built, weights))
     shape = partial(shapes, built, weights, sums)
     tests = outliers(sums, built.has, built.base, shape, notes)
@@ -93,6 +98,9 @@ def padma(
         f"{examples(built.layers, 20)}, with {built.base.sum():,} patients as the "
         "base. Outlier p-values are conformal: each score was ranked among the base "
         "patients'. They were adjusted for all pathways by the base patients' largest "
-        "leave-one-out z-scores (Westfall and Young 1993). " + software()
+        "leave-one-out z-scores (Westfall and Young 1993). "
+        + "Mutations were weighed against each patient's burden. " * bool(mutated)
+        + software()
     )
-    return tabulate(cohort, built, found, [scores, full, *tests], notes, methods, learn)
+    values, learner = [scores, full, *tests], partial(learn, mutated=mutated)
+    return tabulate(cohort, built, found, values, notes, methods, learner)

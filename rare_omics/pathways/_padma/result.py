@@ -171,14 +171,17 @@ class Padma(Result):
             repeats="pair",
             names=("scores", "outcome", "batch"),
         )
-        # A shallow library is noisier, and so deviates more in every pathway.
+        # A shallow library is noisier, and so deviates more in every pathway. So does a
+        # tumour with many mutations.
         for layer in self.blocks.layers:
-            if (depth := self.cohort.depth(layer)) is not None:
-                logs = depth.map(np.log).reindex(found.x.index).fillna(0)
-                found = replace(
-                    found,
-                    covariates=found.covariates.assign(**{f"depth of {layer}": logs}),
-                )
+            name, size = "depth", self.cohort.depth(layer)
+            if self.cohort.assays[layer] == "mutations":
+                burden = 1 + (self.cohort.layers[layer] > 0).sum(axis=1)
+                name, size = "burden", burden / burden.median()
+            if size is not None:
+                logs = size.map(np.log).reindex(found.x.index).fillna(0)
+                added = found.covariates.assign(**{f"{name} of {layer}": logs})
+                found = replace(found, covariates=added)
         test = survival_scan if isinstance(found.outcome, pd.DataFrame) else rank_scan
         result = test(found, self.membership, notes, **options)
         return replace(result, methods=self.methods.replace(software(), result.methods))

@@ -204,7 +204,10 @@ class PatientView(Result):
             f"q < 0.05, and {high:,} at p < 0.05, where chance gives up to "
             f"{tested / 20:.1f} on average. The most unusual is {top.name} "
             f"(z = {top['z']:.1f}), through {top['drivers']}."
-        )
+        ) + (
+            " So many pathways point to a genome-wide cause, such as instability, "
+            "purity or a poor sample, more than to any one of them."
+        ) * bool(high > max(tested / 2, 4))
 
     def plot(self, ax: Axes | None = None, *, top: int = 10) -> Axes:
         """Draw the `top` pathways, each bar split by layer and named by its genes."""
