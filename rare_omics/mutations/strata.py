@@ -96,15 +96,22 @@ def background(data: Mutations, variables: pd.DataFrame, adjust: bool) -> Backgr
     )
 
 # %% ../../nbs/mutations/strata.ipynb #ee019e09
-def merged_bands(member: Floats, held: Background, rising: bool) -> Integers:
-    """Strata by bands: the merged band in which each lies, for one direction."""
-    band = bands(held.totals, len(member))
-    merged = np.zeros((held.strata.max() + 1, band.max() + 1), dtype=int)
+def merged_bands(
+    member: Floats, own: Flags, held: Background, rising: bool
+) -> Integers:
+    """Strata by bands: the merged band in which each lies, for one direction.
+
+    `own` marks the mutations that are to be left out of the burden.
+    """
+    band, top = (bands(e, len(member)) for e in (held.totals - own, held.totals.max()))
+    merged = np.zeros((held.strata.max() + 1, top + 1), dtype=int)
     for stratum, row in enumerate(merged):
-        within = held.strata == stratum
+        within = (held.strata == stratum) & ~np.isnan(member)
         patients = np.bincount(band[within])
         used = np.flatnonzero(patients)
         share = np.bincount(band[within], member[within])[used] / patients[used]
+        if len(used) < 2:
+            continue
         fit = isotonic_regression(share, weights=patients[used], increasing=rising)
         row[used[1:][np.abs(np.diff(fit.x)) > 1e-12]] = 1
     return np.asarray(merged.cumsum(axis=1))
@@ -138,13 +145,13 @@ def _describe(ways: list[Integers], p: Floats, adjusted: bool) -> Floats:
     return np.vstack([expected, odds_ratio(chosen, adjusted), p.max(axis=0)])
 
 
-def _test_banded(ways: list[Integers], adjusted: bool) -> Floats:
+def _test_both(ways: list[Integers], adjusted: bool) -> Floats:
     p = np.array([_doubled(cells, adjusted) for cells in ways])
     side = p.max(axis=0).argmin(axis=0)
     return _describe(ways, p[:, side, np.arange(len(side))], adjusted)
 
 
-def _test_merged(sides: list[list[Integers]]) -> Floats:
+def _test_sides(sides: list[list[Integers]]) -> Floats:
     """Each side's bands lean against it, so each gives one limit of the interval."""
     less, more = (
         _describe(ways, np.array([blaker_p(cells)[side] for cells in ways]), True)
@@ -169,17 +176,21 @@ def associations(
 
     - `pairs`: two rows, of column numbers in `genes` and in `others`.
     - `both_genes`: whether `others` are genes too, to be taken out of the burden.
-      If not, they are groups, whose bands are merged.
+      If not, they are groups.
     """
     xs, ys = (each.to_numpy(np.float32).T.copy() for each in (genes, others))
     own = (xs == 1) & held.counted[genes.columns].to_numpy()[:, None]
     band_of = bands(np.arange(held.totals.max() + 1), len(genes))
+    theirs = np.zeros(ys.shape, dtype=bool)
     if both_genes:
         theirs = (ys == 1) & held.counted[others.columns].to_numpy()[:, None]
-    else:
-        merged = np.array(
-            [[merged_bands(y, held, up) for y in ys] for up in (False, True)]
-        )
+    directions = (True,) if both_genes or not held.adjusted else (False, True)
+    merged = np.array(
+        [
+            [merged_bands(*each, held, up) for each in zip(ys, theirs, strict=True)]
+            for up in directions
+        ]
+    )
     # A block costs as much as its most mutated gene, so like go with like.
     order = np.argsort((xs == 1).sum(axis=1)[pairs[0]], kind="stable")
     parts = []
@@ -187,16 +198,13 @@ def associations(
         len(order), max(len(genes), 100 * (held.strata.max() + 1)), 2**17
     ):
         i, j = pairs[:, order[run]]
-        totals = held.totals - theirs[j] if both_genes else held.totals
+        totals = held.totals - theirs[j]
         burdens = (totals - own[i], totals)[: 1 + held.adjusted]
         ways = [_count_cells(xs[i], ys[j], band_of[each], held) for each in burdens]
-        if both_genes or not held.adjusted:
-            flat = [cells.reshape(len(i), -1, 4) for cells in ways]
-            values = _test_banded(flat, held.adjusted)
-        else:
-            values = _test_merged(
-                [[_merge(c, side[j]) for c in ways] for side in merged]
-            )
+        sides = [[_merge(cells, side[j]) for cells in ways] for side in merged]
+        values = (
+            _test_sides(sides) if sides[1:] else _test_both(sides[0], held.adjusted)
+        )
         parts.append(pd.DataFrame(values.T, order[run], COLUMNS))
         if held.adjusted:
             parts[-1]["unadjusted_p"] = _doubled(ways[0].sum(axis=2), False).min(axis=0)
