@@ -8,7 +8,7 @@ import os
 import networkx as nx
 import numpy as np
 import pandas as pd
-from measure import RSCRIPT, rate, run_parts, run_python, run_r, show
+from measure import RSCRIPT, run_parts, run_python, run_r, show
 from sklearn.metrics import adjusted_rand_score
 
 from rare_omics import networks
@@ -124,21 +124,5 @@ def modules():
     show("Planted modules: mean adjusted Rand index of 5 cohorts", rows)
 
 
-def noise():
-    rng, rows = np.random.default_rng(6), []
-    for n, shape in ((20, "normal"), (60, "normal"), (20, "skewed"), (60, "skewed")):
-        alarms = pd.Series(0, ["wgcna", "wgcna, unpruned", "relevance", "ggm"])
-        for _ in range(50):
-            x = pd.DataFrame(rng.normal(size=(n, 500)))
-            x = np.exp(x) if shape == "skewed" else x
-            few = x.iloc[:, :150]
-            fits = networks.wgcna(x), networks.wgcna(x, prune=False)
-            fits += networks.relevance(few), networks.ggm(few)
-            alarms += [not fit.table.empty for fit in fits]
-        rates = {name: rate(count, 50) for name, count in alarms.items()}
-        rows.append({"n": n, "noise": shape} | rates)
-    show("Noise cohorts in which anything was found", rows)
-
-
 if __name__ == "__main__":
-    run_parts(structure, edges, modules, noise)
+    run_parts(structure, edges, modules)

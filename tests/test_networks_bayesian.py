@@ -155,3 +155,11 @@ def test_noise_gives_far_fewer_edges_than_under_the_plain_bic():
 def test_bad_constraints_are_refused(settings, message):
     with pytest.raises(ro.InputError, match=message):
         bayesian_network(pd.DataFrame(mixed(0)), **settings)
+
+
+def test_the_search_ends_with_collinear_columns():
+    x = pd.DataFrame(np.random.default_rng(2).normal(size=(200, 30)))
+    x[30], x[31], x[33], x[34] = x[0] + x[1], x[0], -x[0], x[0] - x[1]
+    x[32] = 2 * x[2] - x[3] + x[30]
+    fit = ro.networks.bayesian_network(x, rounds=20)
+    assert "determine one another exactly" in fit.notes[-1]

@@ -176,3 +176,14 @@ def test_modules_export_with_their_labels(tmp_path):
     assert "NaN" not in text
     assert nx.get_node_attributes(graph, "module") == fit.modules.to_dict()
     assert all(fit.modules[a] == fit.modules[b] > 0 for a, b in graph.edges)
+
+
+@pytest.mark.parametrize("network", [ro.networks.relevance, ro.networks.ggm])
+def test_shared_zeros_make_no_edges(network):
+    rng, found = np.random.default_rng(2), 0
+    for _ in range(15):
+        x = pd.DataFrame(rng.lognormal(size=(26, 200)) * (rng.random((26, 200)) < 0.33))
+        found += not network(x).table.empty
+    assert found <= 2
+    x[0] = x[1] = np.maximum(np.arange(26) - 14, 0)
+    assert len(network(x).table) >= 1

@@ -232,3 +232,15 @@ def test_preservation_tells_kept_modules_from_lost_ones(fit):
 def test_bad_settings_are_refused(settings, message):
     with pytest.raises(ro.InputError, match=message):
         networks.wgcna(planted()[0], **settings)
+
+
+@pytest.mark.parametrize("odd", [1, 2, 5])
+def test_a_module_needs_more_than_two_outlying_samples(odd):
+    rng = np.random.default_rng(odd)
+    x = pd.DataFrame(rng.normal(size=(45, 300))).add_prefix("P", axis=0)
+    x.iloc[:, :40] += rng.normal(size=(45, 1))
+    x.iloc[:odd, 200:280] += 8
+    fit = ro.networks.wgcna(x, 6)
+    assert (fit.modules[:40] > 0).mean() > 0.8
+    assert ((fit.modules[200:280] > 0).mean() > 0.5) == (odd > 2)
+    assert ("Check these samples: P0" in " ".join(fit.notes)) == (odd <= 2)

@@ -1,50 +1,120 @@
 """Modules and edges."""
 
 from functools import partial
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
+from scipy.stats import pearsonr, spearmanr
 
 import rare_omics as ro
+from scoreboard.inputs import named
 from scoreboard.nulls import Trial
-from scoreboard.trials.cohorts import cohort
-
-LevelOnly = partial(Trial, has_effect=False)
+from scoreboard.trials.cohorts import cohort, rna_counts
 
 
-def noise(genes):
-    return lambda n, rng, _: cohort(n, rng, genes)
+def unrelated(n, rng, genes, kind):
+    """Independent genes: heavy-tailed, mostly zero, or real ones, each shuffled."""
+    if kind == "zeros":
+        return rng.gamma(2, 1, (n, genes)) * (rng.random((n, genes)) < 0.35)
+    if kind == "real":
+        counts = rna_counts("tumor", "READ").sample(genes, axis=1, random_state=rng)
+        logs = ro.differential.log_cpm(counts).to_numpy()
+        return rng.permuted((logs - logs.mean(0)) / logs.std(0), axis=0)[:n]
+    return rng.standard_t(5, (n, genes)) / 1.3
 
 
-def modules(n, rng, _):
-    drawn = cohort(n, rng, 90)
-    drawn.x += 2 * np.repeat(rng.normal(size=(n, 3)), 30, axis=1)
-    drawn.traits = pd.DataFrame(rng.normal(size=(n, 10)), drawn.x.index).add_prefix("t")
+def follow(x, leader, strength, rng):
+    """Reorder the values of each column so that they follow `leader`."""
+    noisy = strength * leader + rng.normal(size=x.shape)
+    return np.take_along_axis(np.sort(x, axis=0), noisy.argsort(0).argsort(0), axis=0)
+
+
+def pairs(n, rng, planted, kind="heavy"):
+    """100 genes. Ten pairs may be related; the power is that of finding any edge."""
+    x = unrelated(n, rng, 100, kind)
+    if planted:
+        leader = rng.normal(size=(n, 10))
+        for run in (slice(0, 10), slice(10, 20)):
+            x[:, run] = follow(x[:, run], leader, 1.75 * (20 / n) ** 0.45, rng)
+    return SimpleNamespace(x=named(x))
+
+
+def any_pair(test):
+    def call(drawn):
+        x = drawn.x.loc[:, drawn.x.std() > 0].to_numpy()
+        p = (
+            spearmanr(x).pvalue
+            if test is spearmanr
+            else test(x[:, None], x[:, :, None]).pvalue
+        )
+        return ro.fdr(p[np.triu_indices(len(p), 1)]).min()
+
+    return call
+
+
+def module(n, rng, planted, kind="heavy"):
+    """300 genes, of which 30 may form a module. One sample is off in 60 others."""
+    x = unrelated(n, rng, 300, kind)
+    if planted:
+        x[:, :30] = follow(x[:, :30], rng.normal(size=(n, 1)), 4.5 / n**0.5, rng)
+    x[0, -60:] += 5
+    return SimpleNamespace(x=named(x))
+
+
+def any_module(drawn, **options):
+    return not ro.networks.wgcna(drawn.x, **options).table.empty
+
+
+def traits(n, rng, planted):
+    """Three modules and ten traits; the first three traits may each follow one."""
+    drawn, factors = cohort(n, rng, 90), rng.normal(size=(n, 3))
+    drawn.x += 2 * np.repeat(factors, 30, axis=1)
+    values = rng.normal(size=(n, 10))
+    values[:, :3] += planted * 3.5 / n**0.5 * factors.sum(axis=1, keepdims=True)
+    drawn.traits = pd.DataFrame(values, drawn.x.index).add_prefix("t")
+    drawn.fit, drawn.true = ro.networks.wgcna(drawn.x, 6), range(9)
     return drawn
 
 
-def module_traits(drawn):
-    fit, sheet = ro.networks.wgcna(drawn.x, 6), drawn.sheet
-    return ro.networks.module_traits(fit, drawn.traits, sheet.time, sheet.event).table[
-        "p"
-    ]
+def module_traits(drawn, **options):
+    return ro.networks.module_traits(drawn.fit, drawn.traits, **options).table
 
 
+def finds_edge(network):
+    return lambda drawn: not network(drawn.x).table.empty
+
+
+CORRELATIONS = {
+    "Pearson's test": any_pair(pearsonr),
+    "Spearman's test": any_pair(spearmanr),
+}
+KINDS = {"": "heavy", ", genes that are mostly zero": "zeros", ", rectal genes": "real"}
 ROWS = [
-    LevelOnly(
-        "networks.wgcna: any module",
-        noise(150),
-        lambda d: not ro.networks.wgcna(d.x).table.empty,
+    *(
+        Trial(
+            f"networks.{network.__name__}: any edge{name}",
+            partial(pairs, kind=kind),
+            finds_edge(network),
+            CORRELATIONS,
+            sizes=(20, 60),
+            cohorts=400,
+        )
+        for network in (ro.networks.relevance, ro.networks.ggm)
+        for name, kind in KINDS.items()
     ),
-    LevelOnly(
-        "networks.relevance: any edge",
-        noise(50),
-        lambda d: not ro.networks.relevance(d.x).table.empty,
+    Trial(
+        "networks.wgcna: any module, rectal genes and one odd sample",
+        partial(module, kind="real"),
+        any_module,
+        {"the tree cut alone": partial(any_module, prune=False)},
+        sizes=(20, 60),
     ),
-    LevelOnly(
-        "networks.ggm: any edge",
-        noise(50),
-        lambda d: not ro.networks.ggm(d.x).table.empty,
+    Trial(
+        "networks.module_traits",
+        traits,
+        module_traits,
+        {"Pearson's test": partial(module_traits, correlation="pearson")},
+        cohorts=60,
     ),
-    LevelOnly("networks.module_traits", modules, module_traits),
 ]

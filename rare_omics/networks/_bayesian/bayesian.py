@@ -209,6 +209,11 @@ def bayesian_network(
         "estimate": _slopes(values, levels, graph)[edges],
         "directed": identifiable(graph, known)[edges],
     }
+    if (exact := np.abs(table["estimate"]) > 1 - 1e-6).any():
+        notes.append(
+            "These variables determine one another exactly, so their edges are "
+            f"arbitrary: {examples(nodes[np.unique(np.array(edges)[:, exact])], 10)}."
+        )
     confidence = None
     if rounds:
         draws = replicate(resample, rounds, random_state=random_state, n_jobs=n_jobs)

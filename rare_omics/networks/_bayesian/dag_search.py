@@ -125,7 +125,9 @@ def search(
     ways, free = np.eye(count, dtype=np.int64), allowed & ~start
     for i, j in np.argwhere(graph):
         ways += ways[:, i, None] * ways[j]
-    best, seen, lead, waited = graph.copy(), {graph.tobytes()}, 0.0, 0
+    best, seen, waited = graph.copy(), {graph.tobytes()}, 0
+    scores = [scorer.family(*each)[0] for each in enumerate(graph.T)]
+    record = sum(scores)
     while waited <= patience:
         room = graph.sum(axis=0) < max_parents
         switch = np.where(free & (graph | (room & (ways.T == 0))), gains, -np.inf)
@@ -151,10 +153,12 @@ def search(
         seen.add(graph.tobytes())
         for i, j in edges:
             ways += (1 if graph[i, j] else -1) * ways[:, i, None] * ways[j]
-            gains[:, j] = scorer.family(j, graph[:, j])[1]
-        lead, waited = lead + moves[move], waited + 1
-        if lead > 1e-5:
-            best, lead, waited = graph, 0.0, 0
+            scores[j], gains[:, j] = scorer.family(j, graph[:, j])
+        # The score itself decides. With collinear columns the gains are so rounded that
+        # their sum can rise for ever.
+        waited += 1
+        if (total := sum(scores)) > record + 1e-5:
+            best, record, waited = graph, total, 0
     return best
 
 # %% ../../../nbs/networks/bayesian/dag_search.ipynb #a4b79c51

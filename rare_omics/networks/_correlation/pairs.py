@@ -24,7 +24,7 @@ from .profiles import FEWER_GENES
 TILE = 256
 _BINS = 2**13
 _BORDERS = np.linspace(0, 1, _BINS + 1)
-_TAIL = {"pearson": 1, "spearman": 6 / 4.56, "biweight": 2, "normalised": 1}
+_TAIL = {"pearson": 1, "spearman": 1.2, "biweight": 2, "normalised": 1}
 _MOST_GENES = 100_000
 _BYTES_PER_EDGE = 200
 
@@ -69,23 +69,39 @@ class Pairs:
 
     - `seen`: 1 where a value was measured; left out if all were.
     - `correlation`: which kind they are, for the shape of the null.
+    - `skew`: of the genes that have a floor or a ceiling, and 0 for the others.
     """
 
     genes: Floats
     df: float
     seen: Floats | None = None
     correlation: str = "pearson"
+    skew: Floats | None = None
 
     def _p(self, r: Floats, df: Any) -> Floats:
         longer = _TAIL[self.correlation] * (df + 3) - 3
         return correlation_p(r * np.sqrt((df + 1) / (longer + 1)), longer)
 
-    def _tile(self, rows: slice, columns: slice) -> tuple[Floats, Any, Floats]:
-        """Correlations, their degrees of freedom, and their equivalents."""
+    def _unskewed(self, r: Floats, rows: slice, columns: slice) -> Floats:
+        """Shrink the correlations that lie well out in a long tail."""
+        if self.skew is None or not self.skew[rows].any():
+            return r
+        i, j = np.nonzero(np.abs(r) > 1.5 / self.df**0.5)
+        both, size = self.skew[rows][i] * self.skew[columns][j], r[i, j]
+        root = np.cbrt(1 + np.maximum(both * size, 0) / 2)
+        # This is 6 (root - 1) / both, written so that `both` may be zero.
+        shrunk = 3 * size / (root**2 + root + 1) + both * (root > 1) / (6 * self.df + 6)
+        tested = r.copy()
+        tested[i, j] = np.copysign(np.minimum(np.abs(shrunk), np.abs(size)), size)
+        return tested
+
+    def _tile(self, rows: slice, columns: slice) -> tuple[Floats, Floats, Any, Floats]:
+        """Correlations, as found and as tested; their df; and their equivalents."""
         a, b = self.genes[rows], self.genes[columns]
         r = a @ b.T
         if self.seen is None:
-            return r, np.broadcast_to(self.df, r.shape), r
+            tested = self._unskewed(r, rows, columns)
+            return r, tested, np.broadcast_to(self.df, r.shape), tested
         in_a, in_b = self.seen[rows], self.seen[columns]
         n = np.maximum(in_a @ in_b.T, 1)
         sum_a, sum_b = a @ in_b.T, in_a @ b.T
@@ -93,14 +109,16 @@ class Pairs:
         df = np.maximum(self.df - (a.shape[1] - n), 1)
         spread[(df < 3) | (spread < 1e-12)] = np.inf
         r = np.clip((r - sum_a * sum_b / n) / np.sqrt(spread), -1, 1)
-        return r, df, np.sqrt(1 - (1 - r**2) ** ((df - 0.5) / (self.df - 0.5)))
+        tested = self._unskewed(r, rows, columns)
+        equivalent = np.sqrt(1 - (1 - tested**2) ** ((df - 0.5) / (self.df - 0.5)))
+        return r, tested, df, equivalent
 
     @cached_property
     def counts(self) -> Integers:
         """The histogram of absolute correlations."""
         counts = np.zeros(_BINS, dtype=int)
         for rows, columns in tiles(len(self.genes)):
-            r = self._tile(rows, columns)[2]
+            r = self._tile(rows, columns)[-1]
             r = r[np.triu_indices(len(r), 1)] if rows == columns else r.ravel()
             counts += np.bincount(_bin(r), minlength=_BINS)
         return counts
@@ -108,11 +126,13 @@ class Pairs:
     def _collect(self, cut: float, threshold: float) -> list[Any]:
         found = []
         for rows, columns in tiles(len(self.genes)):
-            r, df, equivalent = self._tile(rows, columns)
+            r, tested, df, equivalent = self._tile(rows, columns)
             keep = (np.abs(equivalent) >= cut) & (np.abs(r) >= threshold)
             i, j = np.nonzero(np.triu(keep, 1) if rows == columns else keep)
             ends = i + rows.start, j + columns.start
-            found.append((*ends, r[i, j], df[i, j], _bin(equivalent[i, j])))
+            found.append(
+                (*ends, r[i, j], tested[i, j], df[i, j], _bin(equivalent[i, j]))
+            )
         return [np.concatenate(column) for column in zip(*found, strict=True)]
 
     def select(
@@ -133,8 +153,10 @@ class Pairs:
             f"A network of {count:,} edges",
             f"Ask for stronger edges. {FEWER_GENES}",
         )
-        source, target, r, own_df, bins = self._collect(_BORDERS[first], threshold)
-        p = self._p(r, df or own_df)
+        source, target, r, tested, own_df, bins = self._collect(
+            _BORDERS[first], threshold
+        )
+        p = self._p(tested, df or own_df)
         q = multiple_testing.fdr(p) * above[0] / max(len(p), 1)
         # Weaker pairs, which were not collected, can still lower a q-value.
         q = np.minimum(q, np.minimum.accumulate(border_p[:-1] * per_rank)[bins])

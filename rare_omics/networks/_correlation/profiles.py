@@ -127,6 +127,22 @@ class Profiles:
             self._scores[correlation] = scores_of(self.values, self.design, correlation)
         return self._scores[correlation]
 
+    def skew(self, correlation: str) -> Floats | None:
+        """The skewness of the scores of genes with many ties at one end.
+
+        None for Pearson's correlation, which keeps the textbook p-value.
+        """
+        ends = np.fmin.reduce(self.values), np.fmax.reduce(self.values)
+        ties = np.maximum(*((self.values == end).sum(axis=0) for end in ends))
+        if (
+            correlation == "pearson"
+            or not (tied := ties > max(1, len(self.values) / 10)).any()
+        ):
+            return None
+        skew, scores = np.zeros(len(tied)), self.scores(correlation)[:, tied]
+        skew[tied] = (scores * scores * scores).sum(axis=0) * len(scores) ** 0.5
+        return skew
+
     def completed(self, correlation: str, random_state: int) -> Floats:
         """Scores whose gaps hold random draws from their own gene.
 

@@ -46,7 +46,8 @@ def relevance(
     data = profiles(x, layer, covariates, notes, gaps="left out pair by pair")
     seen = ~np.isnan(data.values.T)
     genes = np.ascontiguousarray(data.scores(correlation).T)
-    pairs = Pairs(genes, data.df, None if seen.all() else 1.0 * seen, correlation)
+    gaps = None if seen.all() else 1.0 * seen
+    pairs = Pairs(genes, data.df, gaps, correlation, data.skew(correlation))
     table = edge_table(data.genes, **pairs.select(fdr, threshold))
     limits = [f"FDR {100 * fdr:g}%"] * (fdr < 1)
     limits += [f"|r| of at least {threshold:g}"] * (threshold > 0)

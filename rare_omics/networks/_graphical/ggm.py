@@ -38,7 +38,7 @@ from .shrinkage import partial_scores, shrinkage_intensity
 
 _MOST_PREDICTORS = 10
 # Each step's share of the error rate. Neither step uses up all of its own.
-_FIRST_SHARE, _SECOND_SHARE = 0.7, 0.4
+_FIRST_SHARE, _SECOND_SHARE = 0.5, 0.3
 _FEWEST_FOR_NULL = 15  # genes, which make about 100 pairs
 
 # %% ../../../nbs/networks/graphical/ggm.ipynb #750f0e8a
@@ -192,7 +192,8 @@ def ggm(
     if len(data.genes) >= _FEWEST_FOR_NULL and shrinkage < 1:
         null = fit_null(shrunken.counts)
     if test == "conditional":
-        marginal = Pairs(np.ascontiguousarray(scores.T), data.df, None, correlation)
+        genes, skew = np.ascontiguousarray(scores.T), data.skew(correlation)
+        marginal = Pairs(genes, data.df, None, correlation, skew)
         edges = _two_steps(marginal, shrunken, null, fdr, notes)
     elif null:
         edges = shrunken.select(1 if fdr == 1 else min(1, fdr / null[1]), df=null[0])

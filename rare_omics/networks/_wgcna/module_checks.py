@@ -98,7 +98,12 @@ def module_stability(
     def refit(rng: np.random.Generator) -> tuple[Floats, Floats]:
         n = len(data.patients)
         kept = rng.permutation(n)[: round(0.8 * n)]
-        subset = replace(data, values=data.values[kept], design=data.design[kept])
+        subset = replace(
+            data,
+            values=data.values[kept],
+            design=data.design[kept],
+            patients=data.patients[kept],
+        )
         return _best_match(labels, fit.refit(subset, rng))
 
     draws = replicate(refit, rounds, random_state=random_state, n_jobs=n_jobs)

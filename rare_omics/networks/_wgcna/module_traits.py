@@ -16,7 +16,7 @@ from scipy.special import ndtri
 from ...core.errors import InputError, check_choice, counted, examples
 from ...core.figures import DIVERGING, literal, panel
 from ...core.multiple_testing import fdr
-from ...core.result import Result, format_p, software
+from ...core.result import Result, format_p, ratio_columns, software
 from ...core.tables import align, check_unique
 from ...data.cohort import Cohort
 from ...data.look_up import look_up, look_up_survival
@@ -92,7 +92,8 @@ class ModuleTraits(Result):
     """One row per module and trait.
 
     `estimate` is a correlation or, for survival, a log hazard ratio per standard
-    deviation.
+    deviation, beside the `hazard_ratio` and its limits. A trait "sex: male" compares
+    that group with the others; of two groups, the first in order is the reference.
     """
 
     @property
@@ -208,12 +209,13 @@ def module_traits(
         )
         if "survival" in tables:
             tables["survival (trait)"] = tables.pop("survival")
-        tables["survival"] = scan.table[_COLUMNS]
+        ratios = ratio_columns("hazard_ratio", scan.table)
+        tables["survival"] = scan.table[_COLUMNS].assign(**ratios)
         notes += scan.notes
     if len(skipped) == len(tables):
         raise InputError(f"No trait can be tested. {notes[-1] if notes else ''}")
     table = pd.concat(tables, names=["trait", "module"]).reset_index()
-    table.insert(len(table.columns) - 1, "q", fdr(table["p"]))
+    table.insert(list(table).index("n"), "q", fdr(table["p"]))
     methods = (
         f"The eigengenes of {counted(len(fit.table), 'module')} were related to traits "
         f"by {CORRELATIONS[correlation]}"

@@ -11,9 +11,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...core.arrays import Floats, Integers
-from ...core.errors import counted
+from ...core.errors import counted, examples
 from .._correlation.profiles import Profiles
-from .eigengenes import drop_noise, drop_strays, merge_close
+from rare_omics.networks._wgcna.eigengenes import (
+    drop_noise,
+    drop_strays,
+    merge_close,
+    without_outliers,
+)
 from .overlap import overlap_of, soften
 from .tree_cut import average_tree, dynamic_cut
 
@@ -63,9 +68,17 @@ class Recipe:
         if merged.max() < found.max():
             notes.append(f"Merged {found.max()} modules into {merged.max()}.")
         if self.prune:
-            scores = data.scores(self.correlation)
+            scores, blanked = without_outliers(
+                data.scores(self.correlation), data.design, merged
+            )
             labels = drop_strays(scores, merged, data.df, self.min_size)
             labels = drop_noise(scores, data.design, labels, rng)
+            gone = ~np.isin(merged, merged[labels > 0])
+            if len(odd := data.patients[blanked[:, gone].sum(axis=1) > 0]):
+                notes.append(
+                    "Some features moved together only in one or two samples, and were "
+                    f"given no module. Check these samples: {examples(odd, 10)}."
+                )
         if lost := int(np.count_nonzero(merged) - np.count_nonzero(labels)):
             notes.append(
                 f"Unassigned {counted(lost, 'feature')} that chance could explain; "

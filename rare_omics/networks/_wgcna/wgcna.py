@@ -178,7 +178,8 @@ def wgcna(
         f"{1 - merge:g} were merged. "
         + prune
         * "Features unrelated to their eigengene (FDR 10%), and modules no more "
-        "coherent than sets found in permuted data, were removed. " + software()
+        "coherent than sets found in permuted data, were removed; up to two outlying "
+        "samples a module were left out of these tests. " + software()
     )
     text: dict[str, Any] = {"notes": tuple(notes), "methods": methods}
     shown = genes[["module", "membership", "connectivity"]]
