@@ -12,7 +12,6 @@ from measure import (
     run_parts,
     show,
 )
-from sklearn.metrics import roc_auc_score
 from sklearn.metrics.pairwise import cosine_similarity
 
 import rare_omics as ro
@@ -88,23 +87,42 @@ def origin():
     rows = []
     for name, (pool, answers) in found.items():
         for features in ("contrast", "genes"):
-            present, absent = {}, {}
-            for cancer, tissues in answers.items():
-                present[cancer] = pick(cancers.loc[[cancer]], pool, features)
-                absent[cancer] = pick(
-                    cancers.loc[[cancer]], pool.drop(tissues), features
-                )
-            rankings = {cancer: each.table.index for cancer, each in present.items()}
-            row = {"pool": name, "features": features} | hits(rankings, answers)
-            picks = [*present.values(), *absent.values()]
-            scores = [each.table["score"].max() for each in picks]
-            if features == "contrast":
-                scores = [each.adequacy for each in picks]
-                row["adequate, with"] = sum(each.adequate for each in present.values())
-                row["without"] = sum(each.adequate for each in absent.values())
-            row["AUC"] = roc_auc_score(np.arange(len(picks)) < len(present), scores)
-            rows.append(row)
-    show("The tissue of origin, and adequacy with and without it in the pool", rows)
+            rankings = {
+                cancer: pick(cancers.loc[[cancer]], pool, features).table.index
+                for cancer in answers
+            }
+            rows.append({"pool": name, "features": features} | hits(rankings, answers))
+    show("The tissue of origin", rows)
+
+
+def cut_offs(cases):
+    """The widest firm grades that are each right in nine tenths of these cases."""
+    ranked = cases.sort_values("adequacy")
+    low, high = (~ranked["right"]).expanding(), ranked["right"][::-1].expanding()
+    scores = ranked["adequacy"]
+    return scores[low.mean() >= 0.9].max(), scores[high.mean()[::-1] >= 0.9].min()
+
+
+def adequacy():
+    """Each cancer, with and without its tissues, is graded by the others' cut-offs."""
+    cancers, found = pools()
+    rows = []
+    for name, (pool, answers) in found.items():
+        for cancer, tissues in answers.items():
+            for offered in (pool, pool.drop(tissues)):
+                choice = pick(cancers.loc[[cancer]], offered, "contrast")
+                right = choice.site in list(tissues)
+                rows.append((name, cancer, right, choice.adequacy, choice.verdict))
+    cases = pd.DataFrame(rows, columns="pool cancer right adequacy shipped".split())
+    for cancer, own in cases.groupby("cancer"):
+        low, high = cut_offs(cases[cases["cancer"] != cancer])
+        sides = [own["adequacy"] <= low, own["adequacy"] >= high]
+        grades = np.select(sides, ["not adequate", "adequate"], "uncertain")
+        cases.loc[own.index, "held out"] = grades
+    for way in ("held out", "shipped"):
+        counts = cases.groupby(way)["right"].agg(cases="size", right_tissue="sum")
+        show(f"Grades, with cut-offs {way}", counts.reset_index().to_dict("records"))
+    print("Cut-offs from all the cancers:", cut_offs(cases))
 
 
 def encoders():
@@ -146,7 +164,7 @@ def samples():
     ):
         for cancer in ("KICH", "CHOL", "READ"):
             choice = ro.reference.select(group("tumor", cancer), pool, sheet["site"])
-            facts = ("site", "margin", "stability", "adequacy", "adequate")
+            facts = ("site", "margin", "stability", "adequacy", "verdict")
             rows.append(
                 {"pool": name, "cancer": cancer}
                 | {fact: getattr(choice, fact) for fact in facts}
@@ -198,6 +216,37 @@ def agreement(draws=10):
     show(
         "Three adjacent normals, against the other 22",
         [{**rows.mean(), "draws": draws, "better in": wins}],
+    )
+
+
+def recall(draws=5):
+    tumors, adjacent = group("tumor", "KICH"), group("adjacent_normal", "KICH")
+    kidney, rng, rows = group("gtex_normal", "kidney"), np.random.default_rng(3), []
+    for count in (0, 1, 3):
+        for _ in range(draws if count else 1):
+            few = adjacent.sample(count, random_state=rng)
+            rest, own = adjacent.drop(few.index), few if count else None
+            found, truth, null = (
+                {*fit.up, *(f"-{gene}" for gene in fit.down)}
+                for fit in (
+                    ro.reference.signature(tumors, kidney, own),
+                    ro.reference.signature(tumors, rest),
+                    ro.reference.signature(rest, kidney, own),
+                )
+            )
+            both = len(found & truth)
+            shares = {"precision": both / len(found), "recall": both / len(truth)}
+            rows.append(
+                {
+                    "adjacent": count,
+                    "genes": len(found),
+                    **shares,
+                    "no disease": len(null),
+                }
+            )
+    means = pd.DataFrame(rows).groupby("adjacent").mean().reset_index()
+    show(
+        "KICH and GTEx, judged by the other adjacent normals", means.to_dict("records")
     )
 
 
@@ -261,14 +310,17 @@ def autoencoder():
 if __name__ == "__main__":
     run_parts(
         origin,
+        adequacy,
         encoders,
         autoencoder,
         samples,
         agreement,
+        recall,
         levels,
         shared=(
             samples,
             agreement,
+            recall,
             levels,
         ),
     )

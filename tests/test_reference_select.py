@@ -89,6 +89,23 @@ def test_strategies():
     assert manual.margin < 0 and not manual.adequate
 
 
+def test_the_verdict_is_on_the_chosen_normals():
+    assert select(TUMORS, NORMALS, SITES, strategy="top_n", n=10).verdict == "adequate"
+    for options in {"strategy": "top_n", "n": 20}, {"strategy": "random"}:
+        choice = select(TUMORS, NORMALS, SITES, **options)
+        assert choice.site == "Kidney" and choice.verdict == "not adequate"
+
+
+def test_a_related_tissue_is_neither_accepted_nor_refused():
+    cancers, tissues, _ = ro.reference.tissue_medians()
+    choice = select(cancers.loc[["CESC"]], tissues, tissues.index)
+    assert (choice.site, choice.verdict, choice.adequate) == (
+        "esophagus",
+        "uncertain",
+        None,
+    )
+
+
 def test_a_mixed_cohort_is_unstable():
     mixed = pd.concat([NORMALS[:6], NORMALS[12:18]])
     assert 0.2 < select(mixed, NORMALS.drop(mixed.index), SITES).stability < 0.8
@@ -232,9 +249,10 @@ def test_real_cohorts(shared):
     for cancer, tissues in origins.items():
         tumors = counts.loc[sheet.query("group == 'tumor' and cohort == @cancer").index]
         choice = select(tumors, gtex, sheet["site"])
-        assert choice.adequate == (cancer == "KICH") == (choice.site in tissues.split())
+        assert (cancer == "KICH") == (choice.site in tissues.split())
+        assert choice.adequate in (None, cancer == "KICH")
         choice = select(tumors, every, sheet["site"])
-        assert choice.adequate and choice.site in tissues.split()
+        assert choice.adequate is not False and choice.site in tissues.split()
 
 
 def test_strategies_on_octads_liver_scores(shared):

@@ -96,6 +96,16 @@ def test_adjacent_normals_remove_the_study_effect():
     assert both.table.study_effect.corr(pd.Series(-study)) > 0.7
 
 
+@pytest.mark.parametrize("adjacent", [1, 2, 6])
+def test_adjacent_normals_never_empty_a_signature(adjacent):
+    rng = np.random.default_rng(adjacent)
+    found = signature(
+        TUMORS, draw(20, rng, rng.normal(0, 0.3, GENES)), draw(adjacent, rng)
+    )
+    called = np.array(found.up + found.down)
+    assert (called < 80).sum() >= 70 and (called >= 80).sum() <= 6
+
+
 def test_concordance_matches_scipy():
     rng = np.random.default_rng(4)
     first = signature(TUMORS, draw(10, rng, rng.normal(size=GENES)))
@@ -158,6 +168,6 @@ def test_kidney_chromophobe(shared):
     for _ in range(20):
         few, rest = np.split(rng.permutation(adjacent), [3])
         truth, alone = (tumors.mean(axis=0) - x.mean(axis=0) for x in (rest, few))
-        both = remove_study_effect(tumors, gtex, few)[0]
+        both = remove_study_effect(tumors, gtex, few)[0].estimates[0]
         wins.append(spearmanr(both, truth)[0] > spearmanr(alone, truth)[0])
     assert np.mean(wins) >= 0.8

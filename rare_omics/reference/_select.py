@@ -6,6 +6,7 @@
 __all__ = ['MAX_SITES', 'FEATURES', 'STRATEGIES', 'choose', 'select']
 
 # %% ../../nbs/reference/select.ipynb #aa284b05
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -227,16 +228,10 @@ def select(
         table["wins"] = win_shares(similarity, codes, resamples, random_state)
     else:
         notes.append("One tumour cannot be resampled, so no site has a share of wins.")
-    table["adequacy"] = adequacy(
-        typical[standard].to_numpy(), profiles[standard].to_numpy(), excess.mean()
-    )
+    judge = partial(adequacy, typical[standard].to_numpy(), excess=excess.mean())
+    table["adequacy"] = judge(profiles[standard].to_numpy())
     table = table.sort_values("score", ascending=False, kind="stable")
     site = table.index[0] if site is None else _named_site(site, names)
-    if table["adequacy"].loc[site] < ADEQUATE:
-        notes.append(
-            f"A signature against {site} may show a change of tissue, not the disease. "
-            f"The genes that the pool explains least are {examples(excess.index, 10)}."
-        )
 
     labels = pd.Series(names[codes], index=pool.ids)
     in_site = labels == site
@@ -245,6 +240,17 @@ def select(
         flags = screen(pool.only(pool.ids[in_site]), genes, outliers, notes)["flag"]
         in_site &= ~pool.ids.isin(flags.index[flags != ""])
     chosen = choose(scores, in_site, strategy, n, random_state)
+    # Each site is judged again on its chosen normals alone. A tenth of the wrong tissue
+    # is enough to spoil a signature, so the lowest tenth decides.
+    taken, own = codes[pool.ids.isin(chosen)], profiles[standard].to_numpy(copy=True)
+    present, renumbered = np.unique(taken, return_inverse=True)
+    own[present] = _profiles(pool.only(chosen), standard, renumbered)
+    judged = float(np.quantile(judge(own)[taken], 0.1, method="lower"))
+    if judged < ADEQUATE:
+        notes.append(
+            "A signature against these normals may show a change of tissue, not the "
+            f"disease. The genes least explained are {examples(excess.index, 10)}."
+        )
     leading = [labels == name for name in table.index[:4]]
     measure = "the cosine of encoded features"
     if isinstance(features, str):
@@ -261,6 +267,7 @@ def select(
             f"{software() if trained is None else trained.methods}"
         ),
         site=site,
+        adequacy=judged,
         strategy=strategy,
         tumors=cases.ids,
         normals=pd.DataFrame(

@@ -29,7 +29,7 @@ from ..data.scales import infer_kind
 from ..differential._limma import limma
 from ..differential._negative_binomial import negative_binomial
 from ..differential.counts import count_values, expressed, log_cpm
-from ..differential.result import Differential
+from ..differential.result import Differential, tabulate
 from .levels import check_distinct, expression, shared_genes
 from .study_effect import remove_study_effect
 
@@ -185,7 +185,7 @@ def signature(
     *,
     layer: str | None = None,
     min_change: float = 1.0,
-    max_q: float = 0.001,
+    max_q: float | None = None,
     k: int = 1,
     controls: Collection[Any] | None = None,
     fold_change: str = "typical",
@@ -196,14 +196,18 @@ def signature(
 
     - `tumors`, `normals`: samples by genes, or Cohorts with their `layer`.
     - `adjacent`: any normals from the tumours' own study.
-    - `min_change`, `max_q`: the cut-offs for |log2 fold change| and for q.
+    - `min_change`, `max_q`: the cut-offs for |log2 fold change| and for q. The latter
+      is 0.001, or 0.05 with `adjacent`.
     - `k`, `controls`: how many RUVg factors to try (0 for none), and from which genes.
-    - `fold_change`: "typical" (of mean log counts) or "means" (the count model's).
+    - `fold_change`: "typical" (of mean log counts) or "means" (the count model's,
+      which tests against any adjacent normals alone).
     - `test`, `min_count`: as in `ro.differential.negative_binomial`.
     """
     check_count("k", k, 0, 20)
     check_choice("fold_change", fold_change, ("typical", "means"))
     check_number("min_change", min_change, 0)
+    if max_q is None:
+        max_q = 0.001 if adjacent is None else 0.05
     check_number("max_q", max_q, 0, 1, "(]")
     notes: list[str] = []
     given = {"tumors": tumors, "normals": normals}
@@ -224,31 +228,33 @@ def signature(
     tested = negative_binomial(
         counts, groups, covariates, contrast=contrast, test=test, min_count=min_count
     )
-    table, sizes = tested.table.copy(), ["estimate", "se", "ci_low", "ci_high"]
     if adjacent is not None:
-        shrunk, error, study = remove_study_effect(
+        tests, study = remove_study_effect(
             *(corrected[groups == name].to_numpy() for name in tables)
         )
+        if fold_change == "typical":
+            tested = tabulate(
+                tested.comparison,
+                np.where(keep, "", tested.table["flag"]),
+                tests,
+                {
+                    name: tested.table[name][keep].to_numpy()
+                    for name in ("mean", "dispersion")
+                },
+                scale=tested.scale,
+                method="Differences in mean log2 counts per million from the borrowed "
+                "normals, less an empirical Bayes study effect, were given t-tests.",
+            )
+    table = tested.table.copy()
+    if adjacent is not None:
         table["study_effect"] = pd.Series(study, index=logs.columns)
-    if fold_change == "typical":
-        method += " Fold changes are differences in mean log2 counts per million"
-        if adjacent is None:
-            linear = limma(
-                logs,
-                groups,
-                covariates,
-                contrast=contrast,
-                trend=True,
-                check_scale=False,
-            )
-            table[sizes] = linear.table[sizes]
-            method += "."
-        else:
-            values = np.c_[shrunk, error, shrunk - 1.96 * error, shrunk + 1.96 * error]
-            table[sizes] = pd.DataFrame(values, index=logs.columns, columns=sizes)
-            method += (
-                " from the borrowed normals, less an empirical Bayes study effect."
-            )
+    elif fold_change == "typical":
+        linear = limma(
+            logs, groups, covariates, contrast=contrast, trend=True, check_scale=False
+        )
+        sizes = ["estimate", "se", "ci_low", "ci_high"]
+        table[sizes] = linear.table[sizes]
+        method += " Fold changes are differences in mean log2 counts per million."
     # Where the two fold changes disagree in sign, the test does not support ours.
     change = table["estimate"].where(table["estimate"] * tested.table["estimate"] > 0)
     change = change.where(table["q"] < max_q)

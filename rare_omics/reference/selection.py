@@ -16,7 +16,7 @@ from ..core.figures import GREY, PALETTE, literal, panel
 from ..core.result import Result
 from ._encoder import Encoder
 from .levels import largest
-from .matching import ADEQUATE, rank_features
+from .matching import ADEQUATE, NOT_ADEQUATE, grade, rank_features
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -32,6 +32,7 @@ class Selection(Result):
     - `table`: the sites, best first, with their `samples`, `score`, `wins` (the share
       of resampled cohorts that they won) and `adequacy`.
     - `site`: the best site, or the one that you named.
+    - `adequacy`: the evidence that the chosen normals are of the tumours' tissue.
     - `tumors`: the tumours that passed quality control.
     - `normals`: each normal's `site`, its `score`, and whether it is `chosen`.
     - `unexplained`: the genes that are highest in the tumours, relative to every site.
@@ -41,6 +42,7 @@ class Selection(Result):
     """
 
     site: Any
+    adequacy: float
     strategy: str
     tumors: pd.Index
     normals: pd.DataFrame
@@ -67,14 +69,14 @@ class Selection(Result):
         return float(self.table["wins"].loc[self.site])
 
     @property
-    def adequacy(self) -> float:
-        """The evidence that the site is the tumours' tissue, at most 1."""
-        return float(self.table["adequacy"].loc[self.site])
+    def verdict(self) -> str:
+        """The grade of the chosen normals: "adequate", "uncertain", "not adequate"."""
+        return grade(self.adequacy)
 
     @property
-    def adequate(self) -> bool:
-        """Whether the site can stand in for the tumours' own normal tissue."""
-        return self.adequacy >= ADEQUATE
+    def adequate(self) -> bool | None:
+        """Whether they can stand in for the tumours' tissue; None if uncertain."""
+        return None if self.verdict == "uncertain" else self.verdict == "adequate"
 
     @property
     def summary(self) -> str:
@@ -85,11 +87,13 @@ class Selection(Result):
         if not np.isnan(self.stability):
             facts += f", best in {self.stability:.0%} of resampled cohorts"
         role = "named" if self.strategy == "manual" else "closest"
-        verdict = "adequate" if self.adequate else "not adequate"
+        sites = self.normals["site"][self.normals["chosen"]].nunique()
+        source = f" from {sites} sites" * (sites > 1)
         return (
-            f"The {role} site, {self.site} ({facts}), is {verdict} as a reference: its "
-            f"adequacy is {self.adequacy:.2f}, and {ADEQUATE} is needed. "
-            f"Chose {counted(len(self.samples), 'normal')} ({self.strategy})."
+            f"The {role} site is {self.site} ({facts}). Chose "
+            f"{counted(len(self.samples), 'normal')}{source} ({self.strategy}). As a "
+            f"reference: {self.verdict}. The adequacy is {self.adequacy:.2f}; a firm "
+            f"answer needs under {NOT_ADEQUATE}, or {ADEQUATE} and above."
         )
 
     def plot(self, ax: Axes | None = None, kind: str = "sites") -> Axes:
@@ -119,11 +123,10 @@ def _sites(selection: Selection, ax: Axes) -> None:
     ax.scatter(normals["score"], height, np.where(spread, 9, 30), colour, linewidths=0)
     ax.scatter(shown["score"], range(len(shown)), 90, "black", marker="|", linewidths=1)
     ax.set_yticks(range(len(shown)), [literal(name) for name in shown.index])
-    verdict = "adequate" if selection.adequate else "not adequate"
     ax.set(
         xlabel="Similarity to tumours (blue: chosen)",
         ylim=(len(shown) - 0.4, -0.6),
-        title=literal(f"{selection.site}: {verdict}"),
+        title=literal(f"{selection.site}: {selection.verdict}"),
     )
 
 

@@ -7,25 +7,29 @@ __all__ = ['remove_study_effect']
 
 # %% ../../nbs/reference/study_effect.ipynb #4632f856
 import numpy as np
+from scipy.special import stdtr
 
 from ..core.arrays import Floats
-from ..differential.moderation import moderate
+from ..differential.moderation import Tests, moderate
 
 # %% ../../nbs/reference/study_effect.ipynb #77fada56
 def remove_study_effect(
     tumors: Floats, reference: Floats, adjacent: Floats
-) -> tuple[Floats, Floats, Floats]:
-    """Estimate the disease's effect, its standard error, and the study effect.
+) -> tuple[Tests, Floats]:
+    """Estimate and test the disease's effect; and estimate the study effect.
 
     Each input holds log values, samples by genes.
     """
     # A gene that is off in the reference would otherwise be known without error.
     variance = reference.var(axis=0, ddof=1) + 0.02
-    own = variance
+    own, df = variance, np.full(len(variance), 8.0)
     if len(adjacent) > 1:  # adjacent normals may vary more, or less, than the reference
         ratios = adjacent.var(axis=0, ddof=1) / variance
-        df = np.full(len(ratios), len(adjacent) - 1.0)
-        own = variance * moderate(ratios, df).variance
+        count = len(adjacent) - 1.0
+        moderated = moderate(ratios, np.full(len(ratios), count))
+        raised = max(1, (count + 2 / np.median(moderated.variance)) / (count + 2))
+        own = variance * moderated.variance * raised
+        df = np.minimum(moderated.df, count + 5)
     own, borrowed = own / len(adjacent), variance / len(reference)
 
     difference = adjacent.mean(axis=0) - reference.mean(axis=0)
@@ -40,5 +44,8 @@ def remove_study_effect(
         share = widened / (widened + own)
     study = centre + share * (difference - centre)
     estimate = tumors.mean(axis=0) - reference.mean(axis=0) - study
-    error = np.sqrt(tumors.var(axis=0, ddof=1) / len(tumors) + share * own)
-    return estimate, error, study
+    ours, theirs = tumors.var(axis=0, ddof=1) / len(tumors), (0.2 + 0.8 * share) * own
+    df = (ours + theirs) ** 2 / (ours**2 / (len(tumors) - 1) + theirs**2 / df)
+    error = np.sqrt(ours + theirs)
+    p = 2 * stdtr(df, -np.abs(estimate / error))
+    return Tests(estimate[None], error[None], estimate / error, df, p), study
