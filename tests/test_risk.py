@@ -9,6 +9,7 @@ from sklearn.base import clone
 from sklearn.model_selection import GridSearchCV
 
 import rare_omics as ro
+from rare_omics.risk._evaluate import _information_p
 from rare_omics.risk.cross_validation import cross_validate, shuffle_omics
 from rare_omics.risk.inputs import read_study
 from rare_omics.risk.outcomes import deal_folds
@@ -325,3 +326,23 @@ def test_new_patients_are_matched_by_name_and_checked(result):
     ):
         with pytest.raises(ro.InputError, match=message):
             model.predict(changed)
+
+
+def test_added_information_is_found_where_a_gain_is_not():
+    cohorts = (make(60, 0.85, seed).subset(layers="rna") for seed in range(10))
+    results = [ro.risk.evaluate(each, **QUICK) for each in cohorts]
+    found = sum(each.adds_information for each in results)
+    assert found >= max(6, 2 + sum(each.improves for each in results))
+    assert any("is uncertain" in each.verdict for each in results)
+
+
+def test_omics_that_echo_a_clinical_variable_add_no_information():
+    p = []
+    for seed in range(40):
+        rng = np.random.default_rng(seed)
+        x = pd.DataFrame(rng.normal(size=(70, 30))).add_prefix("g")
+        x["stage"] = stage = rng.normal(size=70)
+        x.iloc[:, :30] += 2 * stage[:, None]
+        y = pd.DataFrame({"time": rng.exponential(np.exp(-stage)), "event": 1})
+        p.append(_information_p(read_study(x, y, ["stage"]), None, seed))
+    assert np.mean(np.array(p) <= 0.05) <= 0.1 and 0.35 < np.mean(p) < 0.65

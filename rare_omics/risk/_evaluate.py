@@ -19,6 +19,7 @@ from ..core.errors import InputError, check_choice, check_count, check_seed
 from ..core.figures import GREY, PALETTE, literal, panel
 from ..core.resampling import monte_carlo_p, replicate
 from ..core.result import software
+from .added_information import METHOD, Residuals, information_p
 from rare_omics.risk.cross_validation import (
     Repeat,
     corrected_interval,
@@ -31,7 +32,7 @@ from .inputs import CLINICAL, Study, read_study
 from .metrics import Yardstick, concordance
 from .penalised import Penalised
 from .reduction import Components, Stepwise
-from .scaling import Scales
+from .scaling import Scales, prepare
 from .training import Fit, Training
 from .validation import COMBINED, Assessment, prediction_table
 
@@ -138,6 +139,15 @@ def _table(
     return pd.DataFrame(rows).T.rename_axis("model")
 
 
+def _information_p(study: Study, max_features: int | None, random_state: int) -> float:
+    everyone, rng = np.arange(len(study.ids)), np.random.default_rng(random_state)
+    training = prepare(study, everyone, rng, max_features)[1]
+    measured = np.array(list(training.measured.values()))
+    residuals = Residuals(training.outcome, training.clinical, measured)
+    layers = [training.x[span] for span in training.spans.values()]
+    return information_p(residuals, layers, study.groups, random_state)
+
+
 def _gain(runs: list[Repeat]) -> float:
     return float(np.nanmean([run.c_index[-1] - run.c_index[0] for run in runs]))
 
@@ -157,7 +167,7 @@ def evaluate(
     random_state: int = 0,
     n_jobs: int | None = None,
 ) -> Evaluation:
-    """Test by nested cross-validation whether the omics add to the clinical variables.
+    """Test whether the omics add information, and cross-validate the gain in C.
 
     - `model`: an estimator, or "fusion", "lasso", "elastic_net", "ridge", "stepwise",
       "sparse_pca" or "sparse_pls".
@@ -235,6 +245,7 @@ def evaluate(
         horizon=None if study.outcome.binary else yardstick.horizon,
         time_unit=study.time_unit,
         has_clinical=bool(study.levels),
+        information_p=_information_p(study, final.max_features, random_state),
         p_value=p_value,
         notes=tuple(notes),
         methods=f"{'Logistic' if study.outcome.binary else 'Cox'} models were built by "
@@ -244,5 +255,5 @@ def evaluate(
         "Normalisation, batch correction, filtering, scaling and tuning used the "
         "training folds only. Intervals for Harrell's C and its gain use the "
         "correction of Nadeau and Bengio (2003). "
-        f"{tested}{software('numba', 'scikit-learn')}",
+        f"{tested}{METHOD} {software('numba', 'scikit-learn')}",
     )

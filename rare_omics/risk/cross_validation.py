@@ -14,6 +14,7 @@ import pandas as pd
 from scipy.special import stdtrit
 
 from ..core.arrays import Floats, Integers
+from .added_information import swaps
 from .inputs import CLINICAL, Study
 from .metrics import concordance
 from .outcomes import Baseline, deal_folds
@@ -101,10 +102,7 @@ def corrected_interval(values: Floats, folds: int) -> tuple[float, float, float]
 # %% ../../nbs/risk/cross_validation.ipynb #3b614925
 def shuffle_omics(study: Study, rng: np.random.Generator) -> Study:
     """Break every link between the omics and the rest."""
-    sizes = np.bincount(study.groups)[study.groups]
-    shuffled = rng.permutation(study.groups.max() + 1)[study.groups]
-    donors = np.empty(len(sizes), dtype=int)
-    donors[np.lexsort((study.groups, sizes))] = np.lexsort((shuffled, sizes))
+    donors = swaps(study.groups, 0 * study.groups, 1, rng)[0]
     layers = {
         name: layer if name == CLINICAL else layer._replace(rows=layer.rows[donors])
         for name, layer in study.layers.items()

@@ -15,7 +15,9 @@ from .. import survival
 from ..core.arrays import Floats
 from ..core.errors import InputError, check_count
 from ..core.figures import GREY, PALETTE, literal, panel
+from ..core.resampling import monte_carlo_p
 from ..core.result import Result, format_p, software
+from .added_information import Residuals
 from .fitted import Fitted
 from .inputs import CLINICAL, Patients
 from .metrics import Yardstick, concordance, observed_risk, pairs
@@ -39,12 +41,14 @@ class Assessment(Result):
     - `table`: a row per model. `c_low` and `c_high` bound `c_index`; `ci_low` and
       `ci_high` bound `gain`, the C above the clinical model's.
     - `predictions`: each patient's outcome, score, and `risk` by the `horizon`.
+    - `information_p`: tests whether the omics add information to the clinical model.
     """
 
     predictions: pd.DataFrame
     horizon: float | None
     time_unit: str | None
     has_clinical: bool
+    information_p: float
     p_value: float | None = None
 
     @property
@@ -55,15 +59,27 @@ class Assessment(Result):
         return bool(row["ci_low"] > 0 and row["c_low"] > 0.5 and permuted)
 
     @property
+    def adds_information(self) -> bool:
+        """Whether the omics bear on the outcome, given the clinical variables."""
+        return self.information_p <= 0.05 or self.improves
+
+    @property
     def verdict(self) -> str:
-        """The answer in one sentence."""
+        """The answers to both questions, in a sentence each."""
         rival = "the clinical variables alone" if self.has_clinical else "chance"
         what = "the outcome" if self.horizon is None else "survival"
+        beyond = " beyond the clinical variables" * self.has_clinical
+        informs = f"information on {what}{beyond} ({format_p(self.information_p)})."
         if self.improves:
-            return f"The omics predict {what} better than {rival}."
+            also = f" They carry {informs}" * (self.information_p <= 0.05)
+            return f"The omics predict {what} better than {rival}.{also}"
+        first = "carry" if self.adds_information else "were not shown to carry"
+        second = f"They were not shown to predict {what} better than {rival}."
         if self.table["ci_high"][COMBINED] < 0:
-            return f"With the omics, the model predicts {what} worse than {rival}."
-        return f"The omics were not shown to predict {what} better than {rival}."
+            second = f"With the omics, the model predicts {what} worse than {rival}."
+        elif self.adds_information:
+            second = "How much that improves prediction is uncertain."
+        return f"The omics {first} {informs} {second}"
 
     @property
     def summary(self) -> str:
@@ -196,7 +212,17 @@ def validate(
         row["ci_low"], row["ci_high"] = np.quantile(draws[k] - draws[1], [0.025, 0.975])
         row["uno_c"] = concordance(outcome, scores[k], yardstick.uno_weights)
         rows[name] = row | yardstick.accuracy(scores[k], curves)
+    # Given the clinical variables, what is left of the score is the omics' part.
+    clinical = model.scales[CLINICAL].apply(
+        patients.coded(model.levels)[CLINICAL], np.arange(n)
+    )
+    residuals = Residuals(outcome, clinical, np.ones((1, n)))
+    outcomes = residuals.shuffled(
+        np.arange(n), 999, np.random.default_rng(random_state)
+    )
+    links = outcomes @ residuals.unit(scores[:1])[0]
     return Assessment(
+        information_p=float(monte_carlo_p(links[0], links[1:])),
         table=pd.DataFrame(rows).T.rename_axis("model"),
         predictions=prediction_table(
             patients.sheet.index, outcome, scores[0], 1 - curves[:, -1]
@@ -208,5 +234,6 @@ def validate(
         methods=f"The model was applied without refitting to {n} other patients, as "
         "was a clinical-only model of the same training patients. Intervals for "
         f"Harrell's C and its gain are percentiles of {BOOTSTRAPS:,} bootstrap "
-        f"samples. {software()}",
+        "samples. Added information was tested by a one-sided permutation score test "
+        f"of the risk score, given the clinical variables. {software()}",
     )
