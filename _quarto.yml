@@ -47,6 +47,7 @@ website:
             - data/roles_and_scales.qmd
             - data/normalise.qmd
             - quality/check.qmd
+            - quality/purity.qmd
             - datasets.qmd
             - simulate.qmd
             - fetch/xena.qmd

@@ -10,6 +10,8 @@ import numpy as np
 import pandas as pd
 from cohorts import DATA, panel, read
 from measure import first_and_warm, run_parts, show
+from scipy.optimize import curve_fit
+from scipy.special import expit
 
 import rare_omics as ro
 
@@ -246,6 +248,41 @@ def sex() -> None:
     show("Recorded sex", rows)
 
 
+def purity() -> None:
+    """Agreement with Aran et al. (2015), and the curve's constants."""
+    known = read("tcga_clinical/purity.tsv.gz")
+    known = known[known.index.str.endswith("-01") & ~known.index.duplicated()]
+    known.index = known.index.str[:12]
+    counts, samples = compendium()
+    tables = {"ACC": cohorts()["acc_tcga"][0]}
+    for cancer in ("KICH", "READ"):
+        own = (samples["cohort"] == cancer) & (samples["group"] == "tumor")
+        tables[cancer] = counts[own].set_axis(samples["donor"][own])
+    for name in ("kich_classic", "colorectal_tcga", "thyroid_tcga"):
+        tables[name] = cohorts()[name][0]
+    tables["21 cancers"] = ro.reference.tissue_medians().tumors
+    known = pd.concat([known, known.groupby("cancer_type").median()])
+    rows, points = [], []
+    for name, data in tables.items():
+        found = ro.quality.purity(data)
+        both = found.table.join(known).dropna(subset="ESTIMATE")
+        rows.append({"cohort": name, "n": len(both), "markers": found.notes[0][6:-14]})
+        rows[-1] |= both[["ESTIMATE", "CPE"]].corrwith(both["purity"]).to_dict()
+        error = both["purity"] - both["ESTIMATE"]
+        rows[-1] |= {"bias": error.mean(), "error": error.abs().mean()}
+        points += [both.assign(weight=len(both) ** -0.5)] * found.calibrated
+    show("Purity", rows)
+    both = pd.concat(points)
+    score = both[["immune", "stromal"]] @ [2 / 3, 1 / 3]
+    constants = curve_fit(
+        lambda x, a, b: expit(a - b * x),
+        score,
+        both["ESTIMATE"],
+        sigma=1 / both["weight"],
+    )[0]
+    print("Best intercept and slope:", constants.round(2))
+
+
 def speed() -> None:
     """CPU seconds for a new cohort, with its normalisation."""
     rows, layer = [], ro.simulate.Layer
@@ -259,5 +296,5 @@ def speed() -> None:
 
 
 if __name__ == "__main__":
-    real = (untouched, swaps, duplicates, foreign, small_subtypes, sex)
+    real = (untouched, swaps, duplicates, foreign, small_subtypes, sex, purity)
     run_parts(*real, speed, shared=real)

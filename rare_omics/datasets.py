@@ -18,7 +18,7 @@ from .data.cohort import Cohort
 BUNDLED = files("rare_omics") / "bundled"
 
 # %% ../nbs/datasets.ipynb #aed4de43
-def _read(folder: str, name: str) -> pd.DataFrame:
+def bundled_table(folder: str, name: str) -> pd.DataFrame:
     with (BUNDLED / folder / f"{name}.tsv.gz").open("rb") as file:
         return pd.read_csv(file, sep="\t", index_col=0, compression="gzip")
 
@@ -35,11 +35,11 @@ def acc() -> Cohort:
         "copy_number": "categorical",
         "protein": "continuous",
     }
-    genes = _read("acc", "genes")
+    genes = bundled_table("acc", "genes")
     return Cohort(
-        {name: _read("acc", name).T for name in kinds},
+        {name: bundled_table("acc", name).T for name in kinds},
         kinds=kinds,
-        clinical=_read("acc", "clinical"),
+        clinical=bundled_table("acc", "clinical"),
         time="days",
         event="dead",
         features=dict.fromkeys(["rna", "copy_number", "protein"], genes),
@@ -60,9 +60,9 @@ def leukaemia() -> Cohort:
     Credit: Chiaretti et al. (2004), Blood 103:2771; Bioconductor's ALL (Artistic-2.0).
     """
     return Cohort(
-        {"rna": _read("leukaemia", "expression")},
+        {"rna": bundled_table("leukaemia", "expression")},
         kinds={"rna": "continuous"},
-        clinical=_read("leukaemia", "clinical"),
+        clinical=bundled_table("leukaemia", "clinical"),
         time="days",
         event="relapse",
         time_unit="days",

@@ -21,6 +21,9 @@ from rare_omics import (
     survival,
 )
 
+MARKERS = """PTPRC CD163 CD68 CD84 MS4A4A ADAP2 CSF1R FPR3 KYNU PLA2G7 COL1A1 COL3A1 DCN
+COL6A1 TAGLN ACTB GAPDH TP53 EGFR KRAS MYC"""
+
 
 def data(s):
     segments = pd.DataFrame(
@@ -39,12 +42,14 @@ def data(s):
     )
     symbols = ["TP53", "ENSG00000146648", "KRAS"]
     sheet = s.groups.map({"a": "tumour", "b": "normal"}).to_frame("sample_type")
+    named = s.x.rename(columns=dict(zip(GENES, MARKERS.split(), strict=False)))
     return {
         "Cohort": s.cohort,
         "Cohort.join": s.cohort.then(
             "join", other=Call(ro.Cohort, layers={"new": s.few})
         ),
         "quality.check": Call(ro.quality.check, cohort=s.cohort),
+        "quality.purity": Call(ro.quality.purity, data=named),
         "Cohort.subset": s.cohort.then("subset", patients=s.groups == "a"),
         "Cohort.with_layer": s.cohort.then("with_layer", name="new", table=s.counts),
         "gene_symbols": Call(ro.io.gene_symbols, ids=symbols),

@@ -19,6 +19,13 @@ def named(values, prefix="G"):
     return pd.DataFrame(values, ids, names, copy=False)
 
 
+def named_genes(folder, n, p):
+    """Log expression around that of a typical tumour, under real gene symbols."""
+    rng = np.random.default_rng(SEED)
+    usual = ro.reference.tissue_medians().tumors.loc["ACC"].sample(p, random_state=rng)
+    return {"x": named(rng.normal(usual, 1, (n, p))).set_axis(usual.index, axis=1)}
+
+
 def clinical(index, rng, risk=0.0):
     """Two groups, five batches, an age, and survival with about 40% events."""
     n = len(index)
@@ -372,6 +379,9 @@ FEW_TISSUES = Input(
     (10, 50, 500),
     (50, 200, 2000),
     (50, 200, 20_000),
+)
+NAMED_GENES = Input(
+    "named genes", named_genes, GENES, (30, 2000), (200, 19_000), (2000, 19_000)
 )
 COHORT = Input("cohort", subtyped, FEATURES, (40, 300), (240, 3000), (240, 30_000))
 PATCHY = Input(

@@ -425,6 +425,7 @@ TABLE = [
         {rivals.EDGER_TWICE: 4},
     ),
     Job("quality.check", on.COHORT, lambda d: ro.quality.check(d.cohort)),
+    Job("quality.purity", on.NAMED_GENES, lambda d: ro.quality.purity(d.x)),
     Job(
         "reference.quality_control",
         on.FEW_TISSUES,
