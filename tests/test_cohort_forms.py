@@ -48,7 +48,14 @@ def test_every_analysis_of_a_layer_has_a_cohort_form():
 @pytest.mark.parametrize("link", LINKS)
 @pytest.mark.parametrize("name", TESTS)
 def test_a_known_link_is_no_finding(name, link):
-    """`benchmarks/bench_hidden_links.py` measures these rates in many more cohorts."""
-    found = p_values(link, name, range(2))
-    p = np.concatenate([[], *found])
-    assert np.sum(p <= 0.05) <= binom.ppf(0.995, len(p), 0.05)
+    """`benchmarks/bench_hidden_links.py` measures these rates in many more cohorts.
+
+    Two cohorts are too few to judge by: of sixty checks, one would fail by chance,
+    and a doubled rate would often pass. So a mild excess calls for eighteen more.
+    """
+
+    def exceeds(cohorts, confidence):
+        p = np.concatenate([[], *p_values(link, name, range(cohorts))])
+        return np.sum(p <= 0.05) > binom.ppf(confidence, len(p), 0.05)
+
+    assert not (exceeds(2, 0.95) and exceeds(20, 0.995))
