@@ -3427,6 +3427,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                           'rare_omics/reference/quality.py'),
                                               'rare_omics.reference.quality._scores': ( 'reference/quality.html#_scores',
                                                                                         'rare_omics/reference/quality.py'),
+                                              'rare_omics.reference.quality.estimated_purity': ( 'reference/quality.html#estimated_purity',
+                                                                                                 'rare_omics/reference/quality.py'),
                                               'rare_omics.reference.quality.outlier_scores': ( 'reference/quality.html#outlier_scores',
                                                                                                'rare_omics/reference/quality.py'),
                                               'rare_omics.reference.quality.quality_control': ( 'reference/quality.html#quality_control',

@@ -51,3 +51,15 @@ def test_groups_that_follow_purity_say_so():
     rna = mixtures(np.repeat([0.02, 0.5], 15)).iloc[:, ::6]
     fit = ro.subtypes.discover(ro.Cohort({"rna": rna}), k=2)
     assert "tumour purity" in fit.confounders and "tumour purity" in fit.summary
+
+
+def test_reference_selection_drops_the_impure_unless_most_are():
+    tissues = ro.reference.tissue_medians().normals
+    sites = tissues.index.to_series()
+
+    def kept(shares, **options):
+        tumors = mixtures(np.array(shares)).clip(lower=0)
+        return list(ro.reference.select(tumors, tissues, sites, **options).tumors)
+
+    assert kept([0, 0.02, 0.6]) == ["T00", "T01"]
+    assert len(kept([0, 0.02, 0.6], min_purity=0)) == len(kept([0, 0.6, 0.6])) == 3

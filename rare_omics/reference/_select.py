@@ -47,7 +47,7 @@ from rare_omics.reference.matching import (
     unit,
     win_shares,
 )
-from .quality import screen, screen_methods
+from .quality import estimated_purity, screen, screen_methods
 from .selection import Selection
 
 # %% ../../nbs/reference/select.ipynb #1500ca3a
@@ -173,7 +173,8 @@ def select(
       percentile), "top_n" or "random" (`n` of any site), or "manual" (all of `site`).
     - `features`: "contrast", "genes", "tumor_genes", "pca", "autoencoder", or a
       trained `Encoder`.
-    - `purity`, `min_purity`, `outliers`: as in `quality_control`.
+    - `purity`, `min_purity`, `outliers`: as in `quality_control`. Purity is estimated
+      from genome-wide expression if it is not given; `min_purity=0` keeps everyone.
     """
     strategy = strategy or ("top_site" if site is None else "manual")
     check_choice("strategy", strategy, STRATEGIES)
@@ -201,6 +202,8 @@ def select(
     check_distinct(tumors=cases.table, normals=pool.table)
     anchors = pool.anchors(genes)
     cases, pool = cases.scaled(anchors), pool.scaled(anchors)
+    if purity is None:
+        purity = estimated_purity(cases, min_purity, notes)
     flags = screen(cases, genes, outliers, notes, purity, min_purity)["flag"]
     cases = cases.only(flags.index[flags == ""])
     count = len(cases.rows)

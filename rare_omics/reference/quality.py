@@ -24,7 +24,9 @@ from ..core.figures import GREY, PALETTE, literal, panel
 from ..core.result import Result, software
 from ..core.tables import align, numeric_table
 from ..data.cohort import Cohort
+from ..data.genes import gene_keys
 from ..data.look_up import look_up
+from ..quality._purity import composition
 from ..quality.profiles import robust_z
 from ..quality.tissue import ISOLATED, find_foreign
 from .levels import Levels, expression, own_levels
@@ -33,7 +35,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 # %% auto #0
-__all__ = ['RULES', 'outlier_scores', 'screen', 'screen_methods', 'Quality', 'quality_control']
+__all__ = ['RULES', 'outlier_scores', 'estimated_purity', 'screen', 'screen_methods', 'Quality', 'quality_control']
 
 # %% ../../nbs/reference/quality.ipynb #4ae524ae
 RULES = ("auto", "z", "robust", None)
@@ -68,6 +70,24 @@ def _purities(levels: Levels, purity: Any, notes: list[str]) -> pd.Series:
     if unknown := known.isna().sum():
         notes.append(f"Kept {counted(unknown, 'sample')} of unknown purity.")
     return known
+
+
+def estimated_purity(
+    tumors: Levels, min_purity: float, notes: list[str]
+) -> pd.Series[float] | None:
+    """Purity from the tumours' expression, where that can be trusted."""
+    check_number("min_purity", min_purity, 0, 1, "[)")
+    found = composition(tumors.table, gene_keys(tumors.table.columns))
+    if found is None or not (found.calibrated and found.solid):
+        return None
+    if (typical := found.table["purity"].median()) <= min_purity:
+        notes.append(
+            "No tumour was left out for its purity, because most would be: the median "
+            f"estimate is {typical:.2f}. Give purity= if you have measured it."
+        )
+        return None
+    notes.append("Purity was estimated from expression, as by ro.quality.purity.")
+    return found.table["purity"]
 
 
 def _scores(levels: Levels, genes: pd.Index, rule: str) -> tuple[Floats, float]:
@@ -118,7 +138,7 @@ def screen(
 
 def screen_methods(outliers: str | None, purity: Any, min_purity: float) -> str:
     """Describe the screening, for a methods paragraph."""
-    text = "" if purity is None else f"Known purities had to exceed {min_purity:g}. "
+    text = "" if purity is None else f"Purity had to exceed {min_purity:g}. "
     if outliers == "auto":
         text += "Samples of foreign or normal tissue were left out, as judged by their "
         text += "correlations with their neighbours and with normal tissues. "
