@@ -23,6 +23,7 @@ from rare_omics._power_designs import (
     power_at_level,
     t_power,
 )
+from .core.drawing.axes import name_points
 from .core.errors import InputError, check_choice, check_number
 from .core.figures import GREY, panel
 from .core.result import Result, software
@@ -122,18 +123,18 @@ class PowerCurves(Result):
     def plot(self, ax: Axes | None = None) -> Axes:
         """Draw a curve for each effect, and mark where it reaches the target."""
         effect, unit, _ = DESIGNS[self.design]
+        points = []
         with panel(ax) as ax:
             ax.axhline(self.target, color=GREY, linestyle=":")
             for size, rows in self.table.groupby("effect"):
                 (line,) = ax.plot(rows["n"], rows["power"], label=f"{size:g}")
                 if rows["n"].min() <= (n := self.needed[size]) <= rows["n"].max():
-                    point = (n, self.target)
-                    ax.plot(*point, "o", color=line.get_color())
-                    ax.annotate(
-                        f"{n:,.0f}", point, (4, -11), textcoords="offset points"
-                    )
+                    points.append((f"{n:,.0f}", n, self.target))
+                    ax.plot(n, self.target, "o", color=line.get_color())
             ax.set(xlabel=unit, ylabel="Power", ylim=(0, 1.02))
             ax.legend(title=effect, loc="lower right")
+        named = pd.DataFrame(points, columns=["name", "x", "y"]).set_index("name")
+        name_points(ax, named, [((1, -1), (-1, 1))] * len(named))
         return ax
 
 

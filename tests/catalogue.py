@@ -385,6 +385,9 @@ def known_subtypes(s):
             labels=s.groups,
         ),
         "characterise": Call(subtypes.characterise, **labelled, sets=s.sets),
+        "heatmap": Call(subtypes.heatmap, **labelled, clinical=["age", "batch"]).then(
+            "get_size_inches"
+        ),
         "prognosis": Call(subtypes.prognosis, **labelled),
         "transfer": transfer,
         "transfer.predict": transfer.then("predict", data=s.x),

@@ -15,9 +15,12 @@ STUDIES = pd.Index(["Oslo", "Lyon", "Kyoto", "Perth"])
 
 @cache
 class Study:
-    """Forty patients in two groups, whose first 24 genes form two modules."""
+    """Forty patients in two groups, whose first 24 genes form two modules.
 
-    def __init__(self, seed):
+    More `groups` divide those two.
+    """
+
+    def __init__(self, seed, groups=2):
         self.seed, rng = seed, np.random.default_rng(seed)
         group = np.arange(40) % 2
         signal = rng.normal(size=(40, 60))
@@ -34,7 +37,7 @@ class Study:
                 "time": rng.exponential(30 / (1 + group)),
                 "event": rng.permutation(40) % 4 // 2 | group,
                 "age": rng.uniform(20, 80, 40),
-                "group": np.take(["a", "b"], group),
+                "group": np.take(list("abcdefghijkl"), np.arange(40) % groups),
                 "batch": np.repeat(["first", "second"], 20),
             },
             PATIENTS,

@@ -16,8 +16,9 @@ from .samples import batched
 from ..core import resampling
 from ..core.arrays import Floats, Integers, blocks
 from ..core.components import principal_components
+from ..core.drawing.axes import number_grid
 from ..core.errors import InputError, check_count, check_seed, counted
-from ..core.figures import GREY, colours, literal, panel, style
+from ..core.figures import GREY, canvas, colours, literal, panel
 from ..core.labels import code_labels
 from ..core.result import Result, format_p, software
 from ..core.tables import align
@@ -76,8 +77,16 @@ class Diagnosis(Result):
         shades = pd.Series(colours(len(batches)), index=batches)
         with panel(ax) as ax:
             for name, colour in shades.items():
-                ax.plot([], [], "s", color=colour, label=f"Batch {literal(name)}")
-            for group, marker in zip(groups, cycle("o^DvP*X"), strict=False):
+                ax.plot(
+                    [],
+                    [],
+                    "_",
+                    mew=6,
+                    ms=9,
+                    color=colour,
+                    label=f"Batch {literal(name)}",
+                )
+            for group, marker in zip(groups, cycle("o^DvP*Xs<>ph"), strict=False):
                 own = self.scores[self.scores["groups"] == group]
                 ax.scatter(
                     own["PC1"],
@@ -98,32 +107,25 @@ class Diagnosis(Result):
             ax.legend(
                 loc="upper left",
                 bbox_to_anchor=(1, 1),
-                handletextpad=0,
-                ncols=1 + entries // 16,
+                handletextpad=0.3,
+                ncols=1 + entries // 21,
             )
         return ax
 
     def plot(self) -> Figure:
         """Draw the components, what explains each, and the batch-by-group table."""
-        import matplotlib.pyplot as plt
-        import seaborn as sns
 
-        with style():
-            figure, (left, middle, right) = plt.subplots(
-                1, 3, figsize=(11, 3.5), width_ratios=[4, 3, 2]
-            )
+        with canvas((11, 3.5)) as figure:
+            ratios = [4, 3, max(2, 0.45 * self.crosstab.shape[1])]
+            left, middle, right = figure.subplots(1, 3, width_ratios=ratios)
             self.plot_components(left)
             shares = self.table.filter(["batch", "groups"]).rename(
                 columns=str.capitalize
             )
             shares.plot.bar(ax=middle, rot=0, color=["black", GREY], xlabel="")
             middle.set(ylabel="Share of the component explained", ylim=(0, 1))
-            counts = self.crosstab.rename(index=literal, columns=literal)
-            sns.heatmap(
-                counts, annot=True, fmt="d", cmap="Greys", vmin=0, cbar=False, ax=right
-            )
-            right.set(title="Samples", xlabel="", ylabel="Batch")
-            right.tick_params(axis="y", rotation=0)
+            number_grid(right, self.crosstab, ".0f", cmap="Greys", vmin=0)
+            right.set(title="Samples", ylabel="Batch")
         return figure
 
 # %% ../../nbs/batch/diagnose.ipynb #13d9fe2e

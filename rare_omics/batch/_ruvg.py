@@ -23,7 +23,7 @@ from rare_omics.core.errors import (
     counted,
     examples,
 )
-from ..core.figures import literal, panel
+from ..core.figures import group_colours, literal, panel
 from ..core.labels import code_labels
 from ..core.result import Result, software
 from ..core.tables import numeric_table
@@ -167,6 +167,8 @@ class Unwanted(Result):
                 x="variable",
                 y="value",
                 hue="Group",
+                palette={literal(k): v for k, v in group_colours(self.groups).items()},
+                hue_order=[literal(each) for each in group_colours(self.groups)],
                 dodge=True,
                 size=4,
                 ax=ax,

@@ -6,28 +6,51 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from colorsys import hls_to_rgb
 from contextlib import contextmanager
 from functools import cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from .labels import code_labels
+from .layout import fit, tidy
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 # %% auto #0
-__all__ = ['PALETTE', 'GREY', 'DIVERGING', 'colours', 'style', 'panel', 'literal']
+__all__ = ['PALETTE', 'GREY', 'DIVERGING', 'colours', 'group_colours', 'style', 'canvas', 'panel', 'literal']
 
 # %% ../../nbs/core/figures.ipynb #dac9b4b6
 PALETTE = (
     *("#0072B2", "#E69F00", "#009E73", "#CC79A7"),
     *("#56B4E9", "#D55E00", "#F0E442", "#000000"),
 )
+_FURTHER = (
+    *("#554400", "#9988FF", "#CC3344", "#332288", "#EECC88", "#22DDDD"),
+    *("#990077", "#77BB55", "#662233", "#AADDBB", "#333355", "#446633"),
+)
 GREY = "#9A9A9A"  # context: not significant, not chosen, not measured
 DIVERGING = "RdBu_r"
 
 
 def colours(count: int) -> list[str]:
-    """Give `count` groups a colour each; past eight, the colours repeat."""
-    return [PALETTE[index % len(PALETTE)] for index in range(count)]
+    """Give `count` groups a colour each. The first 20 are easy to tell apart."""
+    shades = [*PALETTE, *_FURTHER]
+    for index in range(len(shades), count):
+        mixed = hls_to_rgb(index * 0.618034 % 1, 0.35 + 0.15 * (index % 3), 0.6)
+        shades.append("#" + bytes(round(255 * each) for each in mixed).hex())
+    return shades[:count]
+
+
+def group_colours(labels: Any) -> dict[Any, str]:
+    """The colour that each group of `labels` has in the package's figures."""
+    labels = pd.Series(labels).dropna()
+    ordered = isinstance(labels.dtype, pd.CategoricalDtype)
+    levels = list(labels.cat.categories) if ordered else code_labels(labels)[1]
+    return dict(zip(levels, colours(len(levels)), strict=True))
 
 
 @cache
@@ -51,20 +74,40 @@ def style() -> Iterator[None]:
         "axes.spines.right": False,
         "axes.titlelocation": "left",
         "figure.constrained_layout.use": True,
+        # Text is a little wider in some file formats than in others.
+        "figure.constrained_layout.w_pad": 0.07,
         "legend.frameon": False,
     }
     theme = sns.axes_style("ticks") | sns.plotting_context("paper", font_scale=1.1)
-    with plt.rc_context(theme | ours), sns.color_palette(PALETTE):
+    # Fonts are looked up when a figure is shown, so text is measured in the user's.
+    del theme["font.sans-serif"]
+    with plt.rc_context(theme | ours), sns.color_palette(colours(20)):
         yield
 
 
 @contextmanager
-def panel(ax: Axes | None, size: tuple[float, float] = (5.5, 3.8)) -> Iterator[Axes]:
-    """Draw in the package's style on `ax`, or on a new figure of `size` inches."""
+def canvas(size: tuple[float, float]) -> Iterator[Figure]:
+    """A new figure in the package's style: `size` inches, or more if its text needs."""
     import matplotlib.pyplot as plt
 
     with style():
-        yield ax if ax is not None else plt.subplots(figsize=size)[1]
+        yield (figure := plt.figure(figsize=size))
+        fit(figure)
+
+
+@contextmanager
+def panel(ax: Axes | None, size: tuple[float, float] = (5.5, 3.8)) -> Iterator[Axes]:
+    """Draw in the package's style on `ax`, or on a new figure of `size` inches.
+
+    Long names are wrapped. A new figure grows until they fit; yours keeps its size.
+    """
+    if ax is None:
+        with canvas(size) as figure:
+            yield figure.subplots()
+    else:
+        with style():
+            yield ax
+            tidy(ax)
 
 
 def literal(name: object) -> str:

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from scipy import special
 
 from ..core.arrays import Floats
+from ..core.drawing.axes import name_points
 from ..core.errors import check_choice, counted, examples
 from ..core.figures import GREY, PALETTE, literal, panel
 from ..core.multiple_testing import fdr
@@ -31,26 +32,6 @@ LOG_FOLD_CHANGE = "log2 fold change"  # the scale of the tests on counts
 
 # %% auto #0
 __all__ = ['LOG_FOLD_CHANGE', 'Differential', 'tabulate']
-
-# %% ../../nbs/differential/result.ipynb #bdc88452
-def _label_points(ax: Axes, x: pd.Series, y: pd.Series) -> None:
-    """Name the points in turn, but not one whose name would cover another."""
-    ax.figure.canvas.draw()
-    taken: list[Any] = []
-    for name, point in zip(x.index, zip(x, y, strict=True), strict=True):
-        side = -1 if point[0] > np.mean(ax.get_xlim()) else 1
-        text = ax.annotate(
-            literal(name),
-            point,
-            xytext=(3 * side, 2),
-            textcoords="offset points",
-            ha="left" if side > 0 else "right",
-            fontsize="x-small",
-        )
-        if text.get_window_extent().count_overlaps(taken):
-            text.remove()
-        else:
-            taken.append(text.get_window_extent())
 
 # %% ../../nbs/differential/result.ipynb #ad2df9ad
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -138,12 +119,13 @@ class Differential(Result):
             ax.set(title=literal(f"Differences {self.question}"), **titles)
             ax.legend(
                 loc="upper center",
-                bbox_to_anchor=(0.5, -0.17),
+                bbox_to_anchor=(0.5, 0),
+                borderaxespad=3.2,
                 ncols=3,
                 markerscale=2,
                 handletextpad=0,
             )
-            _label_points(ax, x[found].head(labels), y[found].head(labels))
+        name_points(ax, pd.concat([x, y], axis=1)[found].head(labels))
         return ax
 
 # %% ../../nbs/differential/result.ipynb #750e591a

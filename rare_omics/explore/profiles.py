@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from ..core.errors import InputError, counted, examples
-from ..core.figures import PALETTE, literal, style
+from ..core.figures import canvas, colours, literal
 from ..core.result import Result, software
 from ..data.cohort import Cohort
 from ..data.genes import gene_keys
@@ -37,7 +37,7 @@ def _draw(ax: Axes, x: pd.Series[Any] | None, y: pd.Series[Any]) -> None:
     both = pd.DataFrame({"x": 0 if x is None else x, "y": y}).dropna()
     x_levels, y_levels = (both[each].dtype == "category" for each in "xy")
     names = {
-        each: [literal(name)[:14] for name in both[each].cat.categories]
+        each: [literal(name) for name in both[each].cat.categories]
         for each in "xy"
         if both[each].dtype == "category"
     }
@@ -58,7 +58,9 @@ def _draw(ax: Axes, x: pd.Series[Any] | None, y: pd.Series[Any]) -> None:
             both[each].cat.codes + jitter if each in names else both[each]
             for each in "xy"
         )
-        ax.plot(across, up, ".", color=PALETTE[0], alpha=0.7)
+        codes = both["x"].cat.codes if x_levels else [0]
+        shades = np.take(colours(max(codes, default=0) + 1), codes)
+        ax.scatter(across, up, 14, shades.tolist(), alpha=0.8, linewidths=0)
         if x_levels:
             medians = both["y"].groupby(both["x"].cat.codes).median()
             ax.hlines(medians, medians.index - 0.3, medians.index + 0.3, "black")
@@ -66,11 +68,10 @@ def _draw(ax: Axes, x: pd.Series[Any] | None, y: pd.Series[Any]) -> None:
         ax.set_ylabel("Patients")
         return
     if x_levels:
-        slant = 25 if len("".join(names["x"])) > 20 else 0
-        ax.set_xticks(range(len(names["x"])), names["x"], rotation=slant)
+        ax.set_xticks(range(len(names["x"])), names["x"])
     if y_levels:
         ax.set_yticks(range(len(names["y"])), names["y"])
-    ax.set_xlabel(literal(x.name)[:40])
+    ax.set_xlabel(literal(x.name))
 
 # %% ../../nbs/explore/profiles.ipynb #1eb67e76
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -94,8 +95,6 @@ class GeneProfile(Result):
 
     def plot(self, against: str | None = None) -> Figure:
         """Draw each feature by group, or `against` one column of the table."""
-        import matplotlib.pyplot as plt
-
         features = self.table.drop(columns="group", errors="ignore")
         x = self.groups if against is None else features.get(against)
         if against is not None and (x is None or features.shape[1] == 1):
@@ -105,16 +104,9 @@ class GeneProfile(Result):
         shown = [name for name in features if name != against][:MOST_PANELS]
         columns = min(3, len(shown))
         rows = -(-len(shown) // columns)
-        with style():
-            # Fixed margins halve the time to draw, which a look-up notices.
-            width, height = 3 * columns, 3.1 * rows
-            figure = plt.figure(figsize=(width, height), layout="none")
-            margins = 0.6 / width, 0.85 / height, 1 - 0.1 / width, 1 - 0.3 / height
-            figure.subplots_adjust(*margins, wspace=0.28, hspace=0.6)
-            for place, name in enumerate(shown):
-                ax = figure.add_subplot(
-                    rows, columns, place + 1, title=literal(name)[:36]
-                )
+        with canvas((2.8 * columns, 2.7 * rows)) as figure:
+            for place, name in enumerate(shown, 1):
+                ax = figure.add_subplot(rows, columns, place, title=literal(name))
                 _draw(ax, x, features[name])
         return figure
 

@@ -13,6 +13,7 @@ import pandas as pd
 from scipy.special import betaincinv, chdtri
 
 from ..core.arrays import Floats
+from ..core.drawing.axes import name_points
 from ..core.errors import InputError, counted
 from ..core.figures import GREY, PALETTE, literal, panel
 from ..core.result import Result, format_p
@@ -84,10 +85,8 @@ class Scan(Result):
             for number, (_, x, rows) in enumerate(runs):
                 y, colour = _height(rows.p), GREY if number % 2 else PALETTE[0]
                 ax.plot(x, y, "o", ms=size, mew=0, color=colour, rasterized=True)
-                peaks.append((y.max(), x[y.argmax()], literal(rows.p.idxmin())))
-            for top, place, name in sorted(peaks, reverse=True)[:5]:
-                if top > -np.log10(threshold):
-                    ax.annotate(name, (place, top), (3, 3), textcoords="offset points")
+                peaks.append((y.max(), x[y.argmax()], rows.p.idxmin()))
+
             ax.axhline(-np.log10(threshold), color=PALETTE[5], lw=0.8, linestyle="--")
             middles = [(x.min() + x.max()) / 2 for _, x, _ in runs]
             ax.set_xticks(middles, [literal(name) for name, *_ in runs], fontsize=7)
@@ -98,6 +97,9 @@ class Scan(Result):
                 "Chromosome" if any(name for name, *_ in runs) else self.unit.title()
             )
             ax.set(xlabel=label, ylabel=MINUS_LOG_P, ylim=(0, None))
+        tops = pd.DataFrame(peaks, columns=["y", "x", "name"]).set_index("name")
+        tops = tops[tops["y"] > -np.log10(threshold)].sort_values("y", ascending=False)
+        name_points(ax, tops[["x", "y"]].head(5))
         return ax
 
     def plot_qq(self, ax: Axes | None = None) -> Axes:

@@ -14,8 +14,8 @@ import pandas as pd
 from scipy import special, stats
 
 from ..core.arrays import Floats
+from ..core.drawing.forest import forest
 from ..core.errors import InputError, check_choice, counted, examples
-from ..core.forest import forest
 from ..core.result import Result, format_p, ratio_columns, software
 from .inputs import by_group, check_counts
 from ..survival.fitting import Z, statistic_of

@@ -13,8 +13,8 @@ import numpy as np
 import pandas as pd
 
 from ..core.arrays import Floats
+from ..core.drawing.forest import forest
 from ..core.errors import InputError, check_choice, counted, examples
-from ..core.forest import forest
 from ..core.multiple_testing import fdr
 from ..core.result import Result, format_p, ratio_columns, software
 from .heterogeneity import Studies

@@ -13,17 +13,26 @@ import pandas as pd
 
 from ..core.arrays import Flags, Floats
 from ..core.components import Components, principal_components, symmetric_power
+from ..core.drawing.axes import name_points
+from ..core.drawing.tracks import MOST_LEVELS
 from ..core.errors import InputError, check_choice, counted
-from ..core.figures import GREY, PALETTE, colours, literal, panel
+from rare_omics.core.figures import (
+    GREY,
+    PALETTE,
+    colours,
+    group_colours,
+    literal,
+    panel,
+)
 from ..core.result import Result
-from ..core.tables import check_unique, no_overlap_error, sort_ids
+from ..core.tables import check_unique, no_overlap_error
 from .axes import similarity
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 # %% auto #0
-__all__ = ['axis_names', 'decompose', 'draw_ellipse', 'draw_names', 'plane', 'draw_patients', 'draw_shares', 'Factors']
+__all__ = ['axis_names', 'decompose', 'draw_ellipse', 'plane', 'draw_patients', 'draw_shares', 'Factors']
 
 # %% ../../nbs/mfa/factors.ipynb #fff38d85
 def axis_names(count: int) -> pd.Index:
@@ -75,21 +84,6 @@ def draw_ellipse(ax: Axes, centre: Floats, points: Floats, **look: Any) -> None:
     ax.plot(*(centre + circle @ reach).T, **look)
 
 
-def draw_names(ax: Axes, points: pd.DataFrame) -> None:
-    """Write each point's name on its inner side, below and above in turn."""
-    points = points.sort_values(points.columns[1])
-    for turn, (x, y) in enumerate(points.to_numpy()):
-        inward = -1 if x > np.mean(ax.get_xlim()) else 1
-        ax.annotate(
-            literal(points.index[turn]),
-            (x, y),
-            (4 * inward, 4 if turn % 2 else -9),
-            textcoords="offset points",
-            ha="right" if inward < 0 else "left",
-            size=7,
-        )
-
-
 def plane(
     ax: Axes, points: pd.DataFrame, axes: tuple[int, int], percent: Any
 ) -> pd.DataFrame:
@@ -112,15 +106,15 @@ def draw_patients(
         check_unique(groups.index, "groups")
         if not groups.index.isin(points.index).any():
             raise no_overlap_error("groups", groups, "the map", points.index)
-        levels = sort_ids(groups.reindex(points.index).dropna().unique())
-        if len(levels) > len(PALETTE):
+        legend = group_colours(groups)
+        if len(legend) > MOST_LEVELS:
             raise InputError(
-                f"groups has {len(levels)} levels; the limit is {len(PALETTE)}."
+                f"groups has {len(legend)} levels; the limit is {MOST_LEVELS}."
             )
-        legend = dict(zip(levels, colours(len(levels)), strict=True))
         shade = groups.astype(object).map(legend).reindex(points.index).fillna(GREY)
         for level, colour in legend.items():
-            ax.plot([], [], "o", color=colour, label=literal(level))
+            if colour in shade.to_numpy():
+                ax.plot([], [], "o", color=colour, label=literal(level))
     faces = shade.mask(points.index.isin(hollow), "none")
     x, y = points.to_numpy().T
     ax.scatter(x, y, 18, facecolors=list(faces), edgecolors=list(shade), zorder=3)
@@ -190,7 +184,7 @@ class Factors(Result):
             others = points.index.difference(self.base)
             draw_patients(ax, points, groups, others, "Supplementary")
             draw_ellipse(ax, np.zeros(2), points.loc[self.base].to_numpy(), color=GREY)
-            draw_names(ax, points.loc[(points**2).sum(axis=1).nlargest(named).index])
+        name_points(ax, points.loc[(points**2).sum(axis=1).nlargest(named).index])
         return ax
 
     def plot_partial(
@@ -208,10 +202,8 @@ class Factors(Result):
                     *np.vstack([centre, tip]).T, "o-", color=PALETTE[0], lw=0.8, ms=3
                 )
             ax.plot(*centre.T, "o", color=PALETTE[5], markersize=8)
-            draw_names(
-                ax, tips.loc[((tips - centre) ** 2).sum(axis=1).nlargest(6).index]
-            )
             ax.set_title(literal(patient))
+        name_points(ax, tips.loc[((tips - centre) ** 2).sum(axis=1).nlargest(6).index])
         return ax
 
     def plot_contributions(self, ax: Axes | None = None) -> Axes:

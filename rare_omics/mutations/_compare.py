@@ -19,7 +19,7 @@ from rare_omics.core.errors import (
     counted,
     examples,
 )
-from ..core.figures import colours, literal, panel
+from ..core.figures import group_colours, literal, panel
 from ..core.multiple_testing import fdr
 from ..core.result import Result, software
 from ..core.tables import check_unique, sort_ids
@@ -56,6 +56,7 @@ class Comparison(Result):
     """
 
     by_group: pd.DataFrame
+    colours: tuple[str, ...]  # of the groups, as in figures with unsequenced ones too
 
     @property
     def frequencies(self) -> pd.DataFrame:
@@ -89,9 +90,7 @@ class Comparison(Result):
         }
         rates = self.by_group[list(names)].rename(columns=names)
         with panel(ax, size=(6, 1 + len(best) * (0.15 + 0.07 * len(groups)))) as ax:
-            for group, shift, colour in zip(
-                groups, shifts, colours(len(groups)), strict=True
-            ):
+            for group, shift, colour in zip(groups, shifts, self.colours, strict=True):
                 rows = rates[rates.index.get_level_values("group") == group].droplevel(
                     "group"
                 )
@@ -225,7 +224,8 @@ def compare(
     strata = batch_strata(data, strata)
     variables = keep_complete(data, groups=groups, strata=strata, burden=burden)
     members = pd.get_dummies(variables["groups"])
-    members = members.loc[:, members.any()]
+    members = members.set_axis(list(members), axis=1).loc[:, members.any().to_numpy()]
+    shades = group_colours(variables["groups"])
     if not 2 <= (k := members.shape[1]) <= MAX_GROUPS:
         raise InputError(
             f"groups must have 2 to {MAX_GROUPS} levels among the sequenced patients, "
@@ -279,6 +279,7 @@ def compare(
     return Comparison(
         table=by_gene,
         by_group=by_group.loc[table.columns],
+        colours=tuple(shades[each] for each in members),
         notes=tuple(data.notes),
         methods=f"For each of {table.shape[1]:,} genes with at least {min_mutated} "
         f"carriers, each of {k} groups was compared with the rest by "

@@ -11,8 +11,9 @@ from typing import TYPE_CHECKING, Any, Unpack
 import numpy as np
 import pandas as pd
 
-from ..core.errors import InputError, examples
-from ..core.figures import GREY, PALETTE, colours, literal, style
+from ..core.drawing.tracks import draw_keys, draw_rows, paint_tracks
+from ..core.errors import InputError
+from ..core.figures import GREY, PALETTE, canvas, literal
 from ..io._text.cells import key
 from ._burden import count_mutations
 from rare_omics.mutations.inputs import (
@@ -29,7 +30,6 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 MAX_ROWS = 200
-MAX_TRACKS = 20
 # The first pattern that a variant class matches gives its name.
 CLASSES = {
     "Several": "multihit",
@@ -51,7 +51,7 @@ SHADES = {
 }
 
 # %% auto #0
-__all__ = ['MAX_ROWS', 'MAX_TRACKS', 'CLASSES', 'SHADES', 'cell_classes', 'staircase', 'oncoplot']
+__all__ = ['MAX_ROWS', 'CLASSES', 'SHADES', 'cell_classes', 'staircase', 'oncoplot']
 
 # %% ../../nbs/mutations/oncoplot.ipynb #355b205e
 def cell_classes(table: pd.DataFrame, calls: pd.DataFrame | None) -> pd.DataFrame:
@@ -94,81 +94,15 @@ def _tracks(data: Mutations, clinical: Any, groups: Any) -> list[pd.Series[Any]]
         first = variable(data, groups, "groups").astype("category")
         first = first.rename("group") if first.name is None else first
         tracks = [first, *(each for each in tracks if each.name != first.name)]
-    if len(tracks) > MAX_TRACKS:
-        raise InputError(
-            f"Choose at most {MAX_TRACKS} clinical columns, not {len(tracks)}."
-        )
     return tracks
-
-
-def _track_colours(values: pd.Series[Any], number: int) -> tuple[Any, dict[str, Any]]:
-    """Each patient's colour, and the legend."""
-    from matplotlib import colormaps
-    from matplotlib.colors import to_rgba_array
-
-    if values.dtype.kind in "iuf" and values.nunique() > 5:
-        numbers = values.to_numpy(float, na_value=np.nan)
-        numbers = np.where(np.isfinite(numbers), numbers, np.nan)
-        low, high = np.nanmin(numbers), np.nanmax(numbers)
-        scale = colormaps[("Purples", "Greens", "Oranges", "Blues")[number % 4]]
-        legend: dict[str, Any] = {f"{low:.4g}": scale(0.2), f"{high:.4g}": scale(1.0)}
-        shades = scale(0.2 + 0.8 * (numbers - low) / (high - low))
-    else:
-        levels = values.astype("category").cat.remove_unused_categories().cat
-        if (count := len(levels.categories)) > 20:
-            raise InputError(
-                f"{values.name} has {count} levels ({examples(levels.categories, 3)}), "
-                "too many to tell apart. Merge some, or leave it out."
-            )
-        palette: list[Any] = colours(count + 2 * number)[2 * number :]
-        if count > len(PALETTE):
-            palette = [colormaps["tab20"](level) for level in range(count)]
-        names = (
-            f"{each:g}" if isinstance(each, float) else str(each)
-            for each in levels.categories
-        )
-        legend = dict(zip(names, palette, strict=True))
-        shades = to_rgba_array([*palette, "white"])[levels.codes]
-    return shades, legend | ({"unknown": "white"} if values.isna().any() else {})
 
 
 def _draw_grid(ax: Axes, shades: Any, names: Iterable[object], breaks: Any) -> None:
     rows, columns = shades.shape[:2]
-    ax.imshow(shades, aspect="auto", interpolation="none", extent=(0, columns, rows, 0))
     ax.hlines(range(1, rows), 0, columns, color="white", linewidth=1.5)
     if columns <= 150:
         ax.vlines(range(1, columns), 0, rows, color="white", linewidth=0.4)
-    ax.vlines(breaks, 0, rows, color="black", linewidth=0.8)
-    ax.set_yticks(np.arange(rows) + 0.5, map(literal, names))
-    ax.tick_params(length=0, labelbottom=False)
-    ax.spines[:].set_visible(False)
-
-
-def _draw_legends(
-    ax: Axes, legends: list[tuple[object, dict[str, Any]]], columns: int
-) -> None:
-    from matplotlib.patches import Patch
-
-    labels: list[str] = []
-    handles, titles = [], []
-    for title, entries in legends:
-        titles.append(len(labels))
-        handles += [
-            Patch(visible=False),
-            *(Patch(fc=c, ec=GREY, lw=0.4) for c in entries.values()),
-        ]
-        labels += [literal(each) for each in (title, *entries)]
-    legend = ax.legend(
-        handles,
-        labels,
-        loc="upper left",
-        ncols=columns,
-        fontsize=8,
-        handlelength=1,
-    )
-    for row in titles:
-        legend.get_texts()[row].set_fontweight("bold")
-    ax.set_axis_off()
+    draw_rows(ax, shades, names, breaks)
 
 # %% ../../nbs/mutations/oncoplot.ipynb #79d0690e
 def oncoplot(
@@ -186,7 +120,6 @@ def oncoplot(
     - `clinical`: the tracks: a DataFrame by patient, or clinical columns of a Cohort.
     - `groups`: keep these patients together. A Series, a subtype result or a column.
     """
-    import matplotlib.pyplot as plt
     from matplotlib.colors import to_rgba_array
 
     data = load(mutations, reading)
@@ -208,20 +141,17 @@ def oncoplot(
         for code, (name, shade) in enumerate(SHADES.items())
         if code in codes
     }
-    painted = [_track_colours(each.loc[order], row) for row, each in enumerate(tracks)]
-    legends = [
-        (each.name or "", legend)
-        for each, (_, legend) in zip(tracks, painted, strict=True)
-    ]
+    painted, legends = paint_tracks([each.loc[order] for each in tracks])
     heights = [3.5, len(cells), max(len(tracks), 0.01)]
     legends.insert(0, ("Mutation", used))
     columns = -(-sum(len(each) + 1 for _, each in legends) // int(sum(heights) + 3))
-    with style():
-        figure, axes = plt.subplot_mosaic(
+    longest = max(len(str(e)) for heading, each in legends for e in (heading, *each))
+    key_width = columns * (0.7 + 0.062 * min(longest, 36))
+    with canvas((8.5 + key_width, 1 + 0.21 * sum(heights))) as figure:
+        axes = figure.subplot_mosaic(
             [["burden", ".", "key"], ["genes", "share", "key"], ["tracks", ".", "key"]],
-            figsize=(8.5 + 1.7 * columns, 1 + 0.21 * sum(heights)),
             height_ratios=heights,
-            width_ratios=[7, 1, 1.5 * columns],
+            width_ratios=[6, 0.9, key_width],
         )
         top, side, below = axes["burden"], axes["share"], axes["tracks"]
         top.stairs(totals.loc[order], fill=True, color=GREY)
@@ -239,11 +169,10 @@ def oncoplot(
         side.set(ylim=(len(share), 0), xlim=(0, 1.5 * max(share.max(), 1)))
         side.set_axis_off()
         if tracks:
-            shades = np.array([each for each, _ in painted])
-            _draw_grid(below, shades, [title for title, _ in legends[1:]], breaks)
+            _draw_grid(below, painted, [title for title, _ in legends[1:]], breaks)
         else:
             below.set_axis_off()
         caption = " ".join([f"{len(order)} sequenced patients.", *data.notes[read:]])
-        (below if tracks else axes["genes"]).set_xlabel(literal(caption), wrap=True)
-        _draw_legends(axes["key"], legends, columns)
+        (below if tracks else axes["genes"]).set_xlabel(literal(caption))
+        draw_keys(axes["key"], legends, columns)
     return figure

@@ -219,6 +219,8 @@ def variable(data: Mutations, values: Any, name: str) -> "pd.Series[Any]":
     known = by_id(values, data.table.index, name, [])
     if not known.index.isin(data.table.index).any():
         raise no_overlap_error("The mutation data", data.table, name, known.index)
+    if name == "groups":  # one with nobody sequenced keeps its place, and so its colour
+        known = known.astype("category")
     matched: pd.Series[Any] = known.reindex(data.table.index)
     return matched
 

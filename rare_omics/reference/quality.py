@@ -13,6 +13,7 @@ import pandas as pd
 
 from ..core.arrays import Floats
 from ..core.components import principal_components
+from ..core.drawing.axes import name_points
 from rare_omics.core.errors import (
     InputError,
     check_choice,
@@ -20,7 +21,7 @@ from rare_omics.core.errors import (
     counted,
     examples,
 )
-from ..core.figures import GREY, PALETTE, literal, panel
+from ..core.figures import GREY, PALETTE, panel
 from ..core.result import Result, software
 from ..core.tables import align, numeric_table
 from ..data.cohort import Cohort
@@ -175,10 +176,10 @@ class Quality(Result):
             for cutoff in table["cutoff"][np.isfinite(table["cutoff"])].unique():
                 for side in (cutoff, -cutoff)[: 1 + (table["z"].min() < 0)]:
                     ax.axhline(side, color="black", linestyle=":")
-            for place in np.flatnonzero(far).tolist():
-                label = f"{literal(table.index[place])}  "
-                ax.text(place, table["z"].iloc[place], label, ha="right", va="center")
+
             ax.set(xlabel="Samples", xticks=[], ylabel="Outlier score (z)")
+        points = table.assign(place=range(len(table)))[["place", "z"]]
+        name_points(ax, points[far][::-1])
         return ax
 
 # %% ../../nbs/reference/quality.ipynb #d3ccd86c

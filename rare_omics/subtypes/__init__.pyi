@@ -1,5 +1,6 @@
 from ._discover.discover import discover as discover
 from ._icluster.icluster import icluster as icluster
+from ._results.heatmap import heatmap as heatmap
 from ._results.result import Subtypes as Subtypes
 from ._load import load as load
 from ._characterise.clinical import clinical_table as clinical_table

@@ -207,6 +207,7 @@ def cumulative_incidence(
     )
     counts.iloc[:, 0] = by_group.size().to_numpy()
     compared = " Groups were compared by Gray's (1988) test." * bool(tests)
+    table.attrs = data.attrs
     return CumulativeIncidence(
         table=table[["cause", "group", *table.columns[:-2]]],
         tests=pd.DataFrame(

@@ -13,7 +13,6 @@ import pandas as pd
 from scipy import special
 
 from ..core.errors import InputError, check_choice, check_number
-from ..core.figures import colours, literal
 from ..core.result import Result, format_p, software
 from .curves import draw_curves, survival_curves
 from .inputs import grouped_survival
@@ -117,19 +116,18 @@ class RestrictedMean(Result):
         bare = self.curves.assign(ci_low=np.nan, ci_high=np.nan)
         p = self.differences["p"]
         title = f"Difference: {format_p(p.iloc[0])}" if len(p) == 1 else ""
-        ax = draw_curves(bare, (time_label, "Survival"), title, ax)
-        legend: Any = ax.get_legend()
-        shades = zip(colours(len(self.table)), legend.get_texts(), strict=True)
-        for (colour, text), (group, row) in zip(
-            shades, self.table.iterrows(), strict=True
-        ):
+        names = [f"{e}: mean {mean:.4g}" for e, mean in self.table["estimate"].items()]
+        ax = draw_curves(bare, (time_label, "Survival"), title, ax, names)
+        # Each group drew its steps, and then its marks of censoring.
+        steps = ax.get_lines()[-2 * len(names) :: 2]
+        for line, group in zip(steps, self.table.index, strict=True):
+            colour = line.get_color()
             curve = self.curves[self.curves["group"] == group]
             time = np.append(curve["time"].clip(upper=self.horizon), self.horizon)
             alive = np.append(curve["estimate"], 0)
             ax.fill_between(
                 time, alive, step="post", color=colour, alpha=0.15, linewidth=0
             )
-            text.set_text(literal(f"{group}: mean {row['estimate']:.4g}"))
         ax.axvline(self.horizon, color="black", linewidth=0.8, linestyle=":")
         return ax
 

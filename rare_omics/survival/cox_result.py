@@ -12,9 +12,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from ..core.drawing.forest import forest
 from ..core.errors import InputError, counted, examples
-from ..core.figures import GREY, PALETTE, literal, style
-from ..core.forest import forest
+from ..core.figures import GREY, PALETTE, canvas, literal
 from ..core.result import Result, format_p
 from .fitting import Z
 from .histories import Histories
@@ -123,7 +123,6 @@ class Cox(Result):
 
     def plot_proportional_hazards(self, time_label: str = "Time") -> Figure:
         """Draw each coefficient against time. It should stay level."""
-        import matplotlib.pyplot as plt
 
         time, share = (
             self.residuals.index.get_level_values(n).to_numpy() for n in (0, 1)
@@ -137,8 +136,7 @@ class Cox(Result):
         terms = {c: t for t, columns in self.data.design.terms.items() for c in columns}
         across = min(len(terms), 3)
         down = -(-len(terms) // across)
-        with style():
-            figure = plt.figure(figsize=(0.5 + 3 * across, 0.3 + 2.5 * down))
+        with canvas((0.5 + 3 * across, 0.3 + 2.5 * down)) as figure:
             for place, (name, values) in enumerate(self.residuals.items(), 1):
                 ax, term = figure.add_subplot(down, across, place), terms[str(name)]
                 curve = weights @ values.to_numpy()

@@ -13,6 +13,7 @@ import pandas as pd
 from ..core.arrays import Floats
 from ..core.errors import InputError
 from ..core.figures import PALETTE, colours, literal, panel
+from ..core.layout import wrapped
 from .fitting import Z
 
 if TYPE_CHECKING:
@@ -87,46 +88,65 @@ def values_at(curves: pd.DataFrame, times: Any, keys: list[str]) -> pd.DataFrame
     return pd.concat(parts).set_index([*keys, "time"])[["at_risk", *columns]]
 
 # %% ../../nbs/survival/curves.ipynb #58e104a2
+def _at_risk_table(
+    ax: Axes, curves: list[Any], names: list[str], lines: list[Any], ticks: list[float]
+) -> None:
+    """Write the numbers at risk. A square of its colour follows each group's name."""
+
+    def write(text: str, x: float, depth: float, shift: int = 0, **look: Any) -> None:
+        place, across = (shift, -depth), ("data", "axes fraction")
+        ax.annotate(text, (x, 0), place, across, "offset points", va="center", **look)
+
+    write("At risk", 0, depth := 42.0, -14, ha="right", weight="bold", size=9)
+    depth += 7
+    for name, curve, line in zip(names, curves, lines, strict=True):
+        half = 2 + 5.5 * (name.count("\n") + 1)
+        write(name, 0, depth + half, -26, ha="right", size=9)
+        write("■", 0, depth + half, -14, ha="right", size=9, color=line.get_color())
+        for tick in ticks:
+            left = curve["at_risk"][curve["time"] >= tick].to_numpy().max(initial=0)
+            write(str(left), tick, depth + half, ha="center", size=9)
+        depth += 2 * half
+
+
 def draw_curves(
-    curves: pd.DataFrame, labels: tuple[str, str], title: str, ax: Axes | None
+    curves: pd.DataFrame,
+    labels: tuple[str, str],
+    title: str,
+    ax: Axes | None,
+    names: list[str] | None = None,
 ) -> Axes:
     """Draw each group's steps above the numbers at risk; `labels` name the axes."""
     from matplotlib.ticker import MaxNLocator
 
     groups = dict(iter(curves.groupby("group", sort=False, observed=True)))
     end = max(curves["time"].max(), 1e-9)
-    ticks = MaxNLocator(8, steps=[1, 2, 5, 10]).tick_values(0, end)
+    ticks = MaxNLocator(7, steps=[1, 2, 5, 10]).tick_values(0, end)
     ticks = [float(each) for each in ticks if 0 <= each <= end]
-    with panel(ax, size=(6, 3.7 + 0.2 * len(groups))) as ax:
-
-        def write(text: str, x: float, row: int, shift: int = 0, **look: Any) -> None:
-            below, across = (shift, -44 - 13 * row), ("data", "axes fraction")
-            ax.annotate(text, (x, 0), below, across, "offset points", va="top", **look)
-
-        write("At risk", 0, 0, -22, ha="right", weight="bold")
-        for row, (colour, (group, curve)) in enumerate(
-            zip(colours(len(groups)), groups.items(), strict=True)
-        ):
-            name, censored = literal(group), curve[curve["censored"] > 0]
-            dashes = ("-", "--", ":", "-.", (0, (6, 1, 1, 1, 1, 1)))[
-                row // len(PALETTE)
-            ]
+    names = wrapped(map(literal, names or groups))
+    shades = dict(zip(map(str, groups), colours(len(groups)), strict=True))
+    if shades.keys() <= curves.attrs.get("colours", {}).keys():
+        shades = curves.attrs["colours"]
+    lines = "\n".join(names).split("\n")
+    longest, drawn = max(map(len, lines)), []
+    with panel(ax, (5.3 + 0.065 * max(longest, 10), 3.7 + 0.17 * len(lines))) as ax:
+        for row, (group, curve) in enumerate(groups.items()):
+            colour, censored = shades[str(group)], curve[curve["censored"] > 0]
+            dashes = ("-", "--", ":", "-.", (0, (6, 1, 1, 1)))[row // len(PALETTE) % 5]
             steps = curve["time"], curve["estimate"]
-            ax.step(*steps, where="post", color=colour, linestyle=dashes, label=name)
+            drawn += ax.step(*steps, where="post", color=colour, linestyle=dashes)
             ax.plot(censored["time"], censored["estimate"], "|", color=colour)
             if len(groups) <= 3:  # more bands than that only hide the curves
                 band = curve["time"], curve["ci_low"], curve["ci_high"]
                 ax.fill_between(
                     *band, step="post", color=colour, alpha=0.12, linewidth=0
                 )
-            write(name, 0, row + 1, -22, ha="right", color=colour)
-            for tick in ticks:
-                left = curve["at_risk"][curve["time"] >= tick].to_numpy().max(initial=0)
-                write(str(left), tick, row + 1, ha="center")
+        _at_risk_table(ax, list(groups.values()), names, drawn, ticks)
         ax.set(xlabel=literal(labels[0]), ylabel=literal(labels[1]), xticks=ticks)
         ax.set(xlim=(-0.01 * end, 1.02 * end), ylim=(0, 1.03))
-        ax.legend(loc="best")
-        ax.text(1, 1.01, title, ha="right", va="bottom", transform=ax.transAxes)
+        if len(lines) <= 4 and longest <= 20:  # or else the table is the legend
+            ax.legend(drawn, names, loc="best")
+        ax.set_title(title, size="medium")
     return ax
 
 
@@ -139,4 +159,6 @@ def survival_curves(data: pd.DataFrame, interval: str = "log-log") -> pd.DataFra
         )
         for group, rows in data.groupby("group", observed=True)
     )
-    return pd.concat(map(pd.DataFrame, curves), ignore_index=True)
+    table = pd.concat(map(pd.DataFrame, curves), ignore_index=True)
+    table.attrs = data.attrs
+    return table

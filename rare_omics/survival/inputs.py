@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from ..core.errors import InputError, check_choice, examples
+from ..core.figures import group_colours
 from ..core.labels import code_labels, label_key, tidy_labels
 from ..core.tables import align, with_ids
 from ..data.cohort import Cohort
@@ -47,10 +48,11 @@ def with_groups(
     data: Any, survival: pd.DataFrame, groups: Any, strata: Any, notes: list[str]
 ) -> pd.DataFrame:
     """Add the columns group and stratum to `survival`, and leave out the gaps."""
+    labels = look_up_outcome(data, groups, "groups", notes)
     survival, groups, strata = align(
         notes,
         survival=survival,
-        groups=look_up_outcome(data, groups, "groups", notes),
+        groups=labels,
         strata=look_up_batch(data, strata, survival.index, notes, name="strata"),
     )
     if np.ndim(groups) > 1:
@@ -66,7 +68,12 @@ def with_groups(
             f"{MOST_GROUPS}. For a continuous variable, use ro.survival.cox_scan."
         )
     stratum = 0 if strata is None else strata.factorize()[0]
-    return pd.DataFrame(survival).assign(group=groups, stratum=stratum)
+    table = pd.DataFrame(survival).assign(group=groups, stratum=stratum)
+    if (
+        labels is not None
+    ):  # a group without follow-up must not shift the others' colours
+        table.attrs["colours"] = {str(k): v for k, v in group_colours(labels).items()}
+    return table
 
 
 def grouped_survival(

@@ -14,8 +14,8 @@ import numpy as np
 import pandas as pd
 
 from ..core.arrays import Floats
-from ..core.axes import ratio_axis
 from ..core.coding import design_matrix
+from ..core.drawing.axes import ratio_axis
 from rare_omics.core.errors import (
     ConvergenceWarning,
     InputError,

@@ -13,7 +13,7 @@ import pandas as pd
 from scipy.special import bdtrc
 
 from ...core.errors import check_number, counted, examples
-from ...core.figures import GREY, style
+from ...core.figures import GREY, canvas
 from ...core.result import Result, software
 from .ancestry import common_variants, king_kinship
 from rare_omics.genetics._case_control.genotype_counts import (
@@ -61,7 +61,6 @@ class QualityControl(Result):
 
     def plot(self) -> Figure:
         """Draw the four measures, with what failed in colour."""
-        import matplotlib.pyplot as plt
 
         table = self.table
         measures = {
@@ -70,8 +69,8 @@ class QualityControl(Result):
             "Minor allele frequency": (0.5 - (table.frequency - 0.5).abs(), table),
             "Hardy-Weinberg, -log10 p": (-np.log10(table.hwe_p.clip(1e-30)), table),
         }
-        with style():
-            figure, axes = plt.subplots(1, 4, figsize=(9, 2.3))
+        with canvas((9, 2.3)) as figure:
+            axes = figure.subplots(1, 4)
             for ax, (label, (values, rows)) in zip(axes, measures.items(), strict=True):
                 parts = [
                     values[rows.failed != ""].dropna(),

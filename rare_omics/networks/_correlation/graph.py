@@ -14,8 +14,9 @@ import numpy as np
 import pandas as pd
 
 from ...core.arrays import Floats, Integers
+from ...core.drawing.axes import SIDES, name_points
 from ...core.errors import check_choice, check_count, counted
-from ...core.figures import GREY, PALETTE, literal, panel
+from ...core.figures import GREY, PALETTE, panel
 from ...core.memory import check_memory
 from ...core.result import Result
 from ...core.storage import atomic_path
@@ -27,13 +28,6 @@ if TYPE_CHECKING:
 
 _POSITIVE, _NEGATIVE = PALETTE[5], PALETTE[0]
 _MOST_LABELS = 160
-# Where a label may go, and its alignment there.
-_SIDES = {
-    (0, 1): ("center", "bottom"),
-    (0, -1): ("center", "top"),
-    (1, 0): ("left", "center"),
-    (-1, 0): ("right", "center"),
-}
 
 # %% auto #0
 __all__ = ['edge_table', 'node_table', 'Network']
@@ -86,26 +80,12 @@ def _label(
     ax: Axes, graph: nx.Graph[Any], places: dict[Any, Floats], names: list[Any]
 ) -> None:
     """Name the nodes in turn, each on the free side that is farthest from its edges."""
-    ax.figure.figure.draw_without_rendering()
-    taken: list[Any] = []
+    sides = []
     for name in names:
         edges = np.array([places[other] - places[name] for other in graph[name]])
-        crowding = (unit_length(edges.T).T @ np.transpose(list(_SIDES))).max(axis=0)
-        for _, side in sorted(zip(crowding.round(1), _SIDES, strict=True)):
-            text = ax.annotate(
-                literal(name),
-                (places[name][0], places[name][1]),
-                (4 * side[0], 4 * side[1]),
-                textcoords="offset points",
-                ha=_SIDES[side][0],
-                va=_SIDES[side][1],
-                fontsize=7,
-                bbox={"facecolor": "white", "alpha": 0.7, "pad": 0.3, "linewidth": 0},
-            )
-            if not (box := text.get_window_extent()).count_overlaps(taken):
-                taken.append(box)
-                break
-            text.remove()
+        crowding = (unit_length(edges.T).T @ np.transpose(SIDES[:4])).max(axis=0)
+        sides.append([SIDES[each] for each in crowding.round(1).argsort(kind="stable")])
+    name_points(ax, pd.DataFrame([places[name] for name in names], names), sides)
 
 
 def _draw_edges(
@@ -220,6 +200,6 @@ class Network(Result):
             x, y = np.transpose([places[gene] for gene in genes])
             ax.scatter(x, y, s=24, c=self._node_colours(genes), zorder=3, linewidths=0)
             ax.margins(0.07)
-            _label(ax, graph, places, genes[:_MOST_LABELS])
             _draw_edges(ax, edges, places, self._signed)
+        _label(ax, graph, places, genes[:_MOST_LABELS])
         return ax

@@ -13,8 +13,9 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
+from ...core.drawing.axes import number_grid
 from ...core.errors import InputError, check_choice, counted, examples
-from ...core.figures import DIVERGING, literal, panel
+from ...core.figures import DIVERGING, panel
 from ...core.multiple_testing import fdr
 from ...core.result import Result, format_p, ratio_columns, software
 from ...core.tables import align, check_unique
@@ -110,7 +111,6 @@ class ModuleTraits(Result):
 
     def plot(self, ax: Axes | None = None) -> Axes:
         """Draw the heatmap of modules by traits; a star marks q below 0.05."""
-        import seaborn as sns
 
         table = self.table.set_index(["trait", "module"])
         text: pd.Series[str] = table["estimate"].map("{:.2f}".format)
@@ -119,20 +119,9 @@ class ModuleTraits(Result):
         grid = z.unstack(sort=False)
         size = (3.2 + 0.55 * grid.shape[1], 1.3 + 0.28 * len(grid))
         with panel(ax, size=size) as ax:
-            sns.heatmap(
-                grid.rename(index=literal),
-                annot=text.unstack(sort=False).to_numpy(),
-                fmt="",
-                cmap=DIVERGING,
-                vmin=-6,
-                vmax=6,
-                linewidths=0.5,
-                xticklabels=True,
-                yticklabels=True,
-                cbar_kws={"label": "Evidence (z)"},
-                ax=ax,
-            )
-            ax.tick_params(axis="y", rotation=0)
+            cells = text.unstack(sort=False).to_numpy()
+            image = number_grid(ax, grid, cells, cmap=DIVERGING, vmin=-6, vmax=6)
+            ax.figure.colorbar(image, ax=ax, label="Evidence (z)")
             unit = "; survival: log HR per SD" * ("survival" in grid.index)
             ax.set(xlabel=f"Correlation{unit} (*: q < 0.05)", ylabel="")
         return ax

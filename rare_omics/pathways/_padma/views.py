@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from ...core.arrays import Floats, Integers
+from ...core.drawing.axes import name_points
 from ...core.errors import check_choice, check_count, counted
 from ...core.figures import DIVERGING, GREY, PALETTE, colours, literal, panel
 from ...core.result import Result
@@ -74,17 +75,15 @@ class PathwayView(Result):
             heights = ax.hist(
                 list(shown.values()), 25, stacked=True, label=list(shown)
             )[0]
-            for rank, (patient, score) in enumerate(scores["score"][:named].items()):
-                height = np.max(heights) * (0.95 - 0.3 * rank / named)
-                ax.vlines(score, 0, height, GREY, linewidth=0.8)
-                ax.text(
-                    score, height, literal(patient), ha="right", va="bottom", size=8
-                )
+            top = scores[["score"]].head(named)
+            top["height"] = np.max(heights) * np.linspace(0.95, 0.5, len(top))
+            ax.vlines(top["score"], 0, top["height"], GREY, linewidth=0.8)
             ax.set(
                 xlabel="Deviation score", ylabel="Patients", title=set_label(self.name)
             )
             if len(shown) > 1:
                 ax.legend()
+        name_points(ax, top)
         return ax
 
     def plot_genes(
@@ -222,21 +221,21 @@ class PatientView(Result):
             bars.plot.barh(
                 ax=ax, stacked=True, width=0.75, color=[*colours(bars.shape[1])]
             )
-            for row, (z, genes) in enumerate(
-                zip(shown["z"], shown["genes"], strict=True)
-            ):
-                ax.text(
-                    max(z, 0), row, literal(" " + ", ".join(genes)), va="center", size=8
-                )
+            drivers = ax.twinx()
+            genes = [literal(", ".join(each)) for each in shown["genes"]]
+            drivers.set_yticks(range(len(shown)), genes, size=8)
+            drivers.set_ylim(len(shown) - 0.5, -0.5)
+            drivers.tick_params(length=0)
+            drivers.spines[:].set_visible(False)
             ax.set(
                 xlabel="Outlier z-score (*: q < 0.05)",
                 ylabel="",
                 title=literal(self.patient),
             )
             ax.set(
-                xlim=(0, 1.6 * max(shown["z"].max(), 1)), ylim=(len(shown) - 0.5, -0.5)
+                xlim=(0, 1.05 * max(shown["z"].max(), 1)), ylim=(len(shown) - 0.5, -0.5)
             )
-            ax.legend(loc="upper left", bbox_to_anchor=(1, 1))
+            ax.legend(loc="lower right", fontsize=8)
         return ax
 
 # %% ../../../nbs/pathways/padma/views.ipynb #4e6bd556

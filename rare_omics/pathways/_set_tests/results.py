@@ -6,7 +6,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from textwrap import shorten
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -32,10 +31,8 @@ COMPETITIVE = (
 
 
 def set_label(name: object) -> str:
-    """Shorten the name of a set for a figure."""
-    words = str(name).removeprefix("HALLMARK_").replace("_", " ")
-    short = shorten(words, 48, placeholder="...")
-    return literal(words[:45] + "..." if short == "..." else short)
+    """The name of a set, as words for a figure."""
+    return literal(str(name).removeprefix("HALLMARK_").replace("_", " "))
 
 # %% ../../../nbs/pathways/set_tests/results.ipynb #6d884fab
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)

@@ -13,15 +13,15 @@ import numpy as np
 import pandas as pd
 
 from ...core.arrays import Floats, Integers
+from ...core.drawing.axes import number_grid
 from ...core.errors import InputError, check_seed, examples
-from ...core.figures import style
+from ...core.figures import canvas, literal
 from ...core.result import Result, software
 from ...data.cohort import Cohort
 from .._inputs.clinical_tests import count_test
 from rare_omics.subtypes._inputs.labels import (
     MOST_SUBTYPES,
     read_labels,
-    tick,
     two_or_more,
 )
 from .._results.circularity import own_column
@@ -68,28 +68,17 @@ class Agreement(Result):
 
     def plot(self) -> Figure:
         """Draw the cross-tables of the three closest labellings."""
-        import matplotlib.pyplot as plt
-        import seaborn as sns
 
         names = self.table["estimate"].nlargest(3).index
-        tables = [
-            self.crosstabs[name].T.rename(index=tick, columns=tick) for name in names
-        ]
-        size = (
-            sum(
-                0.4 + 0.5 * len(each.T) + 0.08 * each.index.map(len).to_numpy(int).max()
-                for each in tables
-            ),
-            1 + 0.3 * max(map(len, tables)) + 0.07 * max(map(len, tables[0].columns)),
-        )
-        with style():
-            figure, (axes,) = plt.subplots(1, len(names), figsize=size, squeeze=False)
-            for ax, name, counts in zip(axes, names, tables, strict=True):
-                sns.heatmap(
-                    counts, annot=True, fmt="d", cmap="Blues", cbar=False, ax=ax
-                )
-                ax.set(title=tick(name), xlabel="", ylabel="")
-                ax.tick_params(axis="y", rotation=0)
+        both = pd.concat({name: self.crosstabs[name] for name in names}, axis=1)
+        both = both.sort_index().fillna(0)
+        widths = [max(both[name].shape[1], 4) for name in names]
+        with canvas((1.5 + 0.4 * sum(widths), 1.2 + 0.28 * len(both))) as figure:
+            axes = figure.subplots(1, len(names), width_ratios=widths, squeeze=False)
+            for ax, name in zip(axes.flat, names, strict=True):
+                number_grid(ax, pd.DataFrame(both[name]), ".0f", cmap="Blues", vmin=0)
+                ax.set_title(literal(name))
+                ax.tick_params(labelleft=name == names[0])
         return figure
 
 

@@ -14,6 +14,7 @@ import numpy as np
 import pandas as pd
 
 from ... import mutations
+from ...core.drawing.axes import number_grid
 from rare_omics.core.errors import (
     InputError,
     check_choice,
@@ -22,12 +23,12 @@ from rare_omics.core.errors import (
     counted,
     examples,
 )
-from ...core.figures import literal, panel
+from ...core.figures import panel
 from ...core.result import Result, format_p, software
 from ...data.cohort import Cohort
 from ...data.scales import DISCRETE
 from .._inputs.clinical_tests import rank_test
-from .._inputs.labels import read_labels, tick
+from .._inputs.labels import read_labels
 from rare_omics.subtypes._results.circularity import (
     DESCRIPTIVE,
     in_layer,
@@ -138,21 +139,15 @@ class Alterations(Result):
 
     def plot(self, ax: Axes | None = None, top: int = 12) -> Axes:
         """Draw the share of each subtype that has each of the `top` events."""
-        import seaborn as sns
 
         shares = self.frequencies.loc[self.top(top).index]
         shares = shares.iloc[
             shares.fillna(0).to_numpy().argmax(1).argsort(kind="stable")
         ]
-        shares = shares.rename(
-            index=lambda name: literal(str(name)[-40:]), columns=tick
-        )
-        size = (2.2 + 0.9 * shares.shape[1], 0.9 + 0.24 * len(shares))
-        look: dict[str, Any] = {"annot": True, "fmt": ".0%", "yticklabels": True}
+        size = (2.6 + 0.45 * shares.shape[1], 0.9 + 0.24 * len(shares))
         with panel(ax, size=size) as ax:
-            sns.heatmap(shares, vmin=0, vmax=1, cmap="Blues", cbar=False, ax=ax, **look)
-            ax.set(xlabel="Share of the group's patients", ylabel="")
-            ax.tick_params(axis="y", rotation=0)
+            number_grid(ax, shares, ".0%", vmin=0, vmax=1, cmap="Blues")
+            ax.set(xlabel="Share of the group's patients")
         return ax
 
 # %% ../../../nbs/subtypes/characterise/alterations.ipynb #e9612f5d

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from ...core.errors import InputError, check_choice, check_seed, counted
-from ...core.figures import colours, literal, style
+from ...core.figures import canvas, colours, literal
 from ...core.result import Result, joined_methods
 from ...data.cohort import Cohort
 from ...pathways._inputs.sets import GeneSets
@@ -67,17 +67,15 @@ class Characterisation(Result):
 
     def plot(self) -> Figure:
         """Draw the groups' sizes, survival, hazard ratios and clinical differences."""
-        import matplotlib.pyplot as plt
 
         names = [
             name for name in ("survival", "prognosis", "clinical") if name in self.parts
         ]
         rows, sizes = len(names) // 2 + 1, self.labels.value_counts(sort=False)
-        with style():
-            figure = plt.figure(figsize=(10, 3.8 * rows))
+        with canvas((10, 3.8 * rows)) as figure:
             ax = figure.add_subplot(rows, 2, 1)
-            ax.bar(list(map(literal, sizes.index)), sizes, color=colours(len(sizes)))
-            ax.set(ylabel="Patients")
+            ax.barh(list(map(literal, sizes.index)), sizes, color=colours(len(sizes)))
+            ax.set(xlabel="Patients", ylim=(len(sizes) - 0.4, -0.6))
             for place, name in enumerate(names, 2):
                 self.parts[name].plot(figure.add_subplot(rows, 2, place))
         return figure

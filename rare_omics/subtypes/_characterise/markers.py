@@ -32,7 +32,7 @@ from rare_omics.subtypes._results.circularity import (
     in_layer,
     layers_behind,
 )
-from .._results.plots import draw_heatmap
+from .._results.heatmap import draw_heatmap
 from .._transfer.shared_features import cross_fit
 
 if TYPE_CHECKING:
@@ -88,8 +88,8 @@ class Markers(Result):
     def plot(self, top: int = 5) -> Figure:
         """Draw a heatmap of each subtype's `top` markers."""
         check_count("top", top, 1, 50)
-        rows = dict.fromkeys(self.top(top)["feature"], "")
-        return draw_heatmap(self.cohort, self.layer, self.labels, rows)
+        rows = {feature: str(feature) for feature in self.top(top)["feature"]}
+        return draw_heatmap(self.cohort, self.labels, {self.layer: rows})
 
 # %% ../../../nbs/subtypes/characterise/markers.ipynb #75d16e61
 def against_the_rest(

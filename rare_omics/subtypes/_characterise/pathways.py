@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr, ndtri
 
+from ...core.drawing.axes import number_grid
 from ...core.errors import check_count, check_seed, counted, examples
 from ...core.figures import DIVERGING, panel
 from ...core.multiple_testing import fdr
@@ -23,7 +24,7 @@ from ...datasets import gene_sets
 from ...pathways._inputs.sets import GeneSets
 from ...pathways._set_tests.camera import camera
 from ...pathways._set_tests.results import set_label
-from .._inputs.labels import read_labels, tick
+from .._inputs.labels import read_labels
 from rare_omics.subtypes._results.circularity import (
     DESCRIPTIVE,
     in_layer,
@@ -76,7 +77,6 @@ class Pathways(Result):
 
     def plot(self, ax: Axes | None = None, top: int = 5) -> Axes:
         """Draw the z-scores of each subtype's `top` sets, in all subtypes."""
-        import seaborn as sns
 
         wide = self.table.pivot(index="set", columns="subtype", values="statistic")
         wide = wide.loc[self.top(top)["set"].unique()]
@@ -84,20 +84,11 @@ class Pathways(Result):
             np.lexsort([-wide.max(axis=1), wide.to_numpy().argmax(axis=1)])
         ]
         reach = max(3, wide.abs().max().max())
-        size = (4.2 + 0.8 * wide.shape[1], 0.9 + 0.24 * len(wide))
+        size = (4.2 + 0.4 * wide.shape[1], 0.9 + 0.24 * len(wide))
         with panel(ax, size=size) as ax:
-            sns.heatmap(
-                wide.rename(index=set_label, columns=tick),
-                vmin=-reach,
-                vmax=reach,
-                cmap=DIVERGING,
-                annot=True,
-                fmt=".1f",
-                cbar=False,
-                yticklabels=True,
-                ax=ax,
-            )
-            ax.set(xlabel="z-score against the other groups", ylabel="")
+            named = wide.rename(index=set_label)
+            number_grid(ax, named, ".1f", vmin=-reach, vmax=reach, cmap=DIVERGING)
+            ax.set(xlabel="z-score against the other groups")
         return ax
 
 # %% ../../../nbs/subtypes/characterise/pathways.ipynb #4339fd38

@@ -13,8 +13,8 @@ import pandas as pd
 from scipy.special import chdtrc
 
 from ...core.arrays import Floats
-from ...core.axes import ratio_axis
 from ...core.coding import Coding, design_matrix
+from ...core.drawing.axes import ratio_axis
 from ...core.errors import InputError, counted, examples
 from ...core.figures import GREY, PALETTE, literal, panel
 from ...core.result import Result, format_p, software

@@ -15,7 +15,7 @@ import pandas as pd
 
 from ...core.arrays import Floats, Integers
 from ...core.errors import InputError, check_choice, counted, examples
-from ...core.figures import GREY, colours, literal, panel, style
+from ...core.figures import GREY, canvas, colours, literal, panel
 from ...core.tables import check_unique, sort_ids
 from .._consensus.clusterers import Recipe
 from rare_omics.subtypes._consensus.consensus_cluster import (
@@ -133,7 +133,7 @@ class ClusterOfClusters(Consensus):
             for cluster in sorted(column.dropna().unique()):
                 row = np.where((column == cluster).to_numpy()[:, None], shades, 1.0)
                 rows.append(np.where(column.isna().to_numpy()[:, None], 0.88, row))
-                names.append(literal(f"{layer}: {cluster}"[:40]))
+                names.append(literal(f"{layer}: {cluster}"))
             edges.append(len(rows) - 0.5)
         with panel(ax, size=(6, 1 + 0.22 * len(rows))) as ax:
             ax.imshow(np.array(rows), aspect="auto", interpolation="nearest")
@@ -145,13 +145,10 @@ class ClusterOfClusters(Consensus):
 
     def plot(self, k: int | None = None) -> Figure:
         """Draw the matrix of clusters beside the consensus."""
-        import matplotlib.pyplot as plt
 
         height = max(3, 0.5 + 0.17 * self.layer_labels.nunique().sum())
-        with style():
-            figure, axes = plt.subplots(
-                1, 2, figsize=(9.5, height), width_ratios=(3, 2)
-            )
+        with canvas((9.5, height)) as figure:
+            axes = figure.subplots(1, 2, width_ratios=(3, 2))
             self.plot_layers(k, axes[0])
             self.plot_matrix(k, axes[1])
         return figure

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from ...core.drawing.axes import number_grid
 from ...core.figures import colours, literal, panel
 from ...core.result import Result, format_p
 from .._results.result import Subtypes
@@ -72,25 +73,13 @@ class Comparison(Result):
 
     def plot(self, ax: Axes | None = None) -> Axes:
         """Draw the agreement of each two methods and layers."""
-        import seaborn as sns
 
-        names, size = list(map(literal, self.agreement)), len(self.agreement)
+        size = len(self.agreement)
         with panel(ax, size=(2.8 + 0.42 * size, 1.4 + 0.38 * size)) as ax:
-            sns.heatmap(
-                self.agreement,
-                vmin=0,
-                vmax=1,
-                cmap="Blues",
-                annot=True,
-                fmt=".2f",
-                annot_kws={"size": 8},
-                xticklabels=names,
-                yticklabels=names,
-                cbar_kws={"label": "Adjusted Rand index"},
-                ax=ax,
-            )
+            image = number_grid(ax, self.agreement, ".2f", vmin=0, vmax=1, cmap="Blues")
+            ax.figure.colorbar(image, ax=ax, label="Adjusted Rand index")
             for line in (ax.axhline, ax.axvline):
-                line(len(self.table), color="white", linewidth=4)
+                line(len(self.table) - 0.5, color="white", linewidth=4)
         return ax
 
     def plot_patients(self, ax: Axes | None = None) -> Axes:

@@ -16,7 +16,7 @@ from scipy.spatial.distance import squareform
 
 from ...core.arrays import Floats, Integers, blocks
 from ...core.errors import check_choice
-from ...core.figures import GREY, PALETTE, colours, panel, style
+from ...core.figures import GREY, PALETTE, canvas, colours, panel
 from ...core.kmeans import largest_first
 from ...core.result import Result
 from rare_omics.subtypes._consensus.consensus_matrix import (
@@ -178,10 +178,9 @@ class Consensus(Result):
 
     def plot(self, k: int | None = None) -> Figure:
         """Draw the matrix, the distribution and PAC side by side."""
-        import matplotlib.pyplot as plt
 
-        with style():
-            figure, axes = plt.subplots(1, 3, figsize=(10, 3), width_ratios=(5, 4, 4))
+        with canvas((10, 3)) as figure:
+            axes = figure.subplots(1, 3, width_ratios=(5, 4, 4))
             self.plot_matrix(k, axes[0])
             self.plot_cdf(axes[1])
             self.plot_pac(axes[2])

@@ -12,7 +12,6 @@ from typing import Any
 import pandas as pd
 
 from ...core.errors import InputError, check_type, counted, examples
-from ...core.figures import literal
 from ...core.labels import code_labels, tidy_labels
 from ...core.tables import no_overlap_error
 from ...data.cohort import Cohort
@@ -23,7 +22,7 @@ from ...data.look_up import by_id, refuse_identifiers
 MOST_SUBTYPES = 20
 
 # %% auto #0
-__all__ = ['MOST_SUBTYPES', 'plain_label', 'by_patient', 'read_labels', 'two_or_more', 'tick']
+__all__ = ['MOST_SUBTYPES', 'plain_label', 'by_patient', 'read_labels', 'two_or_more']
 
 # %% ../../../nbs/subtypes/inputs/labels.ipynb #715a7024
 def _as_series(cohort: Cohort, labels: Any, notes: list[str]) -> pd.Series[Any]:
@@ -111,8 +110,3 @@ def two_or_more(labels: pd.Series[Any], who: str = "patients") -> pd.Series[Any]
     if labels.nunique() < 2:
         raise InputError(f"A comparison needs two groups among the {who}.")
     return labels.cat.remove_unused_categories()
-
-
-def tick(name: object) -> str:
-    """A label, short enough for the axis of a figure."""
-    return literal(str(name) if len(str(name)) <= 22 else f"{str(name)[:20]}...")

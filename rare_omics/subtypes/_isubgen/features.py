@@ -15,7 +15,7 @@ import pandas as pd
 from ...core.arrays import Flags, Floats
 from ...core.components import principal_components
 from ...core.errors import InputError, check_choice, check_count, examples
-from ...core.figures import DIVERGING, colours, literal, style
+from ...core.figures import DIVERGING, canvas, colours, literal
 from ...core.result import Result, software
 from ...core.tables import no_overlap_error, numeric_table, sort_ids
 from .._consensus.result import Consensus
@@ -161,8 +161,7 @@ class IntegrativeFeatures(Result):
         kinds = {name: each for name, each in both.items() if not each.empty}
         heights = [max(each.shape[1], 4) for each in kinds.values()]
         shades = plt.colormaps[DIVERGING].with_extremes(bad="#BBBBBB")
-        with style():
-            figure = plt.figure(figsize=(7.5, 1 + 0.2 * sum(heights)))
+        with canvas((7.5, 1 + 0.2 * sum(heights))) as figure:
             axes = figure.subplots(len(kinds), height_ratios=heights, squeeze=False)[
                 :, 0
             ]

@@ -15,7 +15,7 @@ from scipy.stats import rankdata
 
 from ...core.arrays import Integers
 from ...core.errors import check_choice, check_count
-from ...core.figures import GREY, colours, panel, style
+from ...core.figures import GREY, canvas, colours, panel
 from ...core.result import Result, format_p
 from ...mutations.inputs import by_patient
 from ...networks._correlation.graph import Network, edge_table, node_table
@@ -210,10 +210,9 @@ class Stratification(Result):
 
     def plot(self) -> Figure:
         """Draw the consensus matrix beside the groups' burden."""
-        import matplotlib.pyplot as plt
 
-        with style():
-            figure, axes = plt.subplots(1, 2, figsize=(8, 3.4), width_ratios=(4, 3))
+        with canvas((8, 3.4)) as figure:
+            axes = figure.subplots(1, 2, width_ratios=(4, 3))
             self.consensus.plot_matrix(ax=axes[0])
             self.plot_burden(axes[1])
         return figure

@@ -5,16 +5,16 @@
 # %% ../../../nbs/subtypes/results/plots.ipynb #649aef80
 from __future__ import annotations
 
-from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from ...core.arrays import Integers
 from ...core.errors import InputError, check_choice, check_count
-from ...core.figures import DIVERGING, PALETTE, colours, literal, panel, style
+from ...core.figures import PALETTE, colours, panel
 from ...data.cohort import Cohort
+from .heatmap import draw_heatmap
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 SURE = 0.9
 
 # %% auto #0
-__all__ = ['SURE', 'mark_groups', 'draw_criterion', 'draw_latent', 'draw_heatmap', 'draw_drivers']
+__all__ = ['SURE', 'mark_groups', 'draw_criterion', 'draw_latent', 'draw_drivers']
 
 # %% ../../../nbs/subtypes/results/plots.ipynb #a93506bd
 def mark_groups(ax: Axes, labels: Integers) -> None:
@@ -96,87 +96,6 @@ def draw_latent(
     return ax
 
 # %% ../../../nbs/subtypes/results/plots.ipynb #eccf7990
-def _shading(
-    cohort: Cohort, layer: str, features: list[Any]
-) -> tuple[pd.DataFrame, dict[str, Any], list[str]]:
-    """The values to draw, the colour scale, and the names of discrete levels."""
-    import matplotlib as mpl
-
-    kind = cohort.kinds[layer]
-    if kind not in ("binary", "categorical"):
-        table = cohort.normalised(layer, features=features)
-        scale = {"cmap": mpl.colormaps[DIVERGING], "vmin": -2.5, "vmax": 2.5}
-        return (table - table.mean()) / table.std(), scale, []
-    table = cohort.layers[layer][features]
-    levels = sorted(set(table.to_numpy().ravel()[table.notna().to_numpy().ravel()]))
-    shades: Any
-    if isinstance(levels[0], str):
-        shades, names = colours(len(levels)), list(map(literal, levels))
-    elif kind == "binary":
-        shades, names = ["#F4F4F4", PALETTE[-1]], ["no", "yes"]
-    else:
-        reach = np.array(levels) / np.abs(levels).max()
-        shades, names = (
-            mpl.colormaps[DIVERGING](0.5 + 0.4 * reach),
-            [f"{each:g}" for each in levels],
-        )
-    codes = table.map(lambda value: levels.index(value) if value == value else np.nan)
-    scale = {
-        "cmap": mpl.colors.ListedColormap(shades),
-        "vmin": -0.5,
-        "vmax": len(names) - 0.5,
-    }
-    return codes.astype(float), scale, names
-
-
-def draw_heatmap(
-    cohort: Cohort, layer: str, labels: pd.Series[Any], rows: Mapping[Any, str]
-) -> Figure:
-    """A panel per category of `labels`. `rows` gives text to follow each feature."""
-    import matplotlib.pyplot as plt
-
-    table, scale, levels = _shading(cohort, layer, list(rows))
-    scale["cmap"] = scale["cmap"].with_extremes(bad="#BBBBBB")
-    groups = dict(iter(table.groupby(labels, observed=True)))
-    shades = dict(
-        zip(labels.cat.categories, colours(len(labels.cat.categories)), strict=True)
-    )
-    with style():
-        figure, (axes,) = plt.subplots(
-            1,
-            len(groups),
-            figsize=(7.5, 1 + 0.18 * max(len(rows), 4)),
-            width_ratios=[max(len(each), len(table) / 8) for each in groups.values()],
-            sharey=True,
-            squeeze=False,
-        )
-        for ax, (group, values) in zip(axes, groups.items(), strict=True):
-            image = ax.imshow(values.T, aspect="auto", interpolation="nearest", **scale)
-            ax.set(xticks=[], xlabel=f"n = {len(values)}")
-            ax.set_title(
-                literal(group), pad=9, fontsize="small" if len(groups) > 4 else None
-            )
-            ax.tick_params(length=0)
-            ax.spines[["left", "bottom"]].set_visible(False)
-            ax.spines["top"].set(
-                visible=True,
-                color=shades[group],
-                linewidth=4,
-                position=("outward", 3),
-                capstyle="butt",
-            )
-        names = [literal(f"{str(name)[:30]}{after}") for name, after in rows.items()]
-        axes[0].set_yticks(range(len(rows)), names)
-        bar = figure.colorbar(
-            image, ax=axes, shrink=min(1, 8 / len(rows)), aspect=8, pad=0.02
-        )
-        if levels:
-            bar.set_ticks(range(len(levels)), labels=levels)
-        else:
-            bar.set_label("z-score")
-    return figure
-
-
 def draw_drivers(
     cohort: Cohort,
     layer: str,
@@ -185,7 +104,7 @@ def draw_drivers(
     noun: str,
     top: int,
 ) -> Figure:
-    """A heatmap with a panel per group. Each feature's probability follows its name."""
+    """A heatmap of one layer. Each feature's probability follows its name."""
     check_choice("layer", layer, cohort.layers)
     check_count("top", top, 1, 200)
     ranked = drivers[(drivers["layer"] == layer) & drivers["tested"]]
@@ -198,8 +117,8 @@ def draw_drivers(
     ranked = ranked.assign(up=ranked["estimate"] > 0).sort_values(
         ["subtype", "up"], kind="stable"
     )
-    chances = ranked["probability"].map(" ({:.2f})".format)
+    chances = zip(ranked["feature"], ranked["probability"], strict=True)
     names = pd.CategoricalDtype([f"{noun} {each + 1}" for each in range(labels.max())])
     named = labels.map(f"{noun} {{}}".format).astype(names)
-    rows = dict(zip(ranked["feature"], chances, strict=True))
-    return draw_heatmap(cohort, layer, named, rows)
+    rows = {feature: f"{feature} ({chance:.2f})" for feature, chance in chances}
+    return draw_heatmap(cohort, named, {layer: rows})

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, Protocol
+from typing import TYPE_CHECKING, Any, Literal, Protocol
 
 import numpy as np
 import pandas as pd
@@ -17,6 +17,7 @@ from ...core.errors import InputError, examples
 from ...core.result import Result, format_p
 from ...data.cohort import Cohort
 from .._inputs.covariates import Covariates
+from .heatmap import heatmap
 from .model import SubtypeModel
 from .plots import draw_drivers, draw_latent
 
@@ -191,3 +192,7 @@ class Subtypes(Result):
         """Draw a heatmap of one layer's `top` drivers."""
         shown = self.best_split or self
         return draw_drivers(cohort, layer, shown.labels, shown.drivers, shown.noun, top)
+
+    def plot_heatmap(self, cohort: Cohort, **options: Any) -> Figure:
+        """Draw all layers in one heatmap. The options are `ro.subtypes.heatmap`'s."""
+        return heatmap(cohort, self, **options)

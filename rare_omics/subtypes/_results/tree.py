@@ -83,7 +83,7 @@ class SubtypeTree(Result):
             steps[node] = (
                 0 if node in groups else max(steps[each] for each in below) + 1
             )
-        with panel(ax, size=(7, 0.9 + 0.45 * len(leaves))) as ax:
+        with panel(ax, size=(6, 0.9 + 0.45 * len(leaves))) as ax:
             for node, row in table.iloc[1:].iterrows():
                 name, parent = str(node), row["parent"]
                 x, y = -steps[name], heights[name]
@@ -93,15 +93,14 @@ class SubtypeTree(Result):
                 colour = shade.get(name) or shade.get(parent, GREY)
                 fill = colour if row["clear"] else "white"
                 ax.scatter(x, y, 60, fill, edgecolors=colour, linewidths=1.5, zorder=2)
-                if name in leaves:
-                    text, offset = self._leaf_text(name, known), (8, 0)
-                    where: dict[str, Any] = {"va": "center"}
-                else:
-                    text, offset = name * (name in groups), (-5, 4)
-                    where = {"ha": "right"}
-                ax.annotate(text, (x, y), offset, textcoords="offset points", **where)
-            depth = steps[table.index[0]]
-            ax.set(xlim=(-depth - 0.2, 3 * depth + 6), ylim=(len(leaves) - 0.4, -0.6))
+                if name in groups and name not in leaves:
+                    ax.annotate(
+                        name, (x, y), (-5, 4), textcoords="offset points", ha="right"
+                    )
+            texts = [self._leaf_text(leaf, known) for leaf in leaves]
+            ax.set_yticks(range(len(leaves)), texts)
+            ax.tick_params(length=0, labelleft=False, labelright=True)
+            ax.set(xticks=[], ylim=(len(leaves) - 0.4, -0.6))
             ax.set_title("Filled: clearly distinct. Dotted: a possible further cut.")
-            ax.set_axis_off()
+            ax.spines[:].set_visible(False)
         return ax

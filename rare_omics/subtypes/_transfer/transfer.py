@@ -16,6 +16,7 @@ import pandas as pd
 from scipy.stats import binomtest
 
 from ...core.arrays import Floats, Integers, blocks
+from ...core.drawing.axes import number_grid
 from ...core.errors import InputError, check_count, check_seed, examples
 from ...core.figures import panel
 from ...core.resampling import monte_carlo_p, replicate
@@ -28,7 +29,7 @@ from ...data.resolve import choose_layer
 from ...data.scales import DISCRETE
 from ...pathways._inputs.expression import feature_genes
 from ...pathways._inputs.sets import gene_names
-from .._inputs.labels import read_labels, tick, two_or_more
+from .._inputs.labels import read_labels, two_or_more
 from .._results.circularity import in_layer
 from . import centroids
 from rare_omics.subtypes._transfer.classifier import (
@@ -105,18 +106,16 @@ class Transfer(Result):
 
     def plot(self, ax: Axes | None = None) -> Axes:
         """Draw the labels against their cross-validated assignments."""
-        import seaborn as sns
 
         rows = self.predictions.groupby("label", observed=False)["subtype"]
         counts = rows.value_counts().unstack().reindex(columns=self.table.index)
-        counts = counts.rename(index=tick, columns=tick)
+        counts = counts.set_axis(list(counts), axis=1)
         counts.insert(
             len(counts), "unassigned", rows.size().to_numpy() - counts.sum(axis=1)
         )
-        with panel(ax, size=(2 + 0.8 * len(counts), 1.2 + 0.5 * len(counts))) as ax:
-            sns.heatmap(counts, annot=True, fmt="d", cmap="Blues", cbar=False, ax=ax)
+        with panel(ax, size=(2.6 + 0.4 * len(counts), 1.5 + 0.3 * len(counts))) as ax:
+            number_grid(ax, counts, ".0f", cmap="Blues", vmin=0)
             ax.set(xlabel="Assigned in cross-validation", ylabel="Label")
-            ax.tick_params(axis="y", rotation=0)
         return ax
 
 # %% ../../../nbs/subtypes/transfer/transfer.ipynb #72b67d11

@@ -12,7 +12,15 @@ import pandas as pd
 
 from ...core.arrays import Floats, Integers
 from ...core.components import principal_components
-from ...core.figures import GREY, PALETTE, colours, literal, panel, style
+from ...core.drawing.axes import number_grid
+from rare_omics.core.figures import (
+    GREY,
+    PALETTE,
+    canvas,
+    colours,
+    literal,
+    panel,
+)
 from .criterion import Level, Space
 
 if TYPE_CHECKING:
@@ -70,7 +78,7 @@ def draw_tree(
                     size = str(sizes[level][group])
                     ax.text(x - 0.08, y - 0.08, size, ha="right", va="bottom", size=8)
         finest = sizes[ks[-1]]
-        ticks = [f"{literal(names[leaf][:40])}, n = {finest[leaf]}" for leaf in order]
+        ticks = [f"{literal(names[leaf])}, n = {finest[leaf]}" for leaf in order]
         ax.set_yticks(range(len(names)), ticks)
         ax.tick_params(axis="y", length=0, labelleft=False, labelright=True)
         ax.spines["left"].set_visible(False)
@@ -112,17 +120,11 @@ def draw_weight_lines(weights: pd.DataFrame, ax: Axes | None) -> Axes:
 
 def draw_weight_map(weights: pd.DataFrame, ax: Axes | None) -> Axes:
     """A heatmap of groups by layers."""
-    import seaborn as sns
 
     size = (3.2 + 0.7 * weights.shape[1], 1.3 + 0.28 * len(weights))
     with panel(ax, size) as ax:
-        named = weights.rename(index=literal, columns=literal)
-        bar = {"label": "Weight"}
-        sns.heatmap(
-            named, vmin=0, cmap="Blues", annot=True, fmt=".2f", cbar_kws=bar, ax=ax
-        )
-        ax.set(xlabel="", ylabel="")
-        ax.tick_params(axis="y", rotation=0)
+        image = number_grid(ax, weights, ".2f", vmin=0, cmap="Blues")
+        ax.figure.colorbar(image, ax=ax, label="Weight")
     return ax
 
 
@@ -142,13 +144,11 @@ def draw_memberships(
 # %% ../../../nbs/subtypes/maskmeans/plots.ipynb #a4e2051a
 def draw_layers(space: Space, layers: list[str], labels: Integers, k: int) -> Figure:
     """Each layer by group: a histogram, a scatter plot, or two principal components."""
-    import matplotlib.pyplot as plt
     from matplotlib.patches import Patch
 
     shades, columns = colours(k), min(3, len(layers))
     rows = -(-len(layers) // columns)
-    with style():
-        figure = plt.figure(figsize=(1.2 + 2.5 * columns, 2.5 * rows))
+    with canvas((1.2 + 2.5 * columns, 2.5 * rows)) as figure:
         for place, layer in enumerate(layers):
             ax = figure.add_subplot(rows, columns, place + 1, title=literal(layer))
             has, features = space.present[place], space.views[place].shape[1]

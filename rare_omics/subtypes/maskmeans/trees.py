@@ -167,7 +167,7 @@ class ClusterTree(Result):
         for each in ks:
             level, origins = self._level(each), self.origins(each)
             for group in np.flatnonzero(level.leaves.T @ first @ wanted):
-                name = f"{group + 1} ({origins.iloc[group][:30]}), k = {each}"
+                name = f"{group + 1} ({origins.iloc[group]}), k = {each}"
                 key = level.leaves[:, group].tobytes()
                 rows.setdefault(key, pd.Series(level.weights[group], name=name))
         table = pd.DataFrame(list(rows.values())).set_axis(self.start.layers, axis=1)
