@@ -83,6 +83,7 @@ website:
         - section: Finding subtypes
           contents:
             - subtypes/discover/discover.qmd
+            - subtypes/results/heatmap.qmd
             - subtypes/results/result.qmd
             - subtypes/verdict/gap_test.qmd
             - subtypes/icluster/icluster.qmd

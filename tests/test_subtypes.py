@@ -84,9 +84,8 @@ def test_categories_may_be_words():
     fit = icluster(words, 2)
     assert adjusted_rand_score(truth, fit.labels) > 0.85
     assert fit.predict(words.subset(words.patients[:1])).iloc[0] == fit.labels.iloc[0]
-    assert (
-        fit.plot_drivers(words, "x").axes[-1].get_yticklabels()[0].get_text() == "gain"
-    )
+    figure = fit.plot_drivers(words, "x")
+    assert "gain" in [text.get_text() for text in figure.axes[-1].get_legend().texts]
 
 
 @pytest.mark.parametrize(

@@ -218,9 +218,7 @@ def test_curves_carry_the_test_and_say_what_they_do_not_know():
     inputs = sheet["time"], sheet["event"], sheet["arm"]
     curves = kaplan_meier(*inputs)
     assert curves.p_value == ro.survival.logrank(*inputs).p_value
-    assert f"Log-rank p = {curves.p_value:.2g}" in [
-        text.get_text() for text in curves.plot().texts
-    ]
+    assert curves.plot().get_title("left") == f"Log-rank p = {curves.p_value:.2g}"
     spared = kaplan_meier([4, 5, 6], [0, 0, 0]).at([2, 7]).loc["All"]
     assert (
         spared["ci_low"][2] == pytest.approx(0.025 ** (1 / 3))
