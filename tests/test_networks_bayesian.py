@@ -157,9 +157,14 @@ def test_bad_constraints_are_refused(settings, message):
         bayesian_network(pd.DataFrame(mixed(0)), **settings)
 
 
-def test_the_search_ends_with_collinear_columns():
+def test_collinear_columns_give_one_graph_in_any_units():
     x = pd.DataFrame(np.random.default_rng(2).normal(size=(200, 30)))
     x[30], x[31], x[33], x[34] = x[0] + x[1], x[0], -x[0], x[0] - x[1]
     x[32] = 2 * x[2] - x[3] + x[30]
     fit = ro.networks.bayesian_network(x, rounds=20)
     assert "determine one another exactly" in fit.notes[-1]
+    other = ro.networks.bayesian_network(7.1 * x + 1, rounds=20)
+    columns = ["source", "target", "directed", "confidence"]
+    assert {*map(tuple, fit.table[columns].values)} == {
+        *map(tuple, other.table[columns].values)
+    }

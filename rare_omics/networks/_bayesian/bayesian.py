@@ -28,7 +28,12 @@ from ...core.tables import align, check_unique, numeric_table, sort_ids
 from ...data.cohort import Cohort
 from ...data.resolve import resolve
 from ...data.scales import DISCRETE
-from .dag_search import Scorer, identifiable, search
+from rare_omics.networks._bayesian.dag_search import (
+    SEARCH_RIDGE,
+    Scorer,
+    identifiable,
+    search,
+)
 from .._correlation.graph import Network, edge_table, node_table
 from rare_omics.networks._correlation.profiles import (
     check_patients,
@@ -198,11 +203,13 @@ def bayesian_network(
     known, edge_cost = needed | banned.T, 2 * gamma * np.log(len(nodes))
 
     def resample(rng: np.random.Generator) -> Flags:
-        scorer = Scorer(values[rng.integers(n, size=n)], levels, edge_cost)
+        scorer = Scorer(
+            values[rng.integers(n, size=n)], levels, edge_cost, SEARCH_RIDGE
+        )
         found = search(scorer, allowed, needed, most, patience=10)
         return np.array([found | found.T, identifiable(found, known)])
 
-    scorer = Scorer(values, levels, edge_cost)
+    scorer = Scorer(values, levels, edge_cost, SEARCH_RIDGE)
     graph = search(scorer, allowed, needed, most, patience=100 + 4 * len(nodes))
     edges = graph.nonzero()
     table: dict[str, Any] = {
@@ -235,7 +242,7 @@ def bayesian_network(
         table=found,
         nodes=node_table(nodes, found).assign(discrete=levels > 0),
         rule=rule,
-        bic=float(scorer.total(graph) + edge_cost * graph.sum()),
+        bic=float(Scorer(values, levels).total(graph)),
         confidence=confidence,
         notes=tuple(notes),
         methods=methods,
