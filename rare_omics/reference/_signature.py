@@ -22,6 +22,7 @@ from rare_omics.core.errors import (
     counted,
 )
 from ..core.labels import code_labels
+from ..core.multiple_testing import fdr
 from ..core.tables import sort_ids
 from ..data.cohort import Cohort
 from ..data.genes import named_as
@@ -254,10 +255,13 @@ def signature(
         )
         sizes = ["estimate", "se", "ci_low", "ci_high"]
         table[sizes] = linear.table[sizes]
+        # Where the two fold changes disagree in sign, the weaker test counts.
+        opposed = table["estimate"] * tested.table["estimate"] < 0
+        table.loc[opposed, ["statistic", "df"]] = linear.table[["statistic", "df"]]
+        table.loc[opposed, "p"] = np.maximum(table["p"], linear.table["p"])
+        table["q"] = fdr(table["p"])
         method += " Fold changes are differences in mean log2 counts per million."
-    # Where the two fold changes disagree in sign, the test does not support ours.
-    change = table["estimate"].where(table["estimate"] * tested.table["estimate"] > 0)
-    change = change.where(table["q"] < max_q)
+    change = table["estimate"].where(table["q"] < max_q)
     directions = [change > min_change, change < -min_change]
     table["direction"] = np.select(directions, ["up", "down"], "")
     if adjacent is None:

@@ -45,7 +45,7 @@ def kidney_panel(n, rng, planted):
     logs = ro.differential.log_cpm(
         rna_counts("adjacent_normal", "KIRC").sample(200, axis=1, random_state=rng)
     )
-    x = logs.iloc[:, :20].sample(3 * n, random_state=rng)
+    x = logs.iloc[:, :20].sample(3 * n, random_state=rng).reset_index(drop=True)
     group = pd.Series(np.arange(3 * n) % 2, x.index)
     x.iloc[:, :10] += planted * 4 / n**0.5 * np.outer(group, x.std().iloc[:10])
     cohorts = [

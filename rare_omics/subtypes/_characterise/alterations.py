@@ -191,7 +191,8 @@ def alterations(
     )
     table = compared.table.rename(columns={"mutated": "carriers", "group": "subtype"})
     descriptive = layer in layers_behind(cohort, labels, built_from)
-    kept = ["carriers", "subtype", "estimate", "ci_low", "ci_high", "p", "q"]
+    kept = ["carriers", "subtype", "estimate", "ci_low", "ci_high"]
+    kept += ["odds_ratio", "odds_ratio_low", "odds_ratio_high", "p", "q"]
     burden, p_burden = events.sum(axis=1), None
     if not descriptive:
         p_burden = rank_test(burden, known.cat.codes.to_numpy(int), random_state)[1]

@@ -17,7 +17,7 @@ from ...core.coding import Coding, design_matrix
 from ...core.drawing.axes import ratio_axis
 from ...core.errors import InputError, counted, examples
 from ...core.figures import GREY, PALETTE, literal, panel
-from ...core.result import Result, format_p, software
+from ...core.result import Result, format_p, ratio_columns, software
 from ...core.tables import align
 from ...data.cohort import Cohort
 from ...data.look_up import look_up_batch
@@ -233,7 +233,8 @@ def prognosis(cohort: Cohort, labels: Any, covariates: Covariates = None) -> Pro
         ["estimate", "ci_low", "ci_high"]
     ]
     result.loc[result.index == reference, ["estimate", "crude"]] = 0.0
-    result.insert(2, "hazard_ratio", np.exp(result["estimate"]))
+    for place, item in enumerate(ratio_columns("hazard_ratio", result).items(), 2):
+        result.insert(place, *item)
     statistic, p_value = added_value(risk, x, z)
     return Prognosis(
         table=result.rename_axis("subtype"),
