@@ -385,9 +385,7 @@ def known_subtypes(s):
             labels=s.groups,
         ),
         "characterise": Call(subtypes.characterise, **labelled, sets=s.sets),
-        "heatmap": Call(subtypes.heatmap, **labelled, clinical=["age", "batch"]).then(
-            "get_size_inches"
-        ),
+        "heatmap": Call(subtypes.heatmap, **labelled, clinical="age").then("get_dpi"),
         "prognosis": Call(subtypes.prognosis, **labelled),
         "transfer": transfer,
         "transfer.predict": transfer.then("predict", data=s.x),

@@ -126,7 +126,7 @@ def further(s, calls):
         calls["limma"].then("plot", kind="ma"),
         calls["reference.select"].then("plot", kind="genes"),
         calls["reference.select"].then("plot", kind="embedding"),
-        calls["heatmap"].inputs["self"],
+        calls["heatmap"].inputs["self"].using(clinical=["age", "batch"]),
         calls["oncoplot"].inputs["self"].using(groups=s.groups, clinical=s.batch),
     ]
 
