@@ -72,11 +72,17 @@ def test_regions_of_tumours_hold_the_level_and_find_changes(scan):
     assert (table["q"][:40] < 0.05).mean() > 0.9 and (table["q"][40:] < 0.05).sum() < 8
 
 
-def test_equal_numbers_of_regions_give_the_test_of_the_patients_means():
-    counts, patient = regions([3] * 8, genes=200)
-    x = ro.differential.log_cpm(counts)
-    means = limma(x.groupby(patient).mean(), np.arange(8) < 4).table
-    assert_frame_equal(limma(x, patient < 4, pairs=patient).table, means, rtol=1e-6)
+@pytest.mark.parametrize("options", [{}, {"trend": True}, {"robust": True}])
+def test_the_scatter_within_patients_adds_power_to_that_of_their_means(options):
+    rng, patient = np.random.default_rng(0), np.repeat(range(8), 2)
+    x = rng.normal(size=(8, 3000))[patient] + rng.normal(size=(16, 3000))
+    x[patient < 4, :300] += 3.5
+    x = pd.DataFrame(x * rng.lognormal(-1, 0.7, 3000))
+    means = limma(x.groupby(patient).mean(), np.arange(8) < 4, **options).table
+    table = limma(x, patient < 4, pairs=patient, **options).table
+    assert_allclose(table["estimate"], means["estimate"])
+    assert 0.03 < (table["p"][300:] < 0.05).mean() < 0.06
+    assert (table["q"][:300] < 0.05).sum() > 1.3 * (means["q"][:300] < 0.05).sum()
 
 
 def test_one_sample_without_a_partner_changes_little():

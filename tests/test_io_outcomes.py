@@ -49,6 +49,12 @@ def saved(tmp_path):
         ("Death", ["yes", "no", "no"]),
         ("Status (1=alive, 2=dead)", [2, 1, 1]),
         ("Status (dead=0; alive=1)", [0, 1, 1]),
+        ("Status (0 dead, 1 alive)", [0, 1, 1]),
+        ("Status (dead 0 alive 1)", [0, 1, 1]),
+        ("Status (1-Dead/0-Alive)", [1, 0, 0]),
+        ("status", ["Dead (1)", "Alive (0)", "Alive (0)"]),
+        ("Vital status recode (study cutoff used)", ["Dead", "Alive", "Alive"]),
+        ("Mortality", ["Non-survivor", "Survivor", "Survivor"]),
     ],
 )
 def test_what_a_clinician_would_read(heading, words, saved):
@@ -67,6 +73,10 @@ def test_what_a_clinician_would_read(heading, words, saved):
         ("status", ["Dead", "Alive", "LTFU, probably dead"]),
         ("status", ["Dead", "Alive", "Death: no"]),
         ("status", ["Dead", "Alive", "Hospice"]),
+        ("status", ["†", "Alive", "Alive"]),
+        ("status", ["Dead", "Alive", "Death-free"]),
+        ("status", ["Dead", "Alive", "Survived 3 months"]),
+        ("status", ["Dead", "Alive", "NED - DOC"]),
         ("status", ["Yes", "No", "No"]),
         ("Overall survival", ["Yes", "No", "No"]),
         ("Survival", [1, 0, 0]),
@@ -85,6 +95,20 @@ def test_other_words_are_asked_about(heading, words):
 def test_an_unknown_word_is_never_a_status(word):
     with pytest.raises(ro.InputError, match=word):
         ro.io.read_survival(clinic(OS_months=MONTHS, status=["Dead", "Alive", word]))
+
+
+@pytest.mark.parametrize("start", [41_400, 20_130_501])
+def test_dates_that_were_saved_as_numbers_are_not_times(start):
+    ends = {"Last follow-up": [start + each for each in MONTHS]}
+    sheet = clinic(Diagnosis=[start] * 3, status=DEAD, **ends)
+    assert ro.io.read_survival(sheet).time.tolist() == MONTHS
+
+
+def test_a_code_is_checked_against_a_column_of_words():
+    words = ["Died of Disease", "Living", "Living"]
+    sheet = clinic(OS_months=MONTHS, overall_survival=[0, 1, 1], from_cancer=words)
+    with pytest.raises(ro.InputError, match="overall_survival and from_cancer disagree"):
+        ro.io.read_survival(sheet)
 
 
 def test_each_endpoint_has_its_own_vocabulary(saved):

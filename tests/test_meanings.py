@@ -69,6 +69,25 @@ def cohort_with(columns, **options):
         ("seen", ["3 Feb 2019", "14/02/2019"], "identifier", "date"),
         ("Surgeon", ["Dr A", "Dr B"], "identifier", "category"),
         ("Postcode", ["AB1", "AB2"], "identifier", "category"),
+        ("Pt Name", ["Anna", "Ben"], "identifier", "category"),
+        ("hospital", RNG.integers(10**6, 10**7, N), "identifier", "number"),
+        ("birth", 19_500_101 + 10_000 * np.arange(N), "identifier", "number"),
+        ("Death certificate", RNG.integers(10**6, 10**7, N), "identifier", "number"),
+        ("follow-up", [f"rang Mrs Smith, {e}" for e in range(N)], "identifier", "category"),
+        ("methylation file", [f"Smith{e}" for e in range(N)], "identifier", "category"),
+        ("AFP", RNG.integers(10**4, 10**6, N), "other", "number"),
+        ("Age at operation", YEARS, "baseline", "number"),
+        ("age at menarche", YEARS // 5, "other", "number"),
+        ("age:ch1", YEARS, "baseline", "number"),
+        ("Sex (1=M, 2=F)", [1, 2], "baseline", "category"),
+        ("ajcc_pathologic_stage.diagnoses", ["I", "IIA"], "baseline", "ordered"),
+        ("Enneking stage", ["IA", "IIB", "III"], "baseline", "ordered"),
+        ("BCLC stage", ["A", "B", "C"], "baseline", "category"),
+        ("ypStage", ["I", "II"], "other", "ordered"),
+        ("toxicity grade", [1, 2, 3], "other", "ordered"),
+        ("state", ["DOD", "NED", "AWD"], "outcome", "category"),
+        ("best", ["CR", "PR", "SD", "PD"], "outcome", "category"),
+        ("leiden", [0, 1, 2, 3], "label", "category"),
     ],
 )
 def test_roles_and_types(name, values, role, kind):
@@ -189,7 +208,7 @@ def test_other_scales_have_no_depth(kind, assay, values):
     )
 
 
-@pytest.mark.parametrize("code", [-999, -99, 9999, -888, -9999.9])
+@pytest.mark.parametrize("code", [-999, -99, 9999, -888, -9999.9, -32768])
 @pytest.mark.parametrize("values", [logs(), logs().rank(pct=True), logs() - 7])
 def test_a_code_is_missing(values, code):
     coded = values.copy()
@@ -209,6 +228,20 @@ def test_mixed_units_are_refused_by_name(other):
     for data in (mixed, ro.Cohort({"rna": mixed})):
         with pytest.raises(ro.InputError, match=r"mixes units.*P40"):
             ro.differential.voom(data, GROUPS)
+
+
+def test_logs_to_another_base_are_refused_unless_they_are_a_batch():
+    mixed = pd.concat([logs()[:24], logs()[24:] * np.log(2)])
+    with pytest.raises(ro.InputError, match="narrower log scale"):
+        ro.differential.limma(mixed, GROUPS)
+    study = pd.Series(np.arange(N) < 24, IDS)
+    assert ro.differential.limma(mixed, GROUPS, batch=study).significant().empty
+
+
+def test_undetected_proteins_may_be_empty_or_zero():
+    zeros = with_zeros(2 ** (logs() + 16))
+    first, second = (ro.Cohort({"a": e}) for e in (zeros, zeros.mask(zeros == 0)))
+    assert np.allclose(first.normalised("a"), second.normalised("a"), equal_nan=True)
 
 
 def test_joined_studies_are_batches_and_share_their_genes():

@@ -55,6 +55,8 @@ def _in_segments(values: Floats, genes: pd.Index) -> bool:
     for order in orders:
         first = np.arange(0, len(order) - 1, len(order) // 500 + 1)
         left, right = (values[:, order[first + step]] for step in (0, 1))
+        if np.isnan(left).all():
+            continue
         equal = np.nansum((left - right) ** 2, axis=0) < 0.2 * np.nansum(
             (left - np.nanmedian(left)) ** 2, axis=0
         )

@@ -40,7 +40,7 @@ CODED = re.compile(
     r"\b(clusters?|sub ?types?|class|groups?|types?|codes?|category|batch|plate|run|"
     r"lane|site|cent(re|er)|hospital|cohort|study|arm|histology|race|ethnicity)\b"
     r"|\b(flow ?cell|chip|slide|plex|kit|operator|lab|instrument|platform)\b"
-    r"|cluster|\bk ?\d+\b"
+    r"|clust|\b(k ?\d+|nmf|k ?means|leiden|louvain|snf|consensus|coca|sex|gender)\b"
 )
 AMOUNT = re.compile(
     r"\b(number of|n of|age|count|total|size|score|days|months|years)\b"

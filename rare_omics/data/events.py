@@ -36,7 +36,7 @@ LEADING_TERMS = {  # the first that fits decides
     "dead of disease": rf"dod|(?:{DEAD}) (?:of|from|with|due to) {DISEASE}(?! free)",
     "dead of other causes": rf"doo?c|(?:{DEAD}) (?:(?:of|from|due to) )?"
     rf"(?:(?:an)?other|unrelated|{DISEASE} free|{NOT} (?:of |from )?{DISEASE})",
-    "dead": rf"{DEAD}|dwd|duc",
+    "dead": rf"(?:{DEAD})(?! free)|dwd|duc|(?:not|non|no longer) ?(?:alive|survivor)$",
     "alive with disease": rf"awd|(?:{ALIVE}) with (?:{DISEASE}|metasta\w+)",
     "alive": rf"{ALIVE}|aned|awod|{NOT} (?:{DEAD})",
     "relapsed": rf"(?:local |distant )?(?:{RETURNED})|smn|second malignan\w+",
@@ -45,20 +45,27 @@ LEADING_TERMS = {  # the first that fits decides
     "yes": r"(?:yes|y)$",
     "no": r"(?:no|n|none)$",
 }
-DOUBT = r"\?|\b(?:presum|probabl|possibl|suspect|assum|likely|unconfirmed|or\b)"
+DOUBT = (
+    r"\?|\b(?:presum|probabl|possibl|suspect|assum|likely|unconfirmed|(?:or|until)\b)"
+)
 
 
 def state_of(value: object) -> str | None:
     """What a status says of the patient: a key of `LEADING_TERMS`, or "unknown"."""
     text = normalize("NFKC", str(value)).strip().casefold()
     words = re.sub(r"[\W_]+", " ", re.sub(r"(?<=\b\w)\.", "", text)).strip()
-    if re.fullmatch(UNKNOWN, words) and text != "+":
+    # A cross or a tick says something, though it holds no word.
+    if re.fullmatch(UNKNOWN, words) and (
+        words or not text.strip("'\"?./_ -\u2013\u2014")
+    ):
         return "unknown"
     for state, term in LEADING_TERMS.items():
         if not (found := re.match(rf"(?:{term})\b", words)):
             continue
         rest = words[found.end() :].strip()
-        opposite = ALIVE if state.startswith("dead") else DEAD
+        opposite = ALIVE if state.startswith("dead") else rf"{DEAD}|do[cd]|dwd|rip"
+        if found[0] == "survived" and rest:  # "survived 3 months", and then died?
+            return None
         denied = rest and re.fullmatch(rf"no|false|0|not \w+ed{UNKNOWN}", rest)
         if denied or re.search(DOUBT, text) or re.search(rf"\b(?:{opposite})\b", rest):
             return None
@@ -85,7 +92,10 @@ MEANINGS: dict[str, tuple[float | None, ...]] = {
 }
 
 # %% ../../nbs/data/events.ipynb #0e30b8d9
-LEGEND = r"\b(\d)\s*[=:]\s*([^\d,;/()\[\]]+)|([^\d,;/()\[\]]+?)\s*=\s*(\d)\b"
+LEGEND = (
+    rf"(?i)\b(\d)(?:\s*[=:]\s*|[ -]+(?={DEAD}|{ALIVE}|censor))([^\d,;/()\[\]]+)"
+    r"|([^\d,;/()\[\]]+?)(?:\s*=\s*|(?<=dead|live) )(\d)\b"
+)
 PHRASES = {
     r"(from|since|after) (diagnosis|dx|surgery)": "",
     r"(day|month|year) of": "calendar",
@@ -103,13 +113,15 @@ PHRASES = {
     r"(os|[pdr]fs|dss|surv|survival|vital)(time|status|event|months|days)": r"\1 \2",
     r"dx": "diagnosis",
     r"mos?|mths|month": "months",
-    r"yrs": "years",
-    r"of|in|to|at|the|last|patient|current|is|still": "",
+    r"yrs?|y$": "years",
+    r"mortality": "death",
+    r"of|in|to|at|the|last|patient|current|is|still|flag": "",
 }
 
 
 def _spaced(name: object) -> str:
-    text = re.sub(r"[(\[][^)\]]*[=:].*|\s\d\s*=.*", "", normalize("NFKC", str(name)))
+    legend = r"[(\[][^)\]]*([=:]|\b0\b.*\b1\b|\b1\b.*\b[02]\b).*|\s\d\s*=.*"
+    text = re.sub(legend, "", normalize("NFKC", str(name)))
     text = re.sub(r"[\W_]+", " ", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text)).casefold()
     return re.sub(r"\b(yes no|y n|0 1)\b", "", text)
 
@@ -173,6 +185,7 @@ def event_codes(
     for value in event.dropna().unique():
         text = legend.get(spelled(value), spelled(value))
         # cBioPortal puts a code before the word, and the two must agree.
+        text = re.sub(r"^(\D+?) *\((\d)\)$", r"\2:\1", text)
         coded = re.fullmatch(r"(\d) *(?:[:=,-] *(\D.*))?", text)
         code, word = (coded[1], coded[2]) if coded else (None, text)
         parts[value] = code, None if word is None else state_of(word)

@@ -153,7 +153,7 @@ def check_units(values: Floats, ids: pd.Index, name: str, batch: Any = None) -> 
     if not (found := mixed_units(values)):
         return
     marked, theirs, others = found
-    if batch is not None and "centred" in theirs:
+    if batch is not None and ("centred" in theirs or "log scale" in theirs):
         if set(batch[marked]).isdisjoint(batch[~marked]):
             return
     raise InputError(

@@ -12,13 +12,14 @@ import numpy as np
 import pandas as pd
 
 from .columns import as_numbers, known, name_words, typed
+from .events import state_of
 
 ROLES = ("identifier", "baseline", "technical", "outcome", "label", "other")
 
 # %% auto #0
-__all__ = ['ROLES', 'PERSON', 'RECORD', 'PRIVATE', 'NUMBERED', 'TECHNICAL', 'FOLLOW_UP', 'FROM_OMICS', 'BASELINE', 'QUALIFIERS',
-           'EITHER', 'AT_DIAGNOSIS', 'baseline_variable', 'repeats_endpoint', 'infer_role', 'patient_column',
-           'each_once']
+__all__ = ['ROLES', 'PERSON', 'RECORD', 'PRIVATE', 'NUMBERED', 'COUNTS', 'TECHNICAL', 'FOLLOW_UP', 'FROM_OMICS', 'BASELINE',
+           'QUALIFIERS', 'EITHER', 'AT_DIAGNOSIS', 'LATER', 'WRAPPING', 'SYSTEMS', 'baseline_variable',
+           'repeats_endpoint', 'infer_role', 'patient_column', 'each_once']
 
 # %% ../../nbs/data/roles.ipynb #57e16982
 _NUMBERED = r"( ?(id|identifier|no|nr|num|number|code|barcode))"
@@ -30,12 +31,18 @@ RECORD = re.compile(
     rf"\bmrn\b|\b(hospital|record|chart|nhs|insurance|security){_NUMBERED}\b"
 )
 PRIVATE = re.compile(
-    r"\b(dob|ssn|surname|forename|initials|address|street|zip|post(al)? ?code|"
-    r"(tele)?phone|e ?mail|barcode|uuid|accession|physician|surgeon|doctor|oncologist|"
-    r"(patient|first|last|full|family|given|maiden) ?name|birth ?(date|day|year)|"
-    r"(date|year) of birth)\b|^(name|nom|nombre)$"
+    r"\b(dob|yob|ssn|(sur|fore|first|last|[fl]|vor|nach)names?|prenom|apellidos?|"
+    r"cognome|initials|address|street|city|town|zip|post(al)? ?code|(tele)?phone|"
+    r"e ?mail|barcode|uuid|accession|physician|surgeon|doctor|consultant|clinician|"
+    r"(patient|pa?t|first|last|full|family|given|middle|maiden) ?names?|"
+    r"oncologist|birth ?(date|day|year)|(date|year) of birth)\b|"
+    r"^(name|nom|nombre|nome|chart|record|pathologist)$"
 )
 NUMBERED = re.compile(r"\b(id|identifier|no|nr|num|number|name|code)$|\bid\b")
+COUNTS = re.compile(
+    r"\b(counts?|total|size|depth|coverage|reads|days|age|platelets?|wbc|cells?|"
+    r"mutations|bases|bp|afp|ldh|hcg|ca ?\d+|level|volume)\b"
+)
 TECHNICAL = re.compile(
     r"batch|\b(plate|lane|run|flow ?cell|chip|slide|sentrix|plex|platform|instrument|"
     r"sequencer|scanner|scan date|kit|operator|lab|laboratory|cent(re|er)|institut\w+|"
@@ -46,13 +53,15 @@ TECHNICAL = re.compile(
 )
 FOLLOW_UP = re.compile(
     r"\b(os|pfs|pfi|dfs|dfi|dss|efs|rfs|mfs|dmfs|ttp|dead|died|deceased|alive|events?|"
-    r"outcome|fu|futime|fustat|lfu|remission|recist)\b|death|vital|surviv|censor|follow|"
+    r"ttr|css|[ld]rfs|pcr|bor|outcome|fu|futime|fustat|lfu|remission|recist)\b|"
+    r"death|mortality|vital|surviv|censor|follow|"
     r"last (contact|seen|known|visit)|recurr|relaps|progress|respon|new tumou?r|"
     r"(tumou?r|cancer|disease) (status|free)|(days|months|years|time) to (?!birth|diag)"
 )
 FROM_OMICS = re.compile(
     r"\b(cocs?|cimp|c1a|tmb|msi|hrd|scna|cna|cnv|cn|cms|rppa|pam50|m?rna|mirna|lncrna)\b|"
-    r"cluster|methyl|purity|ploidy|genome|mutation|fusion|expression|signature|"
+    r"\b(nmf|k ?means|leiden|louvain)\b|"
+    r"clust|methyl|purity|ploidy|genome|mutation|fusion|expression|signature|"
     r"sub ?type|(molecular|immune) (type|class|group)|subgroup"
 )
 
@@ -106,6 +115,19 @@ QUALIFIERS = re.compile(
 # Words that are qualifiers beside another name, and a name when alone.
 EITHER = re.compile(r"\b(diagnosis|cancer|histologic(al)?|figo|ensat|inss|iss|tnm)\b")
 AT_DIAGNOSIS = re.compile(r"diagnosis|\bdx\b|baseline|presentation|initial")
+LATER = re.compile(r"\b(post|after|current|last|end|yp\w*)\b")
+# A unit or legend, and the tables that GDC and GEO put before or after a field's name.
+WRAPPING = re.compile(
+    r"\([^)]*[=/\d][^)]*\)|^(demographic|diagnoses|characteristics_ch1)(\.\d+)?\.|"
+    r"\.(demographic|diagnoses)$|:ch1$"
+)
+# Any stage is the tumour's, but a grade may be that of a side effect.
+SYSTEMS = {
+    "stage": r"(?!.*\b([cp]?[tnm]|ckd|tanner|fibrosis)\b)(\w+ )*stage|dukes|bclc",
+    "grade": r"(nottingham|isup|nuclear|elston( ellis)?|sbr|edmondson) grade",
+    "age": r"age (at|on) .+",
+    "sex": r"sex (assigned )?at birth",
+}
 
 
 def _named_variable(words: str) -> str | None:
@@ -114,12 +136,18 @@ def _named_variable(words: str) -> str | None:
         for variable, pattern in BASELINE.items():
             if re.fullmatch(pattern, " ".join(core.split())):
                 return variable
+    if LATER.search(words) or FOLLOW_UP.search(words):
+        return None
+    for variable, pattern in SYSTEMS.items():
+        if any(re.fullmatch(pattern, e) for e in (words, " ".join(rest.split()))):
+            return None if re.search("menarche|menopause|first", words) else variable
     return None
 
 
 def baseline_variable(values: pd.Series[Any], kind: str) -> str | None:
     """The usual baseline variable that a column holds, if its name or values say so."""
-    words, values = name_words(values.name), known(values).dropna()
+    words = name_words(WRAPPING.sub("", str(values.name)))
+    values = known(values).dropna()
     levels = {name_words(each) for each in values.unique()[:50]}
     variable = _named_variable(words)
     fits = {
@@ -134,7 +162,7 @@ def baseline_variable(values: pd.Series[Any], kind: str) -> str | None:
         return variable
     if levels in ({"male", "female"}, {"m", "f"}, {"man", "woman"}):
         return None if re.search("infer|predict|donor", words) else "sex"
-    later = re.search(r"\b(post|after|current|last|yp\w*)\b", words)
+    later = LATER.search(words)
     staged = kind == "ordered" and all(each.startswith("stage") for each in levels)
     return "stage" if staged and levels and not later else None
 
@@ -155,6 +183,19 @@ def _identifies(values: pd.Series[Any], kind: str, words: str) -> bool:
     digits = values.astype(str).str.match(r"-?\d{5}").mean() > 0.5
     long = digits or bool(NUMBERED.search(words))
     return long and not (numbers % 1).any() and _nearly_unique(numbers)
+
+
+def _as_dates(values: pd.Series[Any]) -> bool:
+    """Whether numbers are dates, such as 19610423."""
+    return bool(values.astype(str).str.match(r"(19|20)\d\d[01]\d[0-3]\d\b").all())
+
+
+def _states(values: pd.Series[Any]) -> bool:
+    """Whether the values are those of follow-up, such as DOD and NED, or CR and PD."""
+    levels = {name_words(each) for each in values.unique()[:12]}
+    states = {str(state_of(each)) for each in levels}
+    responses = len(levels) > 2 and levels <= {"cr", "pr", "sd", "pd", "ne"}
+    return responses or ("None" not in states and any("dead" in e for e in states))
 
 
 def repeats_endpoint(values: pd.Series[Any], kind: str, survival: pd.DataFrame) -> bool:
@@ -178,20 +219,25 @@ def infer_role(values: pd.Series[Any], kind: str, endpoints: list[pd.DataFrame])
     words, present = name_words(values.name), known(values).dropna()
     if RECORD.search(words) or PRIVATE.search(words):
         return "identifier"
-    if FOLLOW_UP.search(words) and not PERSON.fullmatch(words):
-        return "outcome"
     unique = _identifies(present, kind, words)
+    # Long whole numbers are a measurement only under a name that says of what.
     measured = kind == "number" and not NUMBERED.search(words)
+    measured &= not unique or (bool(COUNTS.search(words)) and not _as_dates(present))
+    if FOLLOW_UP.search(words) and not PERSON.fullmatch(words):
+        codes = kind == "number" and not measured
+        remarks = kind == "category" and present.astype(str).str.len().mean() > 15
+        return "identifier" if unique and (codes or remarks) else "outcome"
     if (variable := baseline_variable(values, kind)) and (
         not unique or measured or (variable == "histology" and len(present) < 30)
     ):
         return "baseline"
     if TECHNICAL.search(words):
         return "identifier" if unique and not measured else "technical"
-    if any(repeats_endpoint(values, kind, each) for each in endpoints):
+    if _states(present) or any(repeats_endpoint(values, kind, e) for e in endpoints):
         return "outcome"
     derived = FROM_OMICS.search(words)
-    if unique and (not derived or kind == "date" or NUMBERED.search(words)):
+    few = kind == "category" and len(present) < 20 and not NUMBERED.search(words)
+    if unique and not measured and not (derived and few):
         return "identifier"
     return "label" if derived else "other"
 

@@ -103,7 +103,8 @@ def _estimated_counts(some: Floats, totals: Floats) -> bool:
 
 
 def _unlogged_kind(values: Floats, some: Floats) -> str:
-    if zeros_stand_apart(some, logged=False):
+    # Mass spectrometry leaves an undetected protein empty, or writes 0.
+    if zeros_stand_apart(np.nan_to_num(some), logged=False):
         return "intensity"
     counts = some.shape[1] >= FEWEST_FEATURES and (
         _often_whole(some[some > 0], 1e-6, 0.15)
@@ -155,7 +156,7 @@ def infer_kind(values: Floats) -> str:
 
 # %% ../../nbs/data/scales.ipynb #5a8c79c6
 def _is_code(values: Floats, extreme: float) -> bool:
-    if not (CODE.fullmatch(f"{extreme:.7g}") or extreme == -1):
+    if not (CODE.fullmatch(f"{extreme:.7g}") or extreme == -1 or extreme < -1000):
         return False
     marked = values == extreme
     low = np.fmin.reduce(values, axis=None, where=~marked, initial=np.inf)
@@ -165,6 +166,10 @@ def _is_code(values: Floats, extreme: float) -> bool:
     if extreme == -1:
         beta = high <= 1 and not all_whole(values)
         return bool(low >= 0 and (beta or high > 50) and marked.sum() >= 3)
+    if not CODE.fullmatch(f"{extreme:.7g}"):  # such as the least 16-bit integer
+        return bool(low - extreme > 20 * (high - low) and marked.sum() >= 2)
+    if extreme == 9:
+        return bool(low >= 0 and high <= 1 and marked.sum() >= 2 and values.size >= 20)
     if extreme < 0:
         return bool(low >= 0 or low - extreme > (high - low) / 2)
     return bool(extreme >= 99 and extreme - high > high - low and values.size >= 10)
@@ -191,6 +196,31 @@ def _were_centred(first: Floats, second: Floats) -> bool:
     return bool(ours < 0.02 * spread or theirs > max(3 * ours, 0.75 * spread))
 
 
+def _two_widths(some: Floats) -> tuple[Flags, str, str] | None:
+    """Mark logged samples whose features span a clearly narrower range than others'."""
+    if len(some) < 10 or some.shape[1] < 100 or np.nanmax(some) > 45:
+        return None
+    # Where many features are at 0, depth alone narrows the range.
+    if (some == 0).mean(axis=1).max() > 0.25:
+        return None
+    levels = pd.DataFrame(some.T).quantile(np.linspace(0.4, 0.98, 30)).to_numpy()
+    middle, high = levels[:15].mean(axis=0), levels[15:].mean(axis=0)
+    widths = np.log(np.maximum(high - middle, 1e-9))
+    narrow = widths < np.mean(np.sort(widths)[[2, -3]])
+    if not 3 <= narrow.sum() <= len(some) - 3:
+        return None
+    gap = widths[~narrow].mean() - widths[narrow].mean()
+    scatter = max(widths[narrow].std(), widths[~narrow].std())
+    # Tumours differ in the range of their copy numbers or methylation by nature.
+    if gap < max(0.28, 5 * scatter) or high[~narrow].min() < 5:
+        return None
+    profiles = pd.DataFrame(some).groupby(narrow).mean().T
+    # Another tissue has other features at the top; another base has the same ones.
+    if not profiles.corr().to_numpy()[0, 1] > 0.9:
+        return None
+    return narrow, "on a narrower log scale", "on a wider log scale"
+
+
 def mixed_units(values: Floats) -> tuple[Flags, str, str] | None:
     """Mark samples on another scale than the rest, and describe the two scales."""
     some = some_features(values)
@@ -202,14 +232,16 @@ def mixed_units(values: Floats) -> tuple[Flags, str, str] | None:
     whole = 1 - (np.abs(some - np.rint(some)) > 0).sum(axis=1) / measured
     beta = (bottom >= 0) & (top <= 1) & (whole < 0.5)
     level, spread = np.nanmean(some, axis=1), np.nanstd(some, axis=1)
-    centred = (np.abs(level) < 0.5 * spread) & (bottom < 0)
+    centred = (np.abs(level) < np.maximum(0.5 * spread, 1.5)) & (bottom < 0)
     centred &= _were_centred(some[centred], some[~centred])
     splits = [
         ((top < 35) & (whole < 0.5), top > 200, "logged", "unlogged"),
         (whole < 0.05, (whole > 0.5) & (top > 50), "normalised", "whole counts"),
         (beta, (bottom < -1) | (top > 50), "beta values", "M-values or percentages"),
-        (centred, (bottom >= 0) & (level > 3), "centred, like z-scores", "not centred"),
+        (centred, level > 2, "centred, like z-scores", "not centred"),
     ]
+    if found := _two_widths(some):
+        splits.append((found[0], ~found[0], *found[1:]))
     for one, other, first, second in splits:
         if one.any() and other.any() and (one ^ other).all():
             marked = np.zeros(len(values), bool)

@@ -110,11 +110,27 @@ def _fit_run(sums: _Sums, rho: float, tested: int) -> _Split:
     )
 
 
-def _split_tests(
-    fit: _Split, shrink: Callable[..., Moderated]
-) -> tuple[Tests, Moderated]:
+def _moderate_parts(fit: _Split, trend: bool, robust: bool) -> list[Moderated]:
+    """Moderate the variances between and within patients, the first by the second."""
     own = fit.squares / np.where(fit.df > 0, fit.df, np.nan)
-    parts = [shrink(*each, fit.mean) for each in zip(own, fit.df, strict=True)]
+    between, within = (
+        moderate(*each, fit.mean if trend else None, robust)
+        for each in zip(own, fit.df, strict=True)
+    )
+    guide = np.log(within.variance / within.prior_variance).round(9)
+    if np.count_nonzero(own[0] > 0) < 30 or not np.isfinite(guide).all():
+        return [between, within]
+    df = fit.df[0]
+    guided = moderate(own[0] / between.prior_variance, df, guide, robust)
+    prior = guided.prior_variance * between.prior_variance
+    # The guide can add no more degrees of freedom than it has.
+    prior_df = np.minimum(guided.prior_df, between.prior_df + fit.df[1])
+    variance = prior + df / (df + prior_df) * (np.nan_to_num(own[0]) - prior)
+    total = np.minimum(df + prior_df, df.sum())
+    return [Moderated(variance, total, prior, prior_df), within]
+
+
+def _split_tests(fit: _Split, parts: list[Moderated]) -> tuple[Tests, Moderated]:
     variance, df = (
         np.array([getattr(p, name) for p in parts]) for name in ("variance", "df")
     )
@@ -135,7 +151,7 @@ def _split_tests(
 
 
 def _random_patients(
-    y: Floats, comparison: Comparison, weigh: Weigh, shrink: Callable[..., Moderated]
+    y: Floats, comparison: Comparison, weigh: Weigh, trend: bool, robust: bool
 ) -> tuple[Tests, Moderated, Floats, float]:
     model, patients = comparison.model, np.asarray(comparison.patients)
     runs = list(blocks(y.shape[1], model.matrix.size + len(y), 2**19))
@@ -154,7 +170,7 @@ def _random_patients(
         parts = fit.covariance, fit.squares, fit.df
         covariance, squares, df = (np.array([e.sum(axis=0), 0 * e[0]]) for e in parts)
         fit = fit._replace(covariance=covariance, squares=squares, df=df.round())
-    return *_split_tests(fit, shrink), fit.mean, rho
+    return *_split_tests(fit, _moderate_parts(fit, trend, robust)), fit.mean, rho
 
 # %% ../../nbs/differential/repeated.ipynb #e5202c80
 def linear_tests(
@@ -165,17 +181,13 @@ def linear_tests(
     robust: bool = False,
 ) -> tuple[Tests, Moderated, Floats, float | None]:
     """Test each column of `y`. Also give its prior, its mean and any correlation."""
-
-    def shrink(variance: Floats, df: Floats, mean: Floats) -> Moderated:
-        return moderate(variance, df, mean if trend else None, robust)
-
     if comparison.patients is not None:
-        found = _random_patients(y, comparison, weigh, shrink)
+        found = _random_patients(y, comparison, weigh, trend, robust)
         if not comparison.consensus and np.nanmax(found[0].df, initial=0) < 0.5:
             raise InputError(
                 "There are too few patients to estimate the variance from."
             )
         return found
     fit = fit_linear(y, comparison.model, weigh)
-    moderated = shrink(fit.variance, fit.df, fit.mean)
+    moderated = moderate(fit.variance, fit.df, fit.mean if trend else None, robust)
     return moderated_tests(fit, moderated), moderated, fit.mean, None

@@ -23,6 +23,7 @@ from .event_column import read_events
 from rare_omics.io._clinical.survival_columns import (
     Candidate,
     candidates,
+    says_vital_status,
 )
 from .survival_time import DAYS_IN, Duration, Mask, Times
 from .._text.cells import find_column, key
@@ -57,7 +58,8 @@ def _event_columns(clinical: pd.DataFrame, found: list[Candidate]) -> list[str]:
     """The status columns, the fullest first among those named most plainly."""
     events = [each for each in found if each.role == "event"]
     vital = {"vital", "dead", "died", "death", "deceased", "alive", "survival"}
-    plain = [each for each in events if each.endpoint or each.words & vital]
+    named = [each for each in events if each.endpoint or each.words & vital]
+    plain = [e for e in events if e in named or says_vital_status(clinical[e.column])]
     # A bare "status" or "outcome" may be of anything, such as a response.
     understood = [
         each
@@ -66,7 +68,9 @@ def _event_columns(clinical: pd.DataFrame, found: list[Candidate]) -> list[str]:
         or {0, 1} & {*event_codes(clinical[each.column]).values()}
     ]
     chosen = plain or understood or events
-    chosen.sort(key=lambda each: (not each.endpoint, -clinical[each.column].count()))
+    chosen.sort(
+        key=lambda e: (not e.endpoint, e not in named, -clinical[e.column].count())
+    )
     return [each.column for each in chosen]
 
 
@@ -106,6 +110,8 @@ def _agreed_events(
     """Fill the gaps of a status from other columns, which must agree with it."""
     for other in others:
         theirs = clinical[other].astype(object)
+        # A patient who is free of disease may have died all the same.
+        theirs = theirs.mask(theirs.map(state_of) == "free")
         theirs = theirs.map(event_codes(theirs, "os", False)).astype(float)
         if not (clash := (dead - theirs).abs() > 0).any():
             if len(who := dead.index[dead.isna() & theirs.notna()]):

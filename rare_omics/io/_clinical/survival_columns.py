@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['UNITS', 'TIME_WORDS', 'STATUS_WORDS', 'EVENT_WORDS', 'DATE_WORDS', 'COVARIATES', 'CLUE', 'is_clinical_name',
-           'Candidate', 'holds_dates', 'candidates', 'unit_of']
+           'Candidate', 'holds_dates', 'says_vital_status', 'candidates', 'unit_of']
 
 # %% ../../../nbs/io/clinical/survival_columns.ipynb #304831c8
 import re
@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from ...data.events import ENDPOINTS, words_of
+from ...data.events import ENDPOINTS, state_of, words_of
 from ...data.genes import is_symbol
 
 UNITS = ("days", "months", "years")
@@ -58,9 +58,25 @@ def holds_dates(values: "pd.Series[Any]") -> bool:
     """Whether a column is named or written as dates."""
     if "date" in words_of(values.name) or values.dtype.kind == "M":
         return True
-    return values.dtype.kind == "O" and bool(
-        values.astype(str).str.match(r"\d+[-/. ]\w+[-/. ]\d+").any()
-    )
+    if values.dtype.kind == "O":
+        if values.astype(str).str.match(r"\d+[-/. ]\w+[-/. ]\d+").any():
+            return True
+    # A spreadsheet's day numbers, or 20240201: not everyone is followed for 70 years.
+    numbers = pd.to_numeric(values.astype(object), errors="coerce").dropna()
+    fits = numbers.between(25_000, 60_000) | numbers.between(19_000_101, 21_000_101)
+    return bool(len(numbers) and fits.mean() > 0.8)
+
+
+def says_vital_status(values: "pd.Series[Any]") -> bool:
+    """Whether a column's own words, such as Dead and Alive, say who has died."""
+    # At a set time, or of somebody else, they are not the patient's last status.
+    aside = r"\d|ther|parent|sibling|relative|family|donor|spouse|discharge"
+    if values.dtype.kind != "O" or re.search(aside, str(values.name).lower()):
+        return False
+    if len(levels := values.dropna().unique()) > 8:
+        return False
+    states = {str(state_of(re.sub(r"^\d\W+", "", str(each)))) for each in levels}
+    return "alive" in states and any(each.startswith("dead") for each in states)
 
 
 def _role(words: set[str], values: "pd.Series[Any]") -> str | None:
@@ -70,7 +86,8 @@ def _role(words: set[str], values: "pd.Series[Any]") -> str | None:
         return dated[0] if dated else None
     numbers = pd.to_numeric(values.astype(object), errors="coerce").dropna()
     coded = numbers.isin([0, 1, 2, 3, 9]).all()
-    if words <= EVENT_WORDS and (coded or words & STATUS_WORDS):
+    named = words <= EVENT_WORDS and (coded or words & STATUS_WORDS)
+    if named or says_vital_status(values):
         return "event"
     if not words <= TIME_WORDS | {"or"} or words == {"event"}:
         return None
