@@ -172,6 +172,26 @@ def test_somatic_vcfs(folder, annotator):
     assert list(ro.mutations.as_table(study / "vcf/x.vcf.gz")) == ["TP53"]
 
 
+@pytest.mark.parametrize("name", ["{}.somatic.{}.vcf", "{}/results/somatic.{}.vcf.gz"])
+def test_substitutions_and_indels_of_one_tumour_are_joined(folder, name):
+    files = {
+        name.format(patient, kind): somatic_vcf(
+            "VEP", [], "NORMAL TUMOR", [(gene, "stop_gained", "PASS", " DP 30 40")]
+        )
+        for patient in ("P1", "P2")
+        for kind, gene in (("snvs", "TP53"), ("indels", "RB1"))
+    }
+    table = ro.io.read_mutations(folder(files))
+    assert table.sum(axis=1).to_dict() == {"P1": 2, "P2": 2}
+
+
+@pytest.mark.parametrize("heading", ["Mutation_Status", "Somatic_Status", "Origin"])
+def test_germline_calls_under_any_heading(folder, heading):
+    rows = ["P1 TP53 somatic", "P1 BRCA2 Germline", "P2 TP53 __UNKNOWN__"]
+    path = folder({"m.maf": "\n".join([f"Sample Gene {heading}", *rows])}) / "m.maf"
+    assert ro.io.read_mutations(path).to_dict("list") == {"TP53": [1, 1]}
+
+
 def test_a_germline_vcf_is_not_somatic(folder):
     rows = [("BRCA2", "stop_gained", "PASS", " GT 0/1 0/0")]
     text = somatic_vcf("VEP", ["##source=HaplotypeCaller"], "P1 P2", rows)

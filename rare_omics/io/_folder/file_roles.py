@@ -67,6 +67,7 @@ BY_PRODUCTS = {  # a tool's main table, and the files that it writes beside it
     r"proteinGroups\.txt": r"(\w*[pP]eptides|evidence|\w*ms\w*|summary"
     r"|parameters|.*Sites|matchedFeatures|mzRange|libraryMatch)\.txt",
     r"(.+)\.pg_matrix\.tsv": r"{}([.-](?!pg_matrix).*)",
+    r"(.+\.merged)\.gene_counts\.tsv": r"{}\.(?!gene_counts\.tsv).*",  # nf-core/rnaseq
     r"all_lesions\..*txt": r"((amp|del)_genes|table_(amp|del)"
     r"|sample_(cutoffs|seg_counts)|broad_significance|arraylistfile).*",
 }

@@ -74,8 +74,18 @@ def call_columns(header: Collection[str], **more: str) -> list[str]:
     ]
 
 
+def _other_status(header: Collection[str], rows: Iterable[Any]) -> dict[str, str]:
+    """A column that says germline or somatic under a heading of the lab's own."""
+    for at, name in enumerate([] if find_column(header, "mutationstatus") else header):
+        if re.search("(?i)somatic|germline|origin|status|source|type", name):
+            if {"germline", "somatic"} & {str(row[at]).lower() for row in rows}:
+                return {"status": key(name)}
+    return {}
+
+
 def standard_calls(maf: pd.DataFrame, name: str, **more: str) -> pd.DataFrame:
     """The sample and the columns of `SPELLINGS` and `more`, from a table of text."""
+    more = _other_status(list(map(str, maf)), maf.head(120).to_numpy()) | more
     found = {role: find_column(maf, each) for role, each in (SPELLINGS | more).items()}
     samples = ranked_columns(maf, SAMPLE)
     found["sample"] = next(
@@ -111,7 +121,8 @@ def sheet_calls(sheet: Sheet) -> tuple[pd.DataFrame, list[str]]:
     """The standard calls of a sheet, and any samples that it says were sequenced."""
     sheet.column(SAMPLE, "the sample (Tumor_Sample_Barcode)")
     sheet.column(SYMBOL, "the gene (Hugo_Symbol)")
-    text = sheet.read(list(map(sheet.header.index, call_columns(sheet.header))))[0]
+    columns = call_columns(sheet.header, **_other_status(sheet.header, sheet.head))
+    text = sheet.read(list(map(sheet.header.index, columns)))[0]
     return standard_calls(text, sheet.name), listed_as_sequenced(sheet)
 
 

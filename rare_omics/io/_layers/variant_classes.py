@@ -41,7 +41,7 @@ QUIET = re.compile(
     r"|(structuralinteraction|proteinproteincontact)|exonic$"
 )
 SOMATIC = re.compile(
-    r"(likely|strong|confirmed|putative)?somatic|untested$|novel$|valid$"
+    r"(likely|strong|confirmed|putative)?somatic|untested$|novel$|valid$|unknown$"
 )
 NOT_SOMATIC = re.compile(
     r"(likely|strong)?(germline|loh$)|wildtype|reference$|none$|posttranscriptional"

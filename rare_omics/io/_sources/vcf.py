@@ -23,11 +23,14 @@ from .._text.tables import locate_table
 
 FIXED = ["CHROM", "POS", "ID", "REF", "ALT", "QUAL", "FILTER", "INFO"]
 GERMLINE_CALLER = re.compile(
-    r"^##(DeepVariant|(source=|GATKCommandLine=<ID=)(HaplotypeCaller|GenotypeGVCFs))",
+    r"^##(DeepVariant|(source=|GATKCommandLine=<ID=)(HaplotypeCaller|GenotypeGVCFs)"
+    r"|content=strelka germline)",
     re.M,
 )
 STATUS = {"0": "Wildtype", "1": "Germline", "2": "Somatic", "3": "LOH", "5": "Unknown"}
-NORMAL_NAME = re.compile(r"(^|[\d._-])(N|normal|blood|germline)\d?$", re.IGNORECASE)
+NORMAL_NAME = re.compile(
+    r"(^|[\d._-])(N|normal|blood|germline|pbmc|buffy|match)\d?$", re.IGNORECASE
+)
 COLUMNS = (
     "Hugo_Symbol Variant_Classification Tumor_Sample_Barcode Chromosome Start_Position "
     "Reference_Allele Tumor_Seq_Allele2 FILTER Mutation_Status"
