@@ -107,7 +107,9 @@ def test_dates_that_were_saved_as_numbers_are_not_times(start):
 def test_a_code_is_checked_against_a_column_of_words():
     words = ["Died of Disease", "Living", "Living"]
     sheet = clinic(OS_months=MONTHS, overall_survival=[0, 1, 1], from_cancer=words)
-    with pytest.raises(ro.InputError, match="overall_survival and from_cancer disagree"):
+    with pytest.raises(
+        ro.InputError, match="overall_survival and from_cancer disagree"
+    ):
         ro.io.read_survival(sheet)
 
 
