@@ -92,7 +92,7 @@ class Correction:
             return shrunk_shift(batch, np.maximum(batch.n, 1)), 1
         return (shrunk_shift(batch, 1), 1) if self.mean_only else parametric(batch)
 
-    def _with_batches(
+    def with_batches(
         self, names: list[str], summaries: Floats, reference: str | None = None
     ) -> Self:
         """Add batches, given the summaries of their residuals."""
@@ -101,20 +101,54 @@ class Correction:
         spread = self.spread[used]
         for row, name in enumerate(names):
             if name != reference:
-                n, mean, squares = summaries[:, row, used]
+                n, mean, squares = summaries[:, row].compress(used, axis=1)
                 shift, variance = self._estimate(
                     Summary(n, mean / spread, squares / spread**2)
                 )
-                shifts[row, used], stretches[row, used] = (
-                    shift * spread,
-                    np.sqrt(variance),
-                )
+                shifts[row][used] = shift * spread
+                stretches[row][used] = np.sqrt(variance)
         return replace(
             self,
             batches=self.batches + names,
             shifts=np.vstack([self.shifts, shifts]),
             stretches=np.vstack([self.stretches, stretches]),
         )
+
+    def settled(
+        self,
+        names: list[str],
+        summaries: Floats,
+        constant: Flags,
+        reference: str | None = None,
+    ) -> Self:
+        """Move a draft to its standard: the reference batch, or else all together."""
+        n, means, squares = summaries
+        shares = (n > 0) * 1.0
+        if reference is not None:
+            shares *= (np.array(names) == reference)[:, None]
+        total = (shares * n).sum(axis=0)
+        weights = shares if self.prior is None else shares * n
+        move = (weights * means).sum(axis=0) / np.maximum(weights.sum(axis=0), 1)
+        spread = np.sqrt((shares * squares).sum(axis=0) / np.maximum(total, 1))
+        if self.prior is None:
+            spread = np.where(total == 0, np.nan, 1)
+        else:
+            spread[constant | (total < 2)] = np.nan
+        standard = replace(self, centre=self.centre + move, spread=spread)
+        moved = np.array([n, (means - move) * (n > 0), squares])
+        return standard.with_batches(names, moved, reference)
+
+    @classmethod
+    def of_means(cls, names: list[str], summaries: Floats) -> Self:
+        """ComBat's shifts alone, from each batch's count, mean and sum of squares."""
+        n, _, squares = summaries
+        zero, none, coding = np.zeros(n.shape[1]), n[:0].copy(), Coding({}, [])
+        features = list(range(len(zero)))
+        draft = cls(
+            "parametric", True, features, coding, [], zero, none, zero, none, none
+        )
+        constant = ((squares == 0) & (n > 1)).any(axis=0) | ~squares.any(axis=0)
+        return draft.settled(names, summaries, constant)
 
     def apply(
         self, x: pd.DataFrame, batch: Any, covariates: Any, notes: list[str]
@@ -129,7 +163,7 @@ class Correction:
             rows = np.isin(np.array(names)[codes], new)
             new_codes = np.unique(codes[rows], return_inverse=True)[1]
             _refuse_singletons(new_codes, new)
-            known = self._with_batches(
+            known = self.with_batches(
                 new, self._summaries(values[rows], design[rows], new_codes)
             )
             notes.append(f"New batches, estimated from these samples: {examples(new)}.")
@@ -223,33 +257,17 @@ def learn_correction(
         none,
         logit,
     )
-    n, means, squares = summaries = draft._summaries(values, design, codes)
-
-    # The standard is the reference batch, or else all batches together.
-    shares = (n > 0) * 1.0
+    summaries = draft._summaries(values, design, codes)
     if reference is not None:
         check_choice("reference", reference := label_key(reference), names)
-        shares *= (np.array(names) == reference)[:, None]
-    total = (shares * n).sum(axis=0)
-    weights = shares if prior is None else shares * n
-    move = (weights * means).sum(axis=0) / np.maximum(weights.sum(axis=0), 1)
-    means -= move * (n > 0)
-    spread = np.sqrt((shares * squares).sum(axis=0) / np.maximum(total, 1))
-    unchanged = total == 0
-    if prior is None:
-        spread[:] = 1
-    else:
-        unchanged |= (
-            (total < 2) | ~(fit.variance > 0) | _constant_in_a_batch(values, codes, n)
-        )
-    if unchanged.any():
-        spread[unchanged] = np.nan
+    constant = ~(fit.variance > 0) | _constant_in_a_batch(values, codes, summaries[0])
+    correction = draft.settled(
+        names, summaries, constant, None if reference is None else str(reference)
+    )
+    if (unchanged := np.isnan(correction.spread)).any():
         notes.append(
             f"Left {counted(unchanged.sum(), 'feature')} unchanged, as constant "
             "within a batch or too seldom measured: "
             f"{examples(x.columns[unchanged], 100)}."
         )
-    draft = replace(draft, centre=centre + move, spread=spread)
-    return draft._with_batches(
-        names, summaries, None if reference is None else str(reference)
-    )
+    return correction

@@ -12,7 +12,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from ..core.arrays import Floats, blocks
+from ..core.arrays import Flags, Floats, blocks
 from rare_omics.data.scales import (
     COUNTED,
     DISCRETE,
@@ -29,19 +29,25 @@ WIDEST_DEPTH = 2.5
 FEWEST_FOR_DEPTH = 10
 
 
+def _filled(counts: Floats) -> tuple[Floats, Flags]:
+    """The counts with 0 for a gap, and which were measured; empty if all were."""
+    gaps = np.isnan(counts)
+    return (np.where(gaps, 0, counts), ~gaps) if gaps.any() else (counts, gaps[:0])
+
+
 def relative_depths(counts: Floats, profile: Floats) -> Floats:
     """Estimate each sample's depth relative to `profile`, the typical counts."""
+    profile = profile.astype(np.result_type(counts, np.float32))
     weights = 1 / (profile + 10)
-    sizes = np.ones(len(counts))
+    sizes, shares = np.ones(len(counts)), weights * profile
     for run in blocks(*counts.shape):
-        seen = ~np.isnan(counts[run])
-        rows = np.where(seen, counts[run], 0)
-        expected = np.maximum(seen @ (weights * profile), 1e-12)
+        rows, seen = _filled(counts[run])
+        expected = np.maximum(seen @ shares if seen.size else shares.sum(), 1e-12)
         size = rows @ weights / expected
         for _ in range(3):
-            size = (
-                np.minimum(rows, 4 * np.outer(size, profile) + 2) @ weights / expected
-            )
+            cap = np.outer(4 * size, profile)
+            cap += 2
+            size = np.minimum(rows, cap, out=cap) @ weights / expected
         sizes[run] = size
     return np.maximum(sizes, 1e-6)
 
@@ -49,12 +55,15 @@ def relative_depths(counts: Floats, profile: Floats) -> Floats:
 def _column_moments(counts: Floats, sizes: Floats) -> tuple[Floats, Floats]:
     """The mean and variance of each feature, after dividing by library size."""
     mean, variance = np.zeros((2, counts.shape[1]))
+    sizes = sizes.astype(np.result_type(counts, np.float32))
     for run in blocks(counts.shape[1], len(counts)):
-        seen = np.maximum((~np.isnan(counts[:, run])).sum(axis=0), 1)
-        depth = np.maximum(sizes @ ~np.isnan(counts[:, run]), 1e-12)
-        mean[run] = np.nansum(counts[:, run], axis=0) / depth
-        squares = (counts[:, run] - np.outer(sizes, mean[run])) ** 2 / sizes[:, None]
-        variance[run] = np.nansum(squares, axis=0) / seen
+        part, seen = _filled(counts[:, run])
+        depth = sizes @ seen if seen.size else sizes.sum()
+        mean[run] = typical = part.sum(axis=0) / np.maximum(depth, 1e-12)
+        squares = np.square(part - np.outer(sizes, typical))
+        if seen.size:
+            squares *= seen * (len(seen) / np.maximum(seen.sum(axis=0), 1))
+        variance[run] = 1 / sizes @ squares / len(sizes)
     return mean, variance
 
 
@@ -66,13 +75,16 @@ def _stabilised(counts: Floats, depth: Floats, dispersion: float) -> Floats:
 # %% ../../nbs/data/normalise.ipynb #d55f7f09
 def _drifts(counts: Floats, depth: Floats, dispersion: float) -> Floats:
     drifts = np.zeros(counts.shape[1])
-    for run in blocks(counts.shape[1], len(counts)):
-        reads = np.fmax(counts[:, run], 0, dtype=float)
-        own = _stabilised(reads, depth, dispersion)
-        step = own - _stabilised(np.maximum(reads - 1, 0), depth, dispersion)
-        scaled = reads * (dispersion / depth[:, None])
-        rates = np.maximum(reads, 1) * step - np.sqrt(scaled / (1 + scaled)) / np.log(2)
-        drifts[run] = rates.sum(axis=0) / np.maximum(own.sum(axis=0), 1e-12)
+    unit = (dispersion / depth[:, None]).astype(np.result_type(counts, np.float32))
+    for run in blocks(counts.shape[1], len(counts), 2**16):
+        reads = np.fmax(counts[:, run], 0)
+        scaled, last = reads * unit, np.minimum(reads, 1) * unit
+        root, lifted, less = np.sqrt(scaled), np.sqrt(1 + scaled), scaled - last
+        # The difference of two arcsinh as one, which keeps its digits in large counts.
+        across = root * np.sqrt(1 + less) + lifted * np.sqrt(less) + 1e-30
+        rates = np.maximum(reads, 1) * np.arcsinh(last / across) - root / lifted / 2
+        total = np.arcsinh(root).sum(axis=0)
+        drifts[run] = rates.sum(axis=0) / np.maximum(total, 1e-12)
     return drifts
 
 # %% ../../nbs/data/normalise.ipynb #21a40095
@@ -103,7 +115,7 @@ class Normaliser:
         """Learn the transform from a samples-by-features array."""
         if kind not in SCALED:
             return cls(kind, np.empty(0), 0.0)
-        below = values[values < 0]
+        below = values[values < 0] if kind == "intensity" else np.empty(0)
         noise = -3 * float(np.median(below)) if len(below) else 0.0
         values = _unlogged(values, kind, noise)
         depth: Floats = np.ones(len(values))
@@ -137,7 +149,8 @@ class Normaliser:
             scaled = _stabilised(_unlogged(values, self.kind), depth, self.dispersion)
             if self.profile.ndim == 2:
                 steps = np.clip(np.log(depth), -WIDEST_DEPTH, WIDEST_DEPTH)
-                scaled *= np.exp(-np.outer(steps, self.profile[1, columns]))
+                drifts = self.profile[1, columns].astype(scaled.dtype)
+                scaled *= np.exp(np.outer(-steps.astype(scaled.dtype), drifts))
             return np.asarray(scaled - float(np.log2(4 * self.dispersion)))
         if self.kind == "intensity":
             level, noise = values / depth[:, None], self.dispersion

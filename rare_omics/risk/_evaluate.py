@@ -32,7 +32,7 @@ from .inputs import CLINICAL, Study, read_study
 from .metrics import Yardstick, concordance
 from .penalised import Penalised
 from .reduction import Components, Stepwise
-from .scaling import Scales, prepare
+from .scaling import Scales, prepare, workspace
 from .training import Fit, Training
 from .validation import COMBINED, Assessment, prediction_table
 
@@ -141,11 +141,12 @@ def _table(
 
 def _information_p(study: Study, max_features: int | None, random_state: int) -> float:
     everyone, rng = np.arange(len(study.ids)), np.random.default_rng(random_state)
-    training = prepare(study, everyone, rng, max_features)[1]
-    measured = np.array(list(training.measured.values()))
-    residuals = Residuals(training.outcome, training.clinical, measured)
-    layers = [training.x[span] for span in training.spans.values()]
-    return information_p(residuals, layers, study.groups, random_state)
+    with workspace(study) as space:
+        training = prepare(study, everyone, rng, max_features, space=space)[1]
+        measured = np.array(list(training.measured.values()))
+        residuals = Residuals(training.outcome, training.clinical, measured)
+        layers = [training.x[span] for span in training.spans.values()]
+        return information_p(residuals, layers, study.groups, random_state)
 
 
 def _gain(runs: list[Repeat]) -> float:

@@ -18,7 +18,13 @@ from .added_information import swaps
 from .inputs import CLINICAL, Study
 from .metrics import concordance
 from .outcomes import Baseline, deal_folds
-from .scaling import Scales, coefficients, feature_index, prepare
+from rare_omics.risk.scaling import (
+    Scales,
+    coefficients,
+    feature_index,
+    prepare,
+    workspace,
+)
 from .training import Fit, Training
 
 # %% ../../nbs/risk/cross_validation.ipynb #8e2c44a2
@@ -39,11 +45,13 @@ class Repeat(NamedTuple):
 
 def _selected(fit: Fit, scales: Scales, training: Training) -> pd.Index:
     """The clinical terms in use, and up to 20 leading features of each layer."""
-    chosen = coefficients(fit) != 0
+    chosen = [np.flatnonzero(fit.clinical)]
     for span in training.spans.values():
-        trailing = np.argsort(-np.abs(fit.omics[span]), kind="stable")[LEADING:]
-        chosen[len(fit.clinical) + span.start + trailing] = False
-    return feature_index(scales, chosen)
+        sizes = np.abs(fit.omics[span])
+        leading = np.flatnonzero(sizes >= np.sort(sizes)[-LEADING:].min(initial=np.inf))
+        leading = leading[np.argsort(-sizes[leading], kind="stable")[:LEADING]]
+        chosen.append(len(fit.clinical) + span.start + leading[sizes[leading] > 0])
+    return feature_index(scales, np.sort(np.concatenate(chosen)))
 
 
 def cross_validate(
@@ -59,12 +67,14 @@ def cross_validate(
     c_index, scores, curves, selected = [], [], [], []
     for k in range(folds):
         train, test = np.flatnonzero(fold != k), np.flatnonzero(fold == k)
-        scales, training = prepare(study, train, rng, max_features)
-        fits = learn(training, scales)
-        x = np.vstack(
-            [scales[name].apply(layer, test) for name, layer in study.layers.items()]
-        )
-        own = np.array([coefficients(fit) @ x for fit in fits.values()])
+        with workspace(study) as space:
+            scales, training = prepare(study, train, rng, max_features, space=space)
+            fits = learn(training, scales)
+        betas = np.array([coefficients(fit) for fit in fits.values()], np.float32)
+        own, start = np.zeros((len(fits), len(test))), 0
+        for name, layer in study.layers.items():
+            span = slice(start, start := start + len(scales[name].kept))
+            own += betas[:, span] @ scales[name].apply(layer, test)
         c_index.append([concordance(study.outcome.take(test), each) for each in own])
         scores.append(own)
         if len(times):
@@ -78,7 +88,6 @@ def cross_validate(
                 ]
             )
             selected.append(_selected([*fits.values()][-1], scales, training))
-        del training  # or two folds' data would be held at once
     back = np.argsort(np.argsort(fold, kind="stable"))
     survival = np.concatenate(curves, axis=1)[:, back] if curves else np.empty(0)
     return Repeat(

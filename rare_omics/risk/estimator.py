@@ -33,7 +33,7 @@ from rare_omics.risk.inputs import (
 )
 from .metrics import concordance
 from .outcomes import Baseline, Outcome, check_events
-from .scaling import Scales, coefficients, prepare
+from .scaling import Scales, coefficients, prepare, workspace
 from .training import Fit, Training
 from .validation import Assessment, validate
 
@@ -78,8 +78,11 @@ class RiskModel(BaseEstimator, ABC):  # type: ignore[misc]
             np.arange(len(study.ids)),
             np.random.default_rng(self.random_state),
         )
-        scales, training = prepare(study, everyone, rng, self.max_features)
-        fits = self.learn(training, scales), training.clinical_fit
+        with workspace(study) as space:
+            scales, training = prepare(
+                study, everyone, rng, self.max_features, space=space
+            )
+            fits = self.learn(training, scales), training.clinical_fit
         betas = np.array([coefficients(fit) for fit in fits])
         self.model_ = Fitted(
             levels=study.levels,

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 import pandas as pd
 
-from ..core.arrays import Floats, Integers
+from ..core.arrays import Floats, Integers, blocks
 from ..core.errors import InputError, check_choice, counted, examples
 from ..core.labels import label_key
 from rare_omics.core.tables import (
@@ -27,6 +27,8 @@ from ..data.columns import known
 from ..data.independence import once_each
 from ..data.look_up import by_id, look_up_outcome
 from ..data.meanings import check_units
+from ..data.normalise import Normaliser
+from ..data.scales import SCALED
 from .clinical import BATCH, Levels, choose, code
 from .outcomes import Outcome, check_events, read_outcome
 
@@ -36,13 +38,27 @@ MAX_PATIENTS = 5_000
 
 
 class Layer(NamedTuple):
-    """A layer's values, uncopied. `rows` gives each patient's row, or -1 for none."""
+    """A layer's values. `rows` gives each patient's row, or -1 for none."""
 
     values: Floats
     features: pd.Index
     kind: str
     rows: Integers
     batches: "pd.Series[Any] | None" = None  # by row
+    by_name: Integers = np.arange(0)  # the features' order, once `transformed`
+
+    def transformed(self, kind: str) -> Self:
+        """Do once what no fold has to learn, such as turning betas into M-values.
+
+        Single precision halves the memory, and is enough.
+        """
+        if len(self.by_name):
+            return self._replace(kind=kind)
+        values = np.empty(self.values.shape, dtype=np.float32)
+        fixed = Normaliser.learn(values, "continuous" if kind in SCALED else kind)
+        for run in blocks(values.shape[1], len(values)):
+            values[:, run] = fixed(self.values[:, run], np.ones(len(values)))
+        return self._replace(values=values, kind=kind, by_name=self.features.argsort())
 
 
 def _layer(table: pd.DataFrame, name: str) -> Layer:
@@ -183,6 +199,12 @@ class Study(NamedTuple):
     levels: Levels
     time_unit: str | None
     notes: list[str]
+    spare: list[Floats]  # workspaces that are not in use
+
+    @property
+    def width(self) -> int:
+        """The number of features in all layers."""
+        return sum(len(layer.features) for layer in self.layers.values())
 
     @property
     def most_folds(self) -> int:
@@ -246,8 +268,12 @@ def read_study(
             "Patients with gaps were kept, and what they lack adds nothing to their "
             f"risk: {examples(lacking, 100)}."
         )
-    layers, unit = patients.coded(levels), getattr(X, "time_unit", None)
-    study = Study(sheet.index, layers, outcome, codes, levels, unit, notes)
+    layers = {
+        name: layer.transformed(layer.kind)
+        for name, layer in patients.coded(levels).items()
+    }
+    unit = getattr(X, "time_unit", None)
+    study = Study(sheet.index, layers, outcome, codes, levels, unit, notes, [])
     if (count := study.most_folds) < 5:
         raise InputError(
             f"A class or the events lie in {counted(count, 'group')}; 5 are needed."

@@ -44,7 +44,7 @@ def joint_fit(training: Training, reduce: Callable[[str, Floats], Floats]) -> Fi
             parts.append(part / spread)
         z = np.vstack(parts)
         solver, along = training.solver(z, use), []
-        for step, _ in enumerate(walk(solver, ridge_penalties(z, 9), 1.0, 0)):
+        for step, _ in enumerate(walk(solver, ridge_penalties(z, 9), 0)):
             held_out[step] += solver.held_out[0]
             along.append(solver.scores[0] - solver.scores[0].mean())
             if use.all():
@@ -60,7 +60,7 @@ def joint_fit(training: Training, reduce: Callable[[str, Floats], Floats]) -> Fi
 def first_to_enter(solver: Solver, count: int) -> Integers:
     """The `count` features that a lasso takes first, or all that it ever takes."""
     penalties = largest_penalty(solver, 1.0, 1) * np.geomspace(0.9, 0.02, 30)
-    for _ in walk(solver, penalties, 1.0, 1):
+    for _ in walk(solver, penalties, 1):
         if np.count_nonzero(solver.beta) >= count:
             break
     sizes = np.abs(solver.beta[0])

@@ -7,11 +7,12 @@ __all__ = ['Solver']
 
 # %% ../../nbs/risk/solver.ipynb #afd4dc7b
 import warnings
+from functools import cached_property
 from math import exp, log, log1p
 
 import numpy as np
 
-from ..core.arrays import Flags, Floats
+from ..core.arrays import Flags, Floats, Integers
 from ..core.compiling import compiled, vectorised
 from ..core.errors import ConvergenceWarning
 from .outcomes import Outcome
@@ -138,6 +139,48 @@ def _descend(
             return
 
 
+@vectorised
+def _conjugate(
+    z: Floats, binary: bool, work: Floats, slope: Floats, beta: Floats, ridge: Floats
+) -> float:
+    """Take a ridge model's Newton step, and return its squared length."""
+    n, m = z.shape
+    weights = work[0] * (1 - work[0]) if binary else work[0]
+    scale, rest, way = ridge + 1e-12, slope - ridge * beta, np.zeros(m)
+    for i in range(n):
+        for j in range(m):
+            scale[j] += weights[i] * z[i, j] ** 2
+    pull, length, size, first = np.empty(n), 0.0, 1.0, 0.0
+    for _ in range(2 * m):
+        size, before = 0.0, size
+        for j in range(m):
+            size += rest[j] ** 2 / scale[j]
+        first = max(first, size)
+        if size <= 1e-3 * first:
+            break
+        for j in range(m):
+            way[j] = rest[j] / scale[j] + size / before * way[j]
+        eta, total = np.dot(z, way), 0.0
+        for i in range(n):
+            pull[i] = weights[i] * eta[i]
+        if not binary:  # the means of the risk sets, gathered and then handed back
+            means = np.empty(n)
+            for i in range(n):
+                total += work[1, i] * eta[i]
+                means[i] = total / work[3, i] * work[2, i] / work[3, i]
+            total = 0.0
+            for i in range(n - 1, -1, -1):
+                total += means[i]
+                pull[i] -= work[1, i] * total
+        bend = np.dot(pull, z) + ridge * way
+        step = size / np.dot(way, bend)
+        for j in range(m):
+            beta[j] += step * way[j]
+            rest[j] -= step * bend[j]
+        length += step * size
+    return length
+
+
 @compiled
 def _newton(
     z: Floats,
@@ -154,6 +197,7 @@ def _newton(
     work, residual, start = np.empty((4, n)), np.empty(n), np.empty(m)
     information: Floats = np.empty((m, m))
     best, moved, steps = 1e300, 1e300, 0
+    wide_ridge = m > 60 and terms[1, -1] > 0 and not terms[0, -1]
     for _ in range(300):
         value = -_loglik(np.dot(z, beta), use, time, event, binary, work)
         for j in range(m):
@@ -162,17 +206,22 @@ def _newton(
             for j in range(m):
                 beta[j] = (beta[j] + start[j]) / 2
             continue
-        if steps % 4 == 0 or moved > 1:  # after a short step, the old one will do
-            information = _information(z, binary, work)
         for i in range(n):
             residual[i] = use[i] * event[i] - work[0, i]
         for j in range(m):
             start[j] = beta[j]
-        _descend(information, np.dot(residual, z), beta, terms, tolerance)
-        best, moved, steps = value, 0.0, steps + 1
-        for j in range(m):
-            change = beta[j] - start[j]
-            moved = max(moved, (information[j, j] + terms[1, j]) * change**2)
+        slope = np.dot(residual, z)
+        if wide_ridge:
+            moved = _conjugate(z, binary, work, slope, beta, terms[1])
+        else:
+            if steps % 4 == 0 or moved > 1:  # after a short step, the old one will do
+                information = _information(z, binary, work)
+            _descend(information, slope, beta, terms, tolerance)
+            moved = 0.0
+            for j in range(m):
+                change = beta[j] - start[j]
+                moved = max(moved, (information[j, j] + terms[1, j]) * change**2)
+        best, steps = value, steps + 1
         if moved < tolerance:
             return True
     return False
@@ -180,6 +229,7 @@ def _newton(
 
 @compiled
 def _fit_folds(
+    models: Integers,
     fixed: Floats,
     x: Floats,
     working: Flags,
@@ -199,7 +249,7 @@ def _fit_folds(
     q, n = fixed.shape
     converged, work = True, np.empty((4, n))
     chosen = np.empty(working.shape[1], np.int64)
-    for k in range(len(train)):
+    for k in models:
         m, size = 0, 1e-300
         for j in range(len(chosen)):
             chosen[m] = j
@@ -251,29 +301,41 @@ class Solver:
         tolerance: float = 1e-4,
     ) -> None:
         self.outcome, self.train, self.present = outcome, train, present
-        self.x, self.tolerance = np.ascontiguousarray(x, np.float32), tolerance
+        self.positive, self.tolerance = positive, tolerance
         # The last is the logistic intercept; a Cox model leaves it at 0.
         self.fixed = np.vstack([fixed, np.full(len(present), float(outcome.binary))])
-        q = len(self.fixed)
-        self.coefficients = np.zeros((len(train), q + len(x)))
-        self.gamma, self.beta = self.coefficients[:, : q - 1], self.coefficients[:, q:]
-        self._terms = np.zeros((2, q + len(x)))  # the ridge penalty, the lower bound
-        self._l1 = np.zeros(self.beta.shape)
-        self._terms[0, : q - 1], self._terms[1] = ridge, -np.inf
-        self._terms[1, q:] = 0 if positive else -np.inf
-        self._working = np.ones(self.coefficients.shape, dtype=bool)
-        self._working[:, q:] = False
-        self._out, self._logliks = (
-            np.empty((2, *train.shape)),
-            np.empty((2, len(train))),
-        )
+        self._ridge = np.append(np.full(len(fixed), ridge), 0)
+        self.coefficients = np.zeros((len(train), len(self.fixed)))
+        self._out = np.empty((2, *train.shape))
+        self._logliks = np.empty((2, len(train)))
         self.scores, self.residuals = self._out
         self.loglik, self.held_out = self._logliks
-        self._fit()
+        self.use(x, np.zeros((len(train), len(x))))
+        self._fit(np.arange(len(train)))
 
-    def _fit(self) -> None:
+    def use(self, x: Floats, beta: Floats, allowed: Flags | bool = True) -> None:
+        """Go on with other features, of which each model may take those `allowed`."""
+        q = len(self.fixed)
+        self.x, self._allowed = np.ascontiguousarray(x, np.float32), allowed
+        self.coefficients = np.hstack([self.coefficients[:, :q], beta])
+        self.gamma, self.beta = self.coefficients[:, : q - 1], self.coefficients[:, q:]
+        self._terms = np.zeros((2, q + len(x)))  # the ridge penalty, the lower bound
+        self._terms[0, :q], self._terms[1] = self._ridge, -np.inf
+        self._terms[1, q:] = 0 if self.positive else -np.inf
+        self._l1 = np.zeros(beta.shape)
+        self._working = np.ones(self.coefficients.shape, dtype=bool)
+        self._working[:, q:] = False
+        self.__dict__.pop("gradient", None)
+
+    @cached_property
+    def gradient(self) -> Floats:
+        """Each model's gradient for the features that it may take, per patient."""
+        return np.asarray(self.residuals.astype(np.float32) @ self.x.T * self._allowed)
+
+    def _fit(self, models: Integers) -> None:
         data = self.train, self.present, self.outcome.time, self.outcome.event
         if not _fit_folds(
+            models,
             self.fixed,
             self.x,
             self._working,
@@ -288,26 +350,23 @@ class Solver:
         ):
             message = "A risk model did not converge. Raise its penalty."
             warnings.warn(message, ConvergenceWarning, stacklevel=2)
-        self.gradient = self.residuals.astype(np.float32) @ self.x.T
+        self.__dict__.pop("gradient", None)
 
     def solve(self, l1: Floats | float, l2: Floats | float) -> None:
         """Refit with these penalties on `x`, which are per training patient."""
         q = len(self.fixed)
         self._l1[:], self._terms[0, q:] = l1, l2
-        working = self._working[:, q:]
+        working, models = self._working[:, q:], np.arange(len(self.train))
         if len(self.x) <= 30 or not self._l1[0, 0]:
-            working[:] = True
-            return self._fit()
+            working[:] = self._allowed
+            return self._fit(models)
         working[:] = self.beta != 0
-        urge = np.abs(self.gradient) / self._l1
-        while True:
-            urge[working] = 0
-            entering = urge > 0.95
-            room = 20 + working.sum(axis=1)
-            for k in np.flatnonzero(entering.sum(axis=1) > room):
-                entering[k, np.argpartition(urge[k], -room[k])[: -room[k]]] = False
-            working |= entering
-            self._fit()
-            urge = np.abs(self.gradient) / self._l1
-            if not ((urge > 1) & ~working).any():
-                return None
+        urge = np.abs(self.gradient) / self._l1 * ~working
+        while len(models):
+            for k in models:
+                entering, room = np.flatnonzero(urge[k] > 0.95), 20 + working[k].sum()
+                working[k, entering[np.argsort(-urge[k, entering])[:room]]] = True
+            self._fit(models)
+            urge = np.abs(self.gradient) / self._l1 * ~working
+            models = np.flatnonzero(urge.max(axis=1) > 1)
+        return None
