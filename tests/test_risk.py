@@ -12,6 +12,7 @@ import rare_omics as ro
 from rare_omics.risk._evaluate import _information_p
 from rare_omics.risk.cross_validation import cross_validate, shuffle_omics
 from rare_omics.risk.inputs import read_study
+from rare_omics.risk.scaling import prepare
 from rare_omics.risk.outcomes import deal_folds
 
 MODELS = [
@@ -346,3 +347,44 @@ def test_omics_that_echo_a_clinical_variable_add_no_information():
         y = pd.DataFrame({"time": rng.exponential(np.exp(-stage)), "event": 1})
         p.append(_information_p(read_study(x, y, ["stage"]), None, seed))
     assert np.mean(np.array(p) <= 0.05) <= 0.1 and 0.35 < np.mean(p) < 0.65
+
+
+def test_a_screened_lasso_is_the_full_one(monkeypatch):
+    rng = np.random.default_rng(0)
+    causes = rng.normal(size=(80, 8))
+    loadings = rng.normal(size=(8, 6000)) * (rng.random((8, 6000)) < 0.1)
+    x = causes @ loadings + rng.normal(size=(80, 6000))
+    time = rng.exponential(np.exp(-causes[:, 0] - causes[:, 1]))
+    y = pd.DataFrame({"time": time, "event": 1})
+    screened = ro.risk.Penalised().fit(x, y).predict(x)
+    monkeypatch.setattr("rare_omics.risk.training.WIDE", 10**6)
+    full = ro.risk.Penalised().fit(x, y).predict(x)
+    assert full.std() > 0.3 and np.allclose(screened, full, atol=0.02)
+
+
+@pytest.mark.parametrize("kind", ["counts", "proportion", "continuous"])
+def test_a_fold_is_prepared_as_combat_would_from_its_own_patients(kind):
+    rng = np.random.default_rng(0)
+    plate = pd.Series(np.arange(60) % 3, name="plate").astype(str)
+    logs = rng.normal(size=(60, 40)) + rng.normal(size=(3, 40))[np.arange(60) % 3]
+    values = {
+        "counts": 1.0 * rng.poisson(20 * np.exp(logs)),
+        "proportion": 1 / (1 + np.exp(-logs)),
+        "continuous": logs,
+    }[kind]
+    values[rng.random(values.shape) < 0.05] = np.nan
+    sheet = plate.to_frame().assign(time=np.arange(60, 0, -1), event=1)
+    options = {"clinical": sheet, "time": "time", "event": "event", "batch": "plate"}
+    cohort = ro.Cohort({"x": pd.DataFrame(values)}, {"x": kind}, **options)
+    study = read_study(cohort, None)
+    scales, training = prepare(study, np.arange(45), rng)
+
+    own = cohort.subset(study.ids[:45])
+    table = own.normalised("x").loc[study.ids[:45]]
+    table = ro.batch.combat(table, own.clinical["plate"], mean_only=True)
+    expected = (
+        ((table - table.mean()) / table.std(ddof=0)).fillna(0).rename(columns=str)
+    )
+    assert np.allclose(training.x.T, expected[scales["x"].names], atol=1e-4)
+    again = scales["x"].apply(study.layers["x"], np.arange(45))
+    assert np.allclose(again, training.x, atol=1e-5)

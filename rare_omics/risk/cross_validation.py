@@ -70,6 +70,7 @@ def cross_validate(
         with workspace(study) as space:
             scales, training = prepare(study, train, rng, max_features, space=space)
             fits = learn(training, scales)
+        models = list(fits)
         betas = np.array([coefficients(fit) for fit in fits.values()], np.float32)
         own, start = np.zeros((len(fits), len(test))), 0
         for name, layer in study.layers.items():
@@ -88,10 +89,11 @@ def cross_validate(
                 ]
             )
             selected.append(_selected([*fits.values()][-1], scales, training))
+        del training, fits, betas  # or two folds' models would be held at once
     back = np.argsort(np.argsort(fold, kind="stable"))
     survival = np.concatenate(curves, axis=1)[:, back] if curves else np.empty(0)
     return Repeat(
-        list(fits),
+        models,
         fold,
         np.array(c_index).T,
         np.hstack(scores)[:, back],

@@ -54,10 +54,12 @@ class Layer(NamedTuple):
         """
         if len(self.by_name):
             return self._replace(kind=kind)
-        values = np.empty(self.values.shape, dtype=np.float32)
-        fixed = Normaliser.learn(values, "continuous" if kind in SCALED else kind)
-        for run in blocks(values.shape[1], len(values)):
-            values[:, run] = fixed(self.values[:, run], np.ones(len(values)))
+        values = self.values
+        if kind not in SCALED:  # these have a depth, which each fold learns
+            values = np.empty(values.shape, dtype=np.float32)
+            fixed = Normaliser.learn(values, kind)
+            for run in blocks(len(self.features), len(values)):
+                values[:, run] = fixed(self.values[:, run], np.ones(len(values)))
         return self._replace(values=values, kind=kind, by_name=self.features.argsort())
 
 

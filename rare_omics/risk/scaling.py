@@ -29,17 +29,18 @@ LEAST_IN_NEW_BATCH = 10
 
 
 def _normalised(
-    layer: Layer, rows: Integers, normaliser: Normaliser | None, scratch: Floats | None
+    layer: Layer, rows: Integers, normaliser: Normaliser | None, scratch: Floats
 ) -> tuple[Normaliser, Floats, Integers]:
     """A normaliser, learned unless given; an array of values; and their rows in it."""
-    if layer.kind not in SCALED or not len(rows):
-        kind = "continuous" if layer.kind in SCALED else layer.kind
-        return Normaliser.learn(layer.values, kind), layer.values, rows
-    if scratch is not None:
-        scratch = scratch[: len(rows) * len(layer.features)].reshape(len(rows), -1)
-    values = np.take(layer.values, rows, axis=0, out=scratch, mode="clip")
-    normaliser = normaliser or Normaliser.learn(values, layer.kind)
-    for run in blocks(*values.shape):
+    if layer.kind not in SCALED:
+        return Normaliser.learn(layer.values, layer.kind), layer.values, rows
+    shape = len(rows), len(layer.features)
+    values = scratch[: shape[0] * shape[1]].reshape(shape)
+    for run in blocks(shape[1], len(layer.values), 2**16):
+        values[:, run] = layer.values[:, run].astype(np.float32)[rows]
+    if normaliser is None:
+        normaliser = Normaliser.learn(values, layer.kind if len(rows) else "continuous")
+    for run in blocks(*shape):
         values[run] = normaliser(values[run], normaliser.depth(values[run]))
     return normaliser, values, np.arange(len(rows))
 
@@ -113,12 +114,15 @@ class Scale:
 
     def apply(self, layer: Layer, patients: Integers) -> Floats:
         """Prepare other patients, as features by patients."""
+        if not len(self.kept):
+            return np.empty((0, len(patients)), dtype=np.float32)
         layer = layer.transformed(self.normaliser.kind)
         has = np.flatnonzero(layer.rows[patients] >= 0)
         rows, correction = layer.rows[patients[has]], self.correction
         known = correction.batches if correction else []
         names, codes = _batches(layer, rows, LEAST_IN_NEW_BATCH, known)
-        _, values, rows = _normalised(layer, rows, self.normaliser, None)
+        scratch = np.empty(len(rows) * len(self.features), dtype=np.float32)
+        _, values, rows = _normalised(layer, rows, self.normaliser, scratch)
         if correction and len(names) > len(known):
             summaries = summarise(values, rows, codes, len(names) + 1)[0]
             summaries[1] -= correction.centre
@@ -187,7 +191,8 @@ def prepare(
     start = 0
     for name, layer in study.layers.items():
         most = None if name == CLINICAL else max_features
-        scales[name] = Scale.learn(layer, patients, most, x[start:], space[cells:])
+        scratch = space[(start + len(layer.features)) * len(patients) :]
+        scales[name] = Scale.learn(layer, patients, most, x[start:], scratch)
         spans[name] = slice(start, start := start + len(scales[name].kept))
         measured[name] = 1.0 * (layer.rows[patients] >= 0)
     q, outcome = spans.pop(CLINICAL).stop, study.outcome.take(patients)

@@ -17,7 +17,7 @@ import numpy as np
 from ..core.arrays import Flags, Floats, Integers
 from ..core.components import principal_components
 from .outcomes import Outcome
-from .solver import Solver
+from .solver import Solver, gradients
 
 # %% ../../nbs/risk/training.ipynb #ff2fe5d5
 INNER_FOLDS = 5
@@ -193,7 +193,7 @@ class Net:
             by_feature[span] = factor
         x, self._factors = training.x[self._span], by_feature[self._span]
         self._screened = screen and bool(l1_ratio) and len(x) > WIDE
-        self._kept = np.arange(0 if self._screened else len(x))
+        self._kept: Integers = np.arange(0 if self._screened else len(x))
         if not l1_ratio:
             x, self._weights = training.rotated(factors)
         present = np.max([training.measured[name] for name in factors], axis=0)
@@ -209,7 +209,7 @@ class Net:
     def _strong(self) -> Strong:
         """Find each model's features that are in use, or at least halfway to it."""
         x = self.training.x[self._span]
-        urge = np.abs(self.solver.residuals.astype(np.float32) @ x.T)
+        urge = np.abs(gradients(self.solver.residuals, x))
         urge /= self._factors.astype(np.float32)
         strong = urge >= urge[0].max() / 2
         strong[:, self._kept] |= self.solver.beta != 0
@@ -251,7 +251,8 @@ class Net:
 
     def omics(self, beta: Floats, kept: Any = slice(None)) -> Floats:
         """Turn one of the solver's answers into a coefficient for every feature."""
-        x, omics = self.training.x[self._span], np.zeros(len(self.training.x))
+        x = self.training.x[self._span]
+        omics = np.zeros(len(self.training.x), dtype=np.float32)
         if not self.l1_ratio:
             kept = slice(None)
             beta = x @ (self._weights @ beta).astype(np.float32) / self._factors
