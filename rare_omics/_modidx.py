@@ -2801,6 +2801,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                                            'rare_omics/networks/_graphical/glasso.py'),
                                                        'rare_omics.networks._graphical.glasso._by_stability': ( 'networks/graphical/glasso.html#_by_stability',
                                                                                                                 'rare_omics/networks/_graphical/glasso.py'),
+                                                       'rare_omics.networks._graphical.glasso._descend': ( 'networks/graphical/glasso.html#_descend',
+                                                                                                           'rare_omics/networks/_graphical/glasso.py'),
                                                        'rare_omics.networks._graphical.glasso._lasso_row': ( 'networks/graphical/glasso.html#_lasso_row',
                                                                                                              'rare_omics/networks/_graphical/glasso.py'),
                                                        'rare_omics.networks._graphical.glasso._sweep': ( 'networks/graphical/glasso.html#_sweep',

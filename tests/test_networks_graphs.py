@@ -56,9 +56,10 @@ def test_shrinkage_agrees_with_corpcor_and_genenet(reference, acc):
 def test_the_lasso_agrees_with_r(reference, acc):
     expected = pd.read_csv(reference / "networks" / "glasso.csv.gz")
     for (rho, diagonal), entries in expected.groupby(["rho", "penalize_diagonal"]):
-        model = networks.glasso(
-            acc.iloc[:, :40], rho, penalise_diagonal=diagonal, correlation="pearson"
-        )
+        options = {"penalise_diagonal": diagonal, "correlation": "pearson"}
+        model = networks.glasso(acc.iloc[:, :40], rho, tolerance=1e-10, **options)
+        default = networks.glasso(acc.iloc[:, :40], rho, **options)
+        np.testing.assert_allclose(default.precision, model.precision, atol=1e-4)
         ours = model.precision.stack()[pd.MultiIndex.from_frame(entries.iloc[:, 2:4])]
         np.testing.assert_allclose(ours, entries.precision, atol=1e-8)
         assert len(model.table) == len(entries) - 40

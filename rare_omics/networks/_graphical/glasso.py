@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 
 from ...core.arrays import Flags, Floats
-from ...core.compiling import compiled
+from ...core.compiling import compiled, vectorised
 from rare_omics.core.errors import (
     ConvergenceWarning,
     InputError,
@@ -38,46 +38,67 @@ from rare_omics.networks._correlation.profiles import (
 
 _MOST_GENES = 2000
 _SWEEPS = 1000
+_SHARE = 100
 _INSTABILITY = 0.05
 
 # %% ../../../nbs/networks/graphical/glasso.ipynb #ed6c7e2b
-@compiled
+@vectorised
+def _descend(
+    w: Floats, rest: Floats, penalty: Floats, beta: Floats, tolerance: float
+) -> None:
+    """Coordinate descent for a lasso whose gradient is `rest`."""
+    for _ in range(50):
+        moved = 0.0
+        for j in range(len(beta)):
+            pull = rest[j] + beta[j] * w[j, j]
+            kept = max(abs(pull) - penalty[j], 0.0) / w[j, j]
+            step = (kept if pull > 0 else -kept) - beta[j]
+            if step:
+                beta[j] += step
+                moved = max(moved, abs(step))
+                for k in range(len(beta)):
+                    rest[k] -= step * w[j, k]
+        if moved < tolerance:
+            break
+
+
+@vectorised
 def _lasso_row(
     r: Floats, penalty: Floats, w: Floats, beta: Floats, gene: int, tolerance: float
 ) -> Floats:
     """Update one gene's coefficients in place, and return its new covariances."""
     count = len(r)
     fitted, active = np.zeros(count), np.zeros(count, np.int64)
-    for _ in range(_SWEEPS):
-        for k in range(count):
-            fitted[k] = 0.0
+    for j in range(count):
+        if (own := beta[j]) != 0:
+            for k in range(count):
+                fitted[k] += own * w[j, k]
+    for attempt in range(_SWEEPS):
+        size, settled = 0, attempt > 0
         for j in range(count):
-            if beta[j] != 0:
-                for k in range(count):
-                    fitted[k] += beta[j] * w[j, k]
-        size, settled = 0, True
-        for j in range(count):
-            excess = abs(r[j] - fitted[j]) - penalty[j]
-            if j != gene and (beta[j] != 0 or excess > tolerance):
-                active[size] = j
-                size += 1
-                settled = settled and abs(excess) <= tolerance
-                settled = settled and (r[j] - fitted[j]) * beta[j] >= -tolerance
-        if settled:
+            excess = abs(r[j] - fitted[j]) - penalty[j] if j != gene else 0.0
+            active[size] = j
+            size += (beta[j] != 0) | (excess > 0)
+            settled &= excess <= 2 * tolerance
+        if settled or not size:
             break
-        for _ in range(20):
-            moved = 0.0
-            for a in range(size):
-                j = active[a]
-                rest = r[j] - fitted[j] + beta[j] * w[j, j]
-                kept = max(abs(rest) - penalty[j], 0.0) / w[j, j]
-                step = (kept if rest > 0 else -kept) - beta[j]
-                beta[j] += step
-                moved = max(moved, abs(step))
-                for b in range(size):
-                    fitted[active[b]] += step * w[j, active[b]]
-            if moved < tolerance / 4:
-                break
+        part, terms = np.empty((size, size)), np.empty((3, size))
+        for a in range(size):
+            j = active[a]
+            terms[0, a], terms[1, a], terms[2, a] = (
+                r[j] - fitted[j],
+                penalty[j],
+                beta[j],
+            )
+            for b in range(size):
+                part[a, b] = w[j, active[b]]
+        _descend(part, terms[0], terms[1], terms[2], tolerance)
+        for a in range(size):
+            j = active[a]
+            if (step := terms[2, a] - beta[j]) != 0:
+                beta[j] = terms[2, a]
+                for k in range(count):
+                    fitted[k] += step * w[j, k]
     return fitted
 
 
@@ -111,9 +132,11 @@ class _Fit:
         # Moving towards R keeps W positive definite and within the penalty of R.
         self.w = self.r + (self.w - self.r) * min(1, rho / self.rho)
         np.fill_diagonal(self.w, 1 + rho * self.penalise_diagonal)
-        self.rho = rho
+        self.rho, change = rho, rho
         for _ in range(_SWEEPS):
-            if _sweep(self.r, penalty, self.w, self.beta, tolerance / 10) < tolerance:
+            enough = max(tolerance / 10, min(change, rho) / _SHARE)
+            change = _sweep(self.r, penalty, self.w, self.beta, enough)
+            if max(change, enough) < tolerance:
                 break
         else:
             message = f"The graphical lasso did not converge at penalty {rho:.3g}."
@@ -188,6 +211,7 @@ def glasso(
     gamma: float = 0.5,
     rounds: int = 20,
     penalise_diagonal: bool = False,
+    tolerance: float = 1e-5,
     correlation: str = "normalised",
     layer: str | None = None,
     covariates: Any = None,
@@ -201,8 +225,10 @@ def glasso(
     - `gamma`: of the extended BIC. 0 is the plain BIC, and 1 the strictest.
     - `rounds`: the subsets for "stability", which adds a `confidence` column.
     - `penalise_diagonal`: for a given penalty, as the R package does by default.
+    - `tolerance`: the fit ends when no covariance changes by this much in a sweep.
     """
     check_number("gamma", gamma, 0, 1)
+    check_number("tolerance", tolerance, 1e-12, 1e-3)
     check_count("rounds", rounds, 2, 1000)
     if isinstance(penalty, str):
         check_choice("penalty", penalty, ("ebic", "stability"))
@@ -233,7 +259,7 @@ def glasso(
         notes.append("Stability keeps some false edges; see the confidence column.")
     else:
         rho, how = float(penalty), "as given"
-    precision = _Fit(r, penalise_diagonal).solve(rho, 1e-10)
+    precision = _Fit(r, penalise_diagonal).solve(rho, tolerance)
     source, target = np.nonzero(np.triu(precision, 1))
     scale = np.sqrt(precision.diagonal())
     columns: dict[str, Any] = {
