@@ -70,7 +70,8 @@ def _lasso_row(
     count = len(r)
     fitted, active = np.zeros(count), np.zeros(count, np.int64)
     for j in range(count):
-        if (own := beta[j]) != 0:
+        own = beta[j]
+        if own:
             for k in range(count):
                 fitted[k] += own * w[j, k]
     for attempt in range(_SWEEPS):
@@ -95,7 +96,8 @@ def _lasso_row(
         _descend(part, terms[0], terms[1], terms[2], tolerance)
         for a in range(size):
             j = active[a]
-            if (step := terms[2, a] - beta[j]) != 0:
+            step = terms[2, a] - beta[j]
+            if step:
                 beta[j] = terms[2, a]
                 for k in range(count):
                     fitted[k] += step * w[j, k]
