@@ -106,6 +106,7 @@ website:
             - subtypes/characterise/pathways.qmd
             - subtypes/characterise/alterations.qmd
             - subtypes/characterise/agreement.qmd
+            - subtypes/characterise/describe_axes.qmd
             - subtypes/transfer/transfer.qmd
             - subtypes/transfer/validate.qmd
             - reporting/report.qmd

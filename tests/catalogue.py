@@ -386,6 +386,12 @@ def known_subtypes(s):
         ),
         "characterise": Call(subtypes.characterise, **labelled, sets=s.sets),
         "heatmap": Call(subtypes.heatmap, **labelled, clinical="age").then("get_dpi"),
+        "describe_axes": Call(
+            subtypes.describe_axes,
+            cohort=s.cohort,
+            fit=Call(subtypes.icluster, cohort=s.cohort, k=2),
+            sets=s.sets,
+        ),
         "prognosis": Call(subtypes.prognosis, **labelled),
         "transfer": transfer,
         "transfer.predict": transfer.then("predict", data=s.x),

@@ -6,62 +6,50 @@
 from __future__ import annotations
 
 import base64
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from dataclasses import dataclass, field
-from html import escape
+from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
 import pandas as pd
-from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from .. import __version__
-from ..core.errors import InputError, check_seed, counted, examples
-from ..core.export import file_names, write_tables
-from ..core.result import Result, joined_methods
-from ..core.storage import atomic_path, scratch_folder
+from ..core.errors import InputError, check_seed
+from ..core.export import write_tables
+from ..core.resampling import meanwhile
+from ..core.result import Result
+from ..core.storage import scratch_folder
 from ..data.cohort import Cohort
 from ..data.look_up import refuse_identifiers
+from ..pages.images import figure_bytes
+from ..pages.page import Page
+from ..pages.parts import Part, Section
 from ..pathways._inputs.sets import GeneSets
-from . import biology, outcomes, sections
+from ..quality import check
+from . import axes, biology, groups, outcomes, sections
+from rare_omics.reporting.analysis import (
+    Analysis,
+    describe,
+    named_groups,
+    predict_survival,
+)
 from .notebook import write_notebook
-from .parts import Part, Section, figure_bytes
+from .opening import opening
 from .privacy import named_columns, restricted
-from ..subtypes import Subtypes, characterise, discover
+from .wording import for_command_line
+from ..subtypes import discover
 from ..subtypes._inputs.covariates import Covariates, covariate_table
-from ..subtypes._inputs.labels import read_labels
-from ..subtypes._results.circularity import layers_behind, own_column
 
-MEANING = {
-    "supported": "The patients fall into groups with gaps between them, which one "
-    "varied population would rarely produce. Their exact number is less sure. "
-    "Confirm them in another cohort before anyone acts on them.",
-    "candidate": "The tumours fall into clumps more than those of one varied "
-    "population would, but some lie between the groups. Treat the groups as a "
-    "hypothesis until another cohort shows them too.",
-    "partly": "The cohort is not one uniform population, but not every two of these "
-    "groups have a gap between them.",
-    "unsupported": "The tumours differ from each other, but no more sharply than those "
-    "of one varied population could. That does not prove that there are no subtypes: "
-    "more patients or other measurements might show some.",
-    "untested": "Any cohort can be cut into groups, so these may be slices of one "
-    "population.",
-}
+ON_GROUPS = (
+    *(groups.groups, groups.known_classes, biology.markers, biology.alterations),
+    *(biology.pathways, outcomes.survival, outcomes.clinical, biology.validation),
+)
+ON_AXES = (axes.axes, axes.survival_by_axis)
 
 # %% auto #0
-__all__ = ['MEANING', 'check_page', 'check_folder', 'Report', 'report']
+__all__ = ['ON_GROUPS', 'ON_AXES', 'check_folder', 'Report', 'report']
 
 # %% ../../nbs/reporting/report.ipynb #837b2137
-def check_page(path: str | Path) -> None:
-    """Refuse a name that is not a web page's, which no file of data has."""
-    if Path(path).expanduser().resolve().suffix.lower() not in (".html", ".htm"):
-        raise InputError(
-            f"A report is a web page, so {path} must end in .html. For a PDF, print "
-            "the "
-            "page from a browser."
-        )
-
-
 def check_folder(folder: str | Path) -> Path:
     """Refuse to export into a folder that holds anything, or has no parent."""
     target = Path(folder).expanduser().resolve()
@@ -72,12 +60,10 @@ def check_folder(folder: str | Path) -> Path:
     return target
 
 
-@dataclass(eq=False, repr=False)
-class Report:
+@dataclass(eq=False, repr=False, kw_only=True)
+class Report(Page):
     """A report, to `save`, `export` or `add` to. In a notebook it shows in a frame."""
 
-    page: dict[str, Any]
-    sections: list[Section]
     arguments: dict[str, Any]
     given: Cohort  # before it was restricted: a fit may have been made from it
     added: list[Section] = field(default_factory=list)
@@ -103,70 +89,8 @@ class Report:
             kind = type(item).__name__
             raise InputError(f"Add a Result, a DataFrame or a figure, not {kind}.")
         self.added.append(section)
+        self.sections.insert(-1, section)
         return self
-
-    def _all(self) -> list[Section]:
-        *most, everyone = self.sections
-        return [*most, *self.added, everyone]
-
-    def _named(self, kind: str) -> Iterator[tuple[str, Part]]:
-        """The parts of one kind, by names that begin with their number on the page."""
-        parts = [
-            part for each in self._all() for part in each.parts if part.kind == kind
-        ]
-        titles = (f"{number:02} {part.name}" for number, part in enumerate(parts, 1))
-        if kind == "attachment":
-            titles = (part.name for part in parts)
-        return zip(file_names(titles), parts, strict=True)
-
-    def _notes(self) -> list[str]:
-        notes = [note for section in self._all() for note in section.notes]
-        return list(dict.fromkeys([*self.page["notes"], *notes]))
-
-    @property
-    def tables(self) -> dict[str, pd.DataFrame]:
-        """Every table by name, whole and unrounded."""
-        tables = {
-            name: pd.DataFrame(part.rows[1:], columns=part.rows[0])
-            if part.source is None
-            else part.source
-            for kind in ("table", "attachment")
-            for name, part in self._named(kind)
-        }
-        return tables | {"notes": pd.DataFrame({"note": self._notes()})}
-
-    @property
-    def figures(self) -> dict[str, Any]:
-        """Every matplotlib figure by name."""
-        return {
-            name: part.source for name, part in self._named("figure") if part.source
-        }
-
-    @property
-    def html(self) -> str:
-        """The page."""
-        templates = Environment(
-            loader=PackageLoader("rare_omics", "bundled"),
-            autoescape=True,
-            undefined=StrictUndefined,
-            trim_blocks=True,
-            lstrip_blocks=True,
-        )
-        methods = [text for section in self._all() for text in section.methods]
-        return templates.get_template("report.html").render(
-            self.page,
-            sections=self._all(),
-            methods=joined_methods([self.page["methods"], *methods]),
-            notes=self._notes(),
-            version=__version__,
-        )
-
-    def save(self, path: str | Path) -> Path:
-        """Write the page to `path`, and return that."""
-        check_page(path)
-        with atomic_path(path) as scratch:
-            scratch.write_bytes(self.html.encode())
-        return Path(path)
 
     def export(self, folder: str | Path, *, csv: bool = False) -> Path:
         """Write the page, its tables and figures, and a notebook that reproduces it.
@@ -199,43 +123,33 @@ class Report:
                 each.rename(target / each.name)
         return Path(folder)
 
-    def __repr__(self) -> str:
-        return 'A report. Write it to a file with .save("report.html").'
-
-    def _repr_html_(self) -> str:
-        frame = 'sandbox title="Report" style="width:100%;height:40rem;border:0"'
-        return f'<iframe {frame} srcdoc="{escape(self.html)}"></iframe>'
-
 # %% ../../nbs/reporting/report.ipynb #44cc65ef
-def _verdict(fit: Any, labels: pd.Series[Any]) -> dict[str, Any]:
-    """What the top of the page says."""
-    if not isinstance(fit, Subtypes):
-        sizes = (f"{name} ({n})" for name, n in labels.value_counts(sort=False).items())
-        groups = counted(labels.nunique(), "group")
-        return {
-            "headline": f"{groups}, as given: {examples(sizes, 20)}",
-            "meaning": [
-                "This report describes them. It does not test whether they are "
-                "subtypes."
-            ],
-            "supported": False,
-            "split": None,
-            "methods": "",
-        }
-    headline, _, detail = fit.summary.partition(". ")
-    return {
-        "headline": headline.removesuffix("."),
-        "meaning": [MEANING[fit.verdict], detail],
-        "supported": fit.verdict == "supported",
-        "split": fit.best_split and fit.best_split.k,
-        "methods": fit.methods,
-    }
+def _write_up(analysis: Analysis) -> list[Section]:
+    """The sections on the samples, and on the groups or else the axes."""
+    found = [make(analysis) for make in (ON_GROUPS if analysis.grouped else ON_AXES)]
+    if analysis.grouped and analysis.fit and analysis.fit.verdict == "unsupported":
+        caution = "Unsupported: the groups here are not established subtypes."
+        for section in (each for each in found if each.parts):
+            section.parts.insert(0, Part("caution", caution))
+    return [sections.samples(analysis), sections.batches(analysis), *found]
 
 
-def _findings(chosen: list[Section]) -> list[str]:
-    return [
-        part.text for each in chosen for part in each.parts if part.kind == "finding"
-    ]
+def _finish(
+    analysis: Analysis, written: list[Section]
+) -> tuple[Section, list[Section]]:
+    """The first screen, and all sections."""
+    cautions = [part.text for part in written[1].parts if part.kind == "finding"]
+    closing = (outcomes.prediction, outcomes.detectable, sections.not_done)
+    closing_too = (sections.patients, groups.assignments)
+    first = opening(analysis, cautions)
+    first.attach(sections.verdicts(analysis), "tests")
+    return first, [*written, *(make(analysis) for make in (*closing, *closing_too))]
+
+
+def _reword(section: Section) -> None:
+    section.notes = list(map(for_command_line, section.notes))
+    for part in section.parts:
+        part.text = for_command_line(part.text)
 
 # %% ../../nbs/reporting/report.ipynb #069175ba
 def report(
@@ -249,7 +163,9 @@ def report(
     built_from: Collection[str] | None = None,
     external: Cohort | pd.DataFrame | None = None,
     risk: bool = True,
+    command_line: bool = False,
     random_state: int = 0,
+    n_jobs: int | None = None,
 ) -> Report:
     """Report on a cohort's subtypes.
 
@@ -260,6 +176,8 @@ def report(
     - `covariates`, `published`, `sets`, `built_from`, `external`, `random_state`: as
       for `ro.subtypes.characterise`.
     - `risk`: whether to test by `ro.risk.evaluate` if the omics predict survival.
+    - `command_line`: word the advice with the command's flags, and not for Python.
+    - `n_jobs`: the number of threads; by default one for each core, up to four.
     """
     if not isinstance(cohort, Cohort):
         raise InputError("Give the cohort, then its subtypes: ro.report(cohort, fit).")
@@ -271,55 +189,27 @@ def report(
     cohort = restricted(given, named)
     if isinstance(external, Cohort):
         external = restricted(external, described=False)
-    checked = sections.samples(cohort)
-    fit = discover(cohort, random_state=random_state) if fit is None else fit
-    shown = (fit.best_split or fit) if isinstance(fit, Subtypes) else None
-    if shown is not None and not shown.labels.index.isin(cohort.patients).all():
-        raise InputError(
-            "The fit was made on other patients. Give the cohort that it used."
-        )
-    notes = [*cohort.notes, *(shown.notes if shown else ())]
-    labels = read_labels(cohort, fit, notes).rename(own_column(cohort, fit))
-    if labels.cat.categories.dtype.kind == "i":
-        labels = labels.cat.rename_categories(
-            f"{shown.noun if shown else 'Group'} {{}}".format
-        )
-    options: dict[str, Any] = {
-        "covariates": covariates,
-        "published": published,
-        "sets": sets,
-    }
-    options |= {"external": external, "random_state": random_state}
-    parts, skipped = {}, {}
-    if labels.nunique() > 1:
-        behind = layers_behind(cohort, fit, built_from)
-        described = characterise(cohort, labels, built_from=behind, **options)
-        parts, skipped = described.parts, described.skipped
-    analysis = sections.Analysis(cohort, shown, labels, parts, skipped, random_state)
-    on_groups = [
-        make(analysis)
-        for make in (
-            *(sections.groups, outcomes.survival, outcomes.clinical),
-            *(outcomes.earlier_labels, biology.markers, biology.alterations),
-            *(biology.pathways, biology.validation, sections.assignments),
-        )
-    ]
-    for section in on_groups if shown and shown.verdict == "unsupported" else ():
-        caution = "Unsupported: the groups here are not established subtypes."
-        if len(section.parts) > 1 or section is on_groups[-1]:
-            section.parts.insert(0, Part("caution", caution))
-    batches, prediction = (
-        sections.batches(analysis),
-        outcomes.prediction(analysis, covariates, risk),
+    options: dict[str, Any] = {"covariates": covariates, "published": published}
+    options |= {"sets": sets, "external": external, "random_state": random_state}
+    predicting = partial(
+        predict_survival, cohort, covariates, random_state=random_state
     )
-    power = outcomes.detectable(analysis, fit.sensitivity if shown else "")
-    page = _verdict(fit, labels) | {"title": title, "notes": notes}
-    page |= {
-        "findings": _findings([batches, *on_groups]),
-        "outlook": _findings([prediction, checked]),
-    }
-    ordered = [checked, sections.patients(analysis), batches, *on_groups[:-1]]
-    ordered += [prediction, power]
-    arguments = {"cohort": cohort, "fit": fit, "title": title, "risk": risk}
-    arguments |= options | {"built_from": built_from}
-    return Report(page, [*ordered, on_groups[-1]], arguments, given)
+    with meanwhile(predicting, n_jobs if risk else 1) as prediction:
+        fit = discover(given, random_state=random_state) if fit is None else fit
+        notes: list[str] = []
+        analysis = named_groups(cohort, fit, notes)
+        analysis.random_state = random_state
+        analysis.attempt("samples", partial(check, cohort))
+        describe(analysis, fit, built_from, **options)
+        written = _write_up(analysis)
+        if risk:
+            analysis.attempt("prediction", prediction)
+    written[2].notes[:0] = notes
+    first, written = _finish(analysis, written)
+    for section in [first, *written] if command_line else ():
+        _reword(section)
+    arguments = {"cohort": cohort, "fit": fit, "title": title, "risk": risk} | options
+    arguments |= {"built_from": built_from, "command_line": command_line}
+    model = analysis.fit
+    firm = bool(model and model.verdict == "supported" and not model.confounders)
+    return Report(title, first, written, firm, arguments=arguments, given=given)

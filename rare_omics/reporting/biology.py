@@ -5,13 +5,15 @@
 # %% ../../nbs/reporting/biology.ipynb #c6b5e74a
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Any
 
 from ..core.errors import InputError
 from ..mutations import oncoplot
+from ..pages.parts import Section, percent
+from .analysis import Analysis
+from .groups import draw_layers
 from .outcomes import curves
-from .parts import Section, percent
-from .sections import Analysis
 from ..survival import logrank
 
 MOST_EXPORTED = 2000  # markers of each group in a layer
@@ -33,71 +35,73 @@ def _standing(result: Any) -> str:
 
 
 def markers(analysis: Analysis) -> Section:
-    """A heatmap and a table of markers for each layer of levels."""
-    section = Section("Markers")
+    """All layers in one heatmap, and each graded layer's markers."""
+    section, fit = Section("What sets the groups apart"), analysis.fit
+    if fit:  # given labels have this figure on the first screen
+        draw_layers(analysis, section, top=max(8, 24 // len(analysis.cohort.layers)))
+    if fit and len(fit.support.columns) > 1:
+        section.table(
+            fit.support,
+            "support by layer",
+            "Which layers tell the groups apart: distance in standard deviations, by "
+            "each layer alone. Below 1 it hardly does; above 3 it does so well.",
+            fit.support.map("{:.1f}".format, na_action="ignore"),
+            folded=len(fit.support) > 6,
+        )
     for layer in analysis.layers("markers"):
-        section.text(str(layer), "heading")
-        if found := analysis.part(f"markers: {layer}", section, "Markers"):
-            section.text(found.summary)
-            name, each = f"markers {layer}", max(2, 16 // found.labels.nunique())
-            caption = f"Rows are features and columns are patients. {_standing(found)}"
-            section.figure(found.plot(each), name, caption)
-            k = found.labels.nunique()
-            whole = len(found.table) <= MOST_EXPORTED * k
-            section.table(
-                (found.table if whole else found.top(MOST_EXPORTED)).reset_index(
-                    drop=True
-                ),
-                name,
-                "The strongest markers; the estimate is the difference from the rest",
-                found.top(10).reset_index(drop=True),
-                folded=True,
-            )
-    if not section.parts:
-        one = analysis.labels.nunique() < 2
-        reason = "All patients are in one group." if one else "No layer holds levels."
-        section.text(f"Markers: not done. {reason}")
+        found = analysis.part(f"markers: {layer}", section)
+        section.point(f"Markers in {layer}", found.summary)
+        whole = len(found.table) <= MOST_EXPORTED * found.labels.nunique()
+        table = found.table if whole else found.top(MOST_EXPORTED)
+        shown = replace(found, table=table).top(10).drop(columns=["se", "statistic"])
+        names = {"subtype": "group", "estimate": "difference from the rest"}
+        section.table(
+            table.reset_index(drop=True),
+            f"markers {layer}",
+            f"The strongest markers in {layer}. {_standing(found)}",
+            shown.rename(columns=names).reset_index(drop=True),
+            folded=True,
+        )
     return section
 
 
 def alterations(analysis: Analysis) -> Section:
     """Mutations and copy number by group."""
-    section, cohort = Section("Mutations and copy number"), analysis.cohort
+    section = Section("Mutations and copy number")
     for layer in analysis.layers("alterations"):
+        found = analysis.part(f"alterations: {layer}", section)
         section.text(str(layer), "heading")
-        if found := analysis.part(f"alterations: {layer}", section, "The comparison"):
-            section.text(found.summary)
-            caption = (
-                "The events that differ most between the groups. Of events that nearly "
-                f"always occur together, one is shown. {_standing(found)}"
+        section.text(found.summary)
+        caption = (
+            "The events that differ most between the groups. Of events that nearly "
+            f"always occur together, one is shown. {_standing(found)}"
+        )
+        section.figure(found.plot(), f"alterations {layer}", caption)
+        top, shares = found.top(20), found.frequencies
+        if analysis.cohort.kinds[layer] == "binary":
+            common = found.table["carriers"].nlargest(8).index
+            genes = list(common.union(top.index[:8], sort=False))
+            drawn = oncoplot(
+                found.events, genes, groups=analysis.labels.rename("group")
             )
-            section.figure(found.plot(), f"alterations {layer}", caption)
-            if cohort.kinds[layer] == "binary":
-                common = found.table["carriers"].nlargest(8).index
-                genes = list(common.union(found.top(8).index, sort=False))
-                drawn = oncoplot(
-                    found.events, genes, groups=analysis.labels.rename("group")
-                )
-                caption = "The commonest and the most uneven. A column is a patient."
-                section.figure(drawn, f"oncoplot {layer}", caption)
-            section.table(
-                found.table.join(found.frequencies.add_prefix("share in ")),
-                f"alterations {layer}",
-                "The most uneven events; the estimate is a log odds ratio",
-                found.top(20),
-                folded=True,
-            )
-    if not section.parts:
-        one = analysis.labels.nunique() < 2
-        reason = "All patients are in one group." if one else "No layer holds either."
-        section.text(f"The comparison: not done. {reason}")
+            caption = "The commonest and the most uneven. A column is a patient."
+            section.figure(drawn, f"oncoplot {layer}", caption)
+        shown = top.filter(["carriers", "commonest_in", "p", "q"]).copy()
+        shown.insert(2, "share there", shares.loc[top.index].max(axis=1).map(percent))
+        section.table(
+            found.table.join(shares.add_prefix("share in ")),
+            f"alterations {layer}",
+            "The most uneven events",
+            shown.rename(columns={"commonest_in": "commonest in"}),
+            folded=True,
+        )
     return section
 
 
 def pathways(analysis: Analysis) -> Section:
     """Gene sets by group."""
     section = Section("Pathways")
-    if found := analysis.part("pathways", section, "Pathways"):
+    if found := analysis.part("pathways", section):
         section.text(found.summary)
         sizes = found.table.drop_duplicates("set")["size"]
         if sizes.median() < 15:
@@ -119,23 +123,25 @@ def pathways(analysis: Analysis) -> Section:
 def validation(analysis: Analysis) -> Section:
     """Whether the groups reproduce in an external cohort, and how they fare there."""
     section = Section("External validation")
-    if not (found := analysis.part("validation", section, "Validation")):
+    if not (found := analysis.part("validation", section)):
         return section
+    section.notes += found.cohort.notes
     section.text(found.summary, "finding")
     caption = "The external patients, on axes that were fixed by the first cohort."
-    section.figure(found.plot(), "validation", caption)
+    section.figure(found.plot(), "validation", caption, patients=found.coordinates)
     table = found.by_subtype.rename_axis("group")
     shown = table.assign(**table.filter(like="share").map(percent))
     section.table(table, "validation groups", "The groups in both cohorts.", shown)
     caption = "Is there a gap between two groups? Blank where one has too few patients."
     section.table(found.pairs, "validation gaps", caption)
     caption = (
-        "The shared features, and how well they recognise the average group at home."
+        "The features that both cohorts have. Accuracy is how often they assign the "
+        "first cohort's patients rightly, averaged over the groups."
     )
     shown = found.by_layer.assign(accuracy=found.by_layer["accuracy"].map(percent))
     section.table(found.by_layer, "validation layers", caption, shown)
     labels, known = found.labels.dropna(), found.cohort.survival
-    if known is None:
+    if known is None or known.loc[labels.index].dropna().empty:
         section.text("The external cohort has no survival data.")
     else:
         time, event = known.loc[labels.index, "time"], known.loc[labels.index, "event"]

@@ -17,7 +17,7 @@ from ..core.errors import InputError
 from ..core.export import file_names
 from ..core.source import call_code, value_code
 from ..data.cohort import Cohort
-from .parts import Section
+from ..pages.parts import Section
 from .privacy import restricted
 from ..subtypes._inputs.labels import read_labels
 

@@ -10,72 +10,136 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .. import risk
-from ..core.errors import InputError
+from ..core.errors import InputError, counted, examples
+from ..core.result import format_p
 from ..data.cohort import Cohort
+from ..pages.parts import Section, interval
 from ..power import detectable_effect
-from .parts import Section, interval
-from .sections import Analysis
-from ..subtypes._characterise.alterations import holds_alterations
-from ..subtypes._inputs.covariates import Covariates, covariate_table
+from .analysis import Analysis
+from ..subtypes._characterise.events import holds_alterations
 from ..survival import kaplan_meier
 
 PER_YEAR = {"days": 365.25, "months": 12.0, "years": 1.0}
 
 # %% auto #0
-__all__ = ['PER_YEAR', 'curves', 'survival', 'prediction', 'clinical', 'earlier_labels', 'detectable']
+__all__ = ['PER_YEAR', 'endpoint_name', 'endpoint_title', 'curves', 'outlook', 'survival', 'prediction', 'clinical', 'detectable']
 
 # %% ../../nbs/reporting/outcomes.ipynb #d72a3983
-def curves(section: Section, cohort: Cohort, labels: pd.Series[Any], name: str) -> None:
-    """Add Kaplan-Meier curves and medians, if any of these patients had an event."""
+def endpoint_name(cohort: Cohort) -> str:
+    """The column of events, as the user wrote it."""
+    return str(cohort.event).removesuffix(", coded")
+
+
+def endpoint_title(cohort: Cohort) -> str:
+    """The title of the section on survival."""
+    return f"Survival (event: {endpoint_name(cohort)})"
+
+
+def _fitted(cohort: Cohort, labels: pd.Series[Any]) -> Any:
+    """Kaplan-Meier curves, in years if the unit is known; None without events."""
     if cohort.survival is None:
-        return
+        return None
     known = cohort.survival.loc[labels.index].dropna()
     if not known["event"].sum():
-        return
-    unit = "years" if cohort.time_unit else str(cohort.time)
+        return None
     time = known["time"] / PER_YEAR.get(cohort.time_unit or "", 1)
-    fitted = kaplan_meier(time, known["event"], labels[known.index])
+    return kaplan_meier(time, known["event"], labels[known.index])
+
+
+def curves(
+    section: Section,
+    cohort: Cohort,
+    labels: pd.Series[Any],
+    name: str,
+    remark: str = "",
+) -> None:
+    """Add Kaplan-Meier curves and medians, if any of these patients had an event."""
+    if not (fitted := _fitted(cohort, labels)):
+        return
+    unit = "years" if cohort.time_unit else f"units of {cohort.time}"
     section.methods.append(fitted.methods)
     section.figure(
-        fitted.plot(time_label="Years" if cohort.time_unit else unit),
+        fitted.plot(time_label=f"Time in {unit}", test=False),
         name,
-        f"Share of patients without the event ({cohort.event}). Ticks mark the end of "
-        "a patient's follow-up, and any bands are 95% intervals.",
+        f"Share of patients without the event ({endpoint_name(cohort)}). Ticks mark "
+        f"the end of follow-up, and any bands are 95% intervals. {remark}",
     )
     medians = fitted.medians.rename_axis("group")
-    shown = medians[["patients", "events"]].copy()
-    limits = medians[["median", "ci_low", "ci_high"]].map(
-        lambda value: "not reached" if value == np.inf else f"{value:.1f}"
+    counts, limits = (
+        medians[["patients", "events"]],
+        medians[["median", "ci_low", "ci_high"]],
     )
-    shown[f"median, {unit} (95% interval)"] = interval(*limits.to_numpy().T)
-    section.table(medians, name, "Median survival.", shown)
-    section.attach(fitted.table, f"{name} curves")
+    limits = limits.astype(object).mask(limits == np.inf, "not reached")
+    shown = {f"median in {unit} (95% interval)": interval(*limits.to_numpy().T)}
+    table = counts.join(limits.add_suffix(f" ({unit})"))
+    section.table(table, name, "Median survival.", counts.assign(**shown))
+    steps = fitted.table.rename(columns={"time": f"time ({unit})"})
+    section.attach(steps, f"{name} curves")
+
+
+def _worst_and_best(analysis: Analysis) -> str:
+    """The two groups that differ most, at a time when both are still followed."""
+    table, cohort = analysis.parts["survival"].table, analysis.cohort
+    # Deaths beyond those expected, in standard errors, so that no tiny group leads.
+    excess = (table["events"] - table["expected"]) / np.sqrt(table["expected"] + 1)
+    worst, best = excess.idxmax(), excess.idxmin()
+    text = f"{worst} fares {'worse' if len(table) == 2 else 'worst'}"
+    fitted, name = _fitted(cohort, analysis.labels), endpoint_name(cohort)
+    times = fitted.data.groupby("group", observed=True)["time"]
+    followed = times.quantile(0.75)[[worst, best]].min()
+    if cohort.time_unit and (years := [e for e in (1, 2, 3, 5) if e <= followed]):
+        had = 1 - fitted.at(years[-1:])["estimate"].droplevel(-1)
+        if had[worst] > had[best]:
+            return (
+                f"{text}: within {counted(years[-1], 'year')}, {had[worst]:.0%} had "
+                f"the event ({name}), against {had[best]:.0%} of {best}."
+            )
+    return f"{text} (event: {name})."
+
+
+def outlook(analysis: Analysis) -> str:
+    """Who fares worse, in words that need no statistics."""
+    test, adjusted = (analysis.parts.get(e) for e in ("survival", "prognosis"))
+    if axes := analysis.parts.get("axes"):
+        return str(axes.outlook)
+    if not test:
+        return ""
+    given = examples(adjusted.covariates, 3) if adjusted else ""
+    remains = bool(adjusted and given and adjusted.p_value <= 0.05)
+    if test.p_value > 0.05:
+        events = counted(test.table["events"].sum(), "event")
+        name = endpoint_name(analysis.cohort)
+        text = f"No group clearly fares worse ({name}: {events})."
+        return text + f" A difference shows only after allowing for {given}." * remains
+    if remains:
+        return f"{_worst_and_best(analysis)} This holds after allowing for {given}."
+    return _worst_and_best(analysis) + f" This could be due to {given}." * bool(given)
 
 
 def survival(analysis: Analysis) -> Section:
     """Kaplan-Meier curves, the log-rank test, and the adjusted hazard ratios."""
-    section, fit = Section("Survival"), analysis.fit
-    if test := analysis.part("survival", section, "Comparing survival"):
-        section.text(test.summary, "finding")
-        caveat = (
-            "The groups were formed without any survival data, so this test is fair."
-        )
+    section, fit = Section(endpoint_title(analysis.cohort)), analysis.fit
+    if test := analysis.part("survival", section):
+        section.text(outlook(analysis), "finding")
+        within = ", within batches," * (analysis.cohort.batches() is not None)
+        caveat = "The groups were formed without survival data, so the test is fair."
         if fit is None:
-            caveat = "This test is fair only if survival played no part in the labels."
+            caveat = "The test is fair only if survival played no part in the labels."
         if fit is None or fit.verdict != "supported":
             caveat += (
                 " It cannot show that they are subtypes: the two ends of a gradient "
                 "can differ in survival too."
             )
-        section.text(caveat)
+        section.text(
+            f"The log-rank test{within} gives {format_p(test.p_value)} by permutation. "
+            f"Its textbook form, which is less exact in small groups, gives "
+            f"{format_p(test.p_chi_square)}. {caveat}"
+        )
     curves(section, analysis.cohort, analysis.labels, "survival")
-    if not test:
-        return section
-    section.text("Beyond the clinical variables", "heading")
-    if adjusted := analysis.part("prognosis", section, "Adjusting survival"):
+    if test and (adjusted := analysis.part("prognosis", section)):
+        section.text("Beyond the clinical variables", "heading")
         if adjusted.covariates:
-            section.text(adjusted.summary, "finding")
+            section.text(adjusted.summary)
         else:
             section.text("There was no covariate to adjust for; the notes say why.")
         section.figure(adjusted.plot(), "hazard ratios", "Right of the line is worse.")
@@ -88,6 +152,11 @@ def survival(analysis: Analysis) -> Section:
             else {}
         )
         caption = f"Hazard ratios against {adjusted.reference}, with 95% intervals."
+        if lost := test.table["patients"].sum() - len(adjusted.patients):
+            caption += (
+                f" Both columns leave out {counted(lost, 'patient')} with a covariate "
+                "unknown, so the counts are lower than above."
+            )
         # On one scale, so that no ratio is quoted beside the limits of its log.
         ratios = table[["patients", "events"]].copy()
         for name, columns in kinds.items():
@@ -98,35 +167,14 @@ def survival(analysis: Analysis) -> Section:
     return section
 
 
-def prediction(analysis: Analysis, covariates: Covariates, wanted: bool) -> Section:
+def prediction(analysis: Analysis) -> Section:
     """Whether the omics predict survival better than the clinical variables."""
-    section, cohort = Section("Do the omics predict survival?"), analysis.cohort
-    if not wanted or cohort.survival is None:
-        reason = "No survival data were given." if wanted else "It was switched off."
-        section.text(f"Prediction: not done. {reason}")
+    section = Section("Do the omics predict survival?")
+    if not (tried := analysis.part("prediction", section)):
         return section
-    named = None
-    if covariates is not None:
-        table = covariate_table(cohort, covariates)
-        named = list(table.columns)
-        sheet = cohort.clinical.drop(columns=named, errors="ignore").join(table)
-        roles = cohort.roles.to_dict() | dict.fromkeys(named, "baseline")
-        cohort = cohort._with_clinical(
-            sheet, roles, cohort.types.drop(named, errors="ignore")
-        )
-    try:
-        tried = risk.evaluate(
-            cohort, clinical=named, random_state=analysis.random_state
-        )
-    except InputError as error:
-        section.text(
-            f"Prediction: not done. {error}".replace("clinical=", "covariates=")
-        )
-        return section
-    section.cite(tried)
     section.text(tried.summary, "finding")
     section.text(
-        "This does not depend on the groups. Models of all the measurements were built "
+        "This does not depend on any groups. Models of all the measurements were built "
         "on some patients and tried on the others. C is the chance that a model ranks "
         "two patients' outcomes rightly: 0.5 is a coin toss."
     )
@@ -140,52 +188,32 @@ def prediction(analysis: Analysis, covariates: Covariates, wanted: bool) -> Sect
         )
     }
     caption = "Cross-validated accuracy, with 95% intervals."
-    section.table(table, "prediction", caption, pd.DataFrame(shown, table.index))
+    section.table(
+        table, "prediction", caption, pd.DataFrame(shown, table.index), folded=True
+    )
     return section
 
 # %% ../../nbs/reporting/outcomes.ipynb #0dd2230a
 def clinical(analysis: Analysis) -> Section:
     """The groups against each clinical variable."""
     section = Section("Clinical variables")
-    if compared := analysis.part("clinical", section, "The clinical table"):
+    if compared := analysis.part("clinical", section):
         section.text(compared.summary, "finding")
-        table = compared.by_subtype.rename(columns=str)
-        variables = table.index.get_level_values("variable")
-        tests = compared.table.loc[variables, ["test", "p", "q"]].set_axis(table.index)
-        table = pd.concat([table, tests], axis=1).reset_index(allow_duplicates=True)
-        shown = table.astype(object)
-        shown.iloc[:, -2:] = tests[["p", "q"]].map("{:.2g}".format).to_numpy()
-        shown.iloc[variables.duplicated(), [0, -3, -2, -1]] = ""
-        section.table(
-            table,
-            "clinical",
-            "q is the p-value after allowing for the number of variables. Patients "
-            "with an unknown value are left out of that variable only. A variable that "
-            "was derived from the omics is expected to differ.",
-            shown,
-        )
-    return section
-
-
-def earlier_labels(analysis: Analysis) -> Section:
-    """Agreement with published labels."""
-    section = Section("Published labels")
-    if agreed := analysis.part("agreement", section, "Agreement"):
-        section.text(agreed.summary)
-        section.figure(
-            agreed.plot(), "agreement", "Patients by group and earlier label."
-        )
-        table = agreed.table
-        index = interval(
-            *table[["estimate", "ci_low", "ci_high"]].round(2).to_numpy().T
-        )
-        shown = table[["patients"]].assign(agreement=index, p=table["p"])
+        tests = compared.table.rename_axis("variable").sort_values("p", kind="stable")
         caption = (
-            "The adjusted Rand index, its 95% interval, and p for any association."
+            "q is the p-value after allowing for the number of variables. A variable "
+            "that was derived from the omics is expected to differ."
         )
-        section.table(table, "agreement", caption, shown)
-        for name, counts in agreed.crosstabs.items():
-            section.attach(counts, f"groups by {name}")
+        shown = tests[["patients", "test"]].join(tests[["p", "q"]].map("{:.2g}".format))
+        section.table(tests, "clinical tests", caption, shown, folded=len(tests) > 15)
+        table = compared.by_subtype.rename(columns=str).loc[tests.index]
+        rows = pd.Index(
+            [f"{name}: {level}" for name, level in table.index], name="variable"
+        )
+        caption = "Each variable by group, among the patients for whom it is known"
+        section.table(
+            table, "clinical", caption, table.set_axis(rows), folded=len(table) > 30
+        )
     return section
 
 # %% ../../nbs/reporting/outcomes.ipynb #0d01685a
@@ -202,7 +230,7 @@ def _detectable(groups: pd.Series[Any], **plan: Any) -> float:
         return np.nan
 
 
-def detectable(analysis: Analysis, sensitivity: str) -> Section:
+def detectable(analysis: Analysis) -> Section:
     """The smallest effects that this cohort could be expected to show."""
     section, cohort, labels = (
         Section("What could be detected"),
@@ -211,7 +239,7 @@ def detectable(analysis: Analysis, sensitivity: str) -> Section:
     )
     section.text(
         "A small cohort misses modest effects, so finding nothing does not show that "
-        f"there is nothing. {sensitivity}"
+        f"there is nothing. {analysis.fit.sensitivity if analysis.fit else ''}"
     )
     spread = "a difference of {:.1f} standard deviations"
     rows = [("One clinical number", len(labels), _detectable(labels), spread)]
@@ -221,7 +249,9 @@ def detectable(analysis: Analysis, sensitivity: str) -> Section:
             size = _detectable(
                 labels[event.index], design="survival", event_rate=event.mean()
             )
-            rows.append(("Survival", len(event), size, "a hazard ratio of {:.1f}"))
+            rows.append(
+                ("Survival, unadjusted", len(event), size, "a hazard ratio of {:.1f}")
+            )
     for layer, table in cohort.layers.items():
         own, tests = labels[labels.index.isin(table.index)], table.shape[1]
         question = f"One of {tests:,} features of {layer}"
@@ -243,5 +273,10 @@ def detectable(analysis: Analysis, sensitivity: str) -> Section:
         "the smallest group against the rest" if labels.nunique() > 1 else "two halves"
     )
     caption = f"Effects with about 80% power at the 5% level, for {groups}."
+    if (adjusted := analysis.parts.get("prognosis")) and adjusted.covariates:
+        caption += (
+            " After allowing for the clinical variables, a hazard ratio must reach "
+            f"about {adjusted.detectable:.2g}."
+        )
     section.table(table, "detectable effects", caption, table.drop(columns="effect"))
     return section

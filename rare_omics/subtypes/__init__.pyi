@@ -38,3 +38,4 @@ from ._characterise.characterise import Characterisation as Characterisation
 from ._characterise.characterise import characterise as characterise
 from ._characterise.markers import markers as markers
 from ._characterise.pathways import pathways as pathways
+from ._characterise.describe_axes import describe_axes as describe_axes

@@ -24,6 +24,7 @@ AREAS = {
     "meta": "Meta-analysis",
     "reference": "Reference normals",
     "risk": "Prognostic models",
+    "pages": "Web pages",
     "reporting": "The report",
     "explore": "The explorer",
 }

@@ -18,6 +18,7 @@ from ...core.errors import InputError, check_seed, examples
 from ...core.figures import canvas, literal
 from ...core.result import Result, software
 from ...data.cohort import Cohort
+from ...data.roles import baseline_variable
 from .._inputs.clinical_tests import count_test
 from rare_omics.subtypes._inputs.labels import (
     MOST_SUBTYPES,
@@ -34,7 +35,7 @@ PUBLISHED = re.compile(
 )
 
 # %% auto #0
-__all__ = ['PUBLISHED', 'adjusted_rand', 'Agreement', 'published_columns', 'agreement']
+__all__ = ['PUBLISHED', 'adjusted_rand', 'Agreement', 'closest', 'published_columns', 'agreement']
 
 # %% ../../../nbs/subtypes/characterise/agreement.ipynb #d995b122
 def adjusted_rand(counts: Integers) -> Floats:
@@ -54,8 +55,10 @@ class Agreement(Result):
     """A row per published labelling, whose `estimate` is the adjusted Rand index.
 
     - `crosstabs`: for each, the patients by subtype and published label.
+    - `published`: patients by labellings.
     """
 
+    published: pd.DataFrame
     crosstabs: dict[str, pd.DataFrame]
 
     @property
@@ -82,15 +85,29 @@ class Agreement(Result):
         return figure
 
 
+def closest(
+    labels: pd.Series[Any], others: pd.DataFrame
+) -> tuple[pd.Series[Any], float]:
+    """The column of `others` that agrees best with `labels`, and its index."""
+    tables = (pd.crosstab(labels, each).to_numpy() for _, each in others.items())
+    indices = [float(adjusted_rand(e)) if e.sum() > 1 else 0.0 for e in tables]
+    return others.iloc[:, int(np.argmax(indices))], max(indices)
+
+
 def published_columns(cohort: Cohort) -> list[str]:
-    """The clinical columns that are named like a classification, and could be one."""
-    sizes = cohort.clinical.nunique()
-    return [
-        name
-        for name in sizes.index[sizes.between(2, MOST_SUBTYPES)]
-        if PUBLISHED.search(str(name))
-        and name in cohort.columns("label", "baseline", "other")
-    ]
+    """The clinical columns that hold a classification or the histology."""
+    sizes, roles, types = cohort.clinical.nunique(), cohort.roles, cohort.types
+
+    def classifies(name: str) -> bool:
+        if PUBLISHED.search(str(name)):
+            return roles[name] in ("label", "baseline", "other")
+        variable = baseline_variable(cohort.clinical[name], types[name])
+        return types[name] == "category" and (
+            roles[name] == "label"
+            or (roles[name], variable) == ("baseline", "histology")
+        )
+
+    return list(filter(classifies, sizes.index[sizes.between(2, MOST_SUBTYPES)]))
 
 
 def _named(cohort: Cohort, labels: Any, published: Any) -> dict[str, Any]:
@@ -112,13 +129,13 @@ def agreement(
 
     - `cohort`, `labels`: a fit, a clinical column's name, or a Series by patient.
     - `published`: labels in any of those forms, a list of columns, or a table. By
-      default, the clinical columns named like a subtype, cluster or class.
+      default, the histology and the clinical columns that hold a classification.
     - `random_state`: the seed of the shuffles and the bootstrap.
     """
     check_seed(random_state)
     notes: list[str] = []
     ours = two_or_more(read_labels(cohort, labels, notes))
-    rows, crosstabs = {}, {}
+    rows, crosstabs, compared = {}, {}, {}
     for name, given in _named(cohort, labels, published).items():
         theirs = read_labels(cohort, given, []).reindex(ours.index).dropna()
         if len(lacking := ours.index.difference(theirs.index)):
@@ -139,7 +156,7 @@ def agreement(
         limits = np.quantile(again, [0.025, 0.975]) - again.mean() + estimate
         p = count_test(theirs, pd.factorize(ours[theirs.index])[0], random_state)[1]
         rows[name] = (len(theirs), float(estimate), *np.minimum(limits, 1), p)
-        crosstabs[name] = counts
+        crosstabs[name], compared[name] = counts, theirs
     if not rows:
         raise InputError(
             "There are no published labels to compare with: no clinical column that is "
@@ -151,6 +168,7 @@ def agreement(
             "labels"
         ),
         crosstabs=crosstabs,
+        published=pd.DataFrame(compared, ours.index),
         notes=tuple(notes),
         methods="Agreement with earlier labels was measured by the adjusted Rand index "
         f"(Hubert and Arabie 1985), with bootstrap intervals. {software()}",

@@ -24,9 +24,15 @@ from rare_omics.core.errors import (
     examples,
 )
 from ...core.figures import panel
+from ...core.multiple_testing import fdr
 from ...core.result import Result, format_p, software
 from ...data.cohort import Cohort
-from ...data.scales import DISCRETE
+from rare_omics.subtypes._characterise.events import (
+    FEWEST_CARRIERS,
+    Events,
+    as_events,
+    holds_alterations,
+)
 from .._inputs.clinical_tests import rank_test
 from .._inputs.labels import read_labels
 from rare_omics.subtypes._results.circularity import (
@@ -38,63 +44,20 @@ from rare_omics.subtypes._results.circularity import (
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-LOG_RATIO = 0.2
-FEWEST_CARRIERS = 4
-
 # %% auto #0
-__all__ = ['LOG_RATIO', 'FEWEST_CARRIERS', 'holds_alterations', 'as_events', 'Alterations', 'alterations']
+__all__ = ['Alterations', 'alterations']
 
 # %% ../../../nbs/subtypes/characterise/alterations.ipynb #00dd5900
-def holds_alterations(cohort: Cohort, layer: str) -> bool:
-    """Whether a layer is discrete, or holds copy number."""
-    return cohort.kinds[layer] in DISCRETE or (
-        cohort.kinds[layer] == "continuous" and cohort.assays[layer] == "copy_number"
-    )
-
-
-def as_events(cohort: Cohort, layer: str, notes: list[str]) -> pd.DataFrame:
-    """A layer as patients by events: 1, 0, or NaN where it was not measured."""
-    table = cohort.layers[layer]
-    if cohort.kinds[layer] == "binary":
-        return table
-    values = table.to_numpy()
-    levels = pd.Series(values.ravel()).value_counts()
-    if values.dtype.kind == "f":
-        # Calls are signed; absolute copy numbers lie around their commonest value.
-        usual: Any = 0 if np.nanmin(values) < 0 else levels.idxmax()
-        if usual and cohort.kinds[layer] == "continuous":
-            usual = float(np.nanmedian(values))
-        events = {
-            "gain": values > usual + LOG_RATIO,
-            "loss": values < usual - LOG_RATIO,
-        }
-        notes.append(
-            f"Layer {layer}: a gain is a value above {usual + LOG_RATIO:g}, and a loss "
-            f"one below {usual - LOG_RATIO:g}."
-        )
-    else:
-        events = {level: values == level for level in sorted(levels.index[1:])}
-        notes.append(f"Layer {layer}: every word but {levels.index[0]!r} is an event.")
-    if not events:
-        raise InputError(f"No feature of layer {layer} varies between patients.")
-    parts = [
-        pd.DataFrame(found, table.index, [f"{name} {event}" for name in table])
-        for event, found in events.items()
-    ]
-    unknown = np.tile(table.isna().to_numpy(), len(parts))
-    return pd.concat(parts, axis=1).astype(np.float32).mask(unknown)
-
-# %% ../../../nbs/subtypes/characterise/alterations.ipynb #6abe6532
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Alterations(Result):
     """Events by subtype, the most uneven first.
 
     - `table`: the number of `carriers`, the `subtype` that stands out most, and its log
-      odds ratio against the rest (`estimate`). Unless `descriptive`, also an interval,
-      `p` and `q`.
+      odds ratio against the rest (`estimate`), which is negative if it lacks the event.
+      Unless `descriptive`, also an interval, `p` and `q`. `commonest_in` is the subtype
+      with the largest share of carriers.
     - `frequencies`: events by subtypes: the share of measured patients who have it.
     - `burden`, `p_burden`: each subtype's median number of events, and their test.
-    - `events`: patients by events.
     """
 
     layer: str
@@ -102,19 +65,27 @@ class Alterations(Result):
     frequencies: pd.DataFrame
     burden: pd.Series[Any]
     p_burden: float | None
-    events: pd.DataFrame
+    coded: Events
+
+    @property
+    def events(self) -> pd.DataFrame:
+        """Patients by events: 1, 0, or NaN where it was not measured."""
+        patterns, pattern_of = self.coded
+        return patterns[pattern_of.to_numpy()].set_axis(pattern_of.index, axis=1)
 
     def top(self, count: int = 12) -> pd.DataFrame:
         """The first `count` rows, less near copies, such as neighbours on one arm."""
         check_count("count", count, 1, 200)
-        events = self.events[self.table.index[:5000]]
-        unit = ((events - events.mean()) / events.std(ddof=0)).fillna(0).to_numpy()
+        distinct = self.coded.pattern_of[self.table.index].drop_duplicates()[:2000]
+        unit = self.coded.patterns[distinct.to_numpy()].to_numpy(float)
+        unit = np.nan_to_num(unit - np.nanmean(unit, axis=0))
+        unit /= np.maximum(np.linalg.norm(unit, axis=0), 1e-9)
         free, chosen = np.ones(unit.shape[1], bool), list[int]()
         while free.any() and len(chosen) < count:
             chosen.append(int(free.argmax()))
-            free &= unit[:, chosen[-1]] @ unit < 0.85 * len(unit)
+            free &= unit[:, chosen[-1]] @ unit < 0.85
             free[chosen[-1]] = False
-        return self.table.iloc[chosen]
+        return self.table.loc[distinct.index[chosen]].rename_axis("event")
 
     @property
     def summary(self) -> str:
@@ -150,6 +121,23 @@ class Alterations(Result):
             ax.set(xlabel="Share of the group's patients")
         return ax
 
+# %% ../../../nbs/subtypes/characterise/alterations.ipynb #6abe6532
+def _by_event(
+    compared: Any, events: Events, groups: pd.Index
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Give each event the test and the frequencies of its pattern."""
+    table = compared.table.rename(columns={"mutated": "carriers", "group": "subtype"})
+    frequencies = compared.frequencies.reindex(columns=groups)
+    table["commonest_in"] = frequencies.idxmax(axis=1)
+    rows = pd.Series(
+        table.index.get_indexer(events.pattern_of), events.pattern_of.index
+    )
+    rows = rows[rows >= 0].sort_values(kind="stable").rename_axis("event")
+    table, frequencies = (
+        each.iloc[rows.to_numpy()].set_axis(rows.index) for each in (table, frequencies)
+    )
+    return table.assign(q=fdr(table["p"])), frequencies
+
 # %% ../../../nbs/subtypes/characterise/alterations.ipynb #e9612f5d
 def alterations(
     cohort: Cohort,
@@ -177,26 +165,35 @@ def alterations(
         layer = able[0]
     check_choice("layer", layer, cohort.layers)
     known = in_layer(cohort, layer, known, notes)
-    events = as_events(cohort, layer, notes).loc[known.index]
-    if not (events.sum() >= FEWEST_CARRIERS).any():
+    events, binary = (
+        as_events(cohort, layer, known.index, notes),
+        cohort.kinds[layer] == "binary",
+    )
+    if (common := events.common).empty:
         raise InputError(
             f"Nothing in layer {layer} is altered in {FEWEST_CARRIERS} patients."
         )
     compared = mutations.compare(
-        events,
+        events.patterns if binary else common,
         known,
         strata=cohort.batches(layer),
-        adjust=cohort.kinds[layer] == "binary",
+        adjust=binary,
         min_mutated=FEWEST_CARRIERS,
     )
-    table = compared.table.rename(columns={"mutated": "carriers", "group": "subtype"})
+    table, frequencies = _by_event(compared, events, known.cat.categories)
+    if not binary and (rare := len(events.pattern_of) - len(table)):
+        notes.append(
+            f"Layer {layer}: did not test {counted(rare, 'event')} with under "
+            f"{FEWEST_CARRIERS} carriers."
+        )
     descriptive = layer in layers_behind(cohort, labels, built_from)
-    kept = ["carriers", "subtype", "estimate", "ci_low", "ci_high"]
-    kept += ["odds_ratio", "odds_ratio_low", "odds_ratio_high", "p", "q"]
-    burden, p_burden = events.sum(axis=1), None
+    tests = [] if descriptive else [*table.loc[:, "ci_low":"p"], "q"]
+    copies = events.pattern_of.value_counts()[events.patterns.columns].to_numpy()
+    totals = np.einsum("ij,j->i", events.patterns.to_numpy() == 1, copies)
+    burden, p_burden = pd.Series(totals, known.index, float), None
     if not descriptive:
         p_burden = rank_test(burden, known.cat.codes.to_numpy(int), random_state)[1]
-    noun = "gene" if cohort.kinds[layer] == "binary" else "event"
+    noun = "gene" if binary else "distinct event"
     for note in compared.notes:
         notes.append(f"Layer {layer}: " + re.sub(r"gene(?=s? with)", noun, note))
     how = compared.methods.replace("genes with", f"{noun}s with")
@@ -208,13 +205,13 @@ def alterations(
         )
     notes += [DESCRIPTIVE.format(layer)] * descriptive
     return Alterations(
-        table=table[kept[:3] if descriptive else kept].rename_axis("event"),
+        table=table[["carriers", "subtype", "estimate", *tests, "commonest_in"]],
         layer=layer,
         descriptive=descriptive,
-        frequencies=compared.frequencies.reindex(columns=known.cat.categories),
+        frequencies=frequencies,
         burden=burden.groupby(known, observed=True).median(),
         p_burden=p_burden,
-        events=events,
+        coded=events,
         notes=tuple(notes),
         methods=f"Layer {layer} was coded as events. {how}",
     )

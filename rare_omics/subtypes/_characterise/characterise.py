@@ -17,11 +17,12 @@ from ...core.figures import canvas, colours, literal
 from ...core.result import Result, joined_methods
 from ...data.cohort import Cohort
 from ...pathways._inputs.sets import GeneSets
-from .agreement import agreement
-from .alterations import alterations, holds_alterations
+from .agreement import agreement, published_columns
+from .alterations import alterations
 from .clinical import clinical_table
+from .events import holds_alterations
 from .markers import markers
-from .pathways import pathways
+from .pathways import gene_layers, pathways
 from .prognosis import prognosis
 from .._inputs.covariates import Covariates, covariate_table
 from .._inputs.labels import read_labels, two_or_more
@@ -138,25 +139,28 @@ def characterise(
         job = partial(function, cohort, known, **fair, **options)
         return [partial(job, held_out=external)] * (external is not None) + [job]
 
+    # Earlier classifications are not clinical findings: `agreement` compares those.
+    classes = set(published_columns(cohort)) - set(cohort.columns("baseline"))
+    classes = classes if published is None else set()
     jobs: dict[str, list[Callable[[], Result]]] = {
-        "clinical": [partial(clinical_table, cohort, known, **seed)],
+        "clinical": [
+            partial(clinical_table, cohort, known, without=[*classes], **seed)
+        ],
         "survival": [partial(_survival, cohort, known, **seed)],
         "prognosis": [partial(prognosis, cohort, known, covariates)],
         "agreement": [partial(agreement, cohort, known, published, **seed)],
     }
-    graded = [name for name in cohort.layers if not holds_alterations(cohort, name)]
     for name in cohort.layers:
-        if name in graded:
+        if not holds_alterations(cohort, name):
             jobs[f"markers: {name}"] = tested(markers, layer=name)
         else:
             jobs[f"alterations: {name}"] = [
                 partial(alterations, cohort, known, name, **fair)
             ]
-    # RNA first, then protein, and the wider of two layers.
-    assays, order = cohort.assays, {"rna": 0, "protein": 1}
-    graded.sort(key=lambda e: (order.get(assays[e], 2), -cohort.layers[e].shape[1]))
     jobs["pathways"] = [
-        job for name in graded for job in tested(pathways, sets=sets, layer=name)
+        job
+        for name in gene_layers(cohort)
+        for job in tested(pathways, sets=sets, layer=name)
     ]
     jobs["validation"] = []
     if external is not None:

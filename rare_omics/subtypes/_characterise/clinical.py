@@ -6,13 +6,14 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from ...core.errors import InputError, check_seed, counted, examples
+from ...core.errors import InputError, check_seed, check_type, counted, examples
 from ...core.figures import GREY, PALETTE, literal, panel
 from ...core.multiple_testing import fdr
 from ...core.result import Result, software
@@ -31,7 +32,7 @@ MOST_LEVELS = 12
 VITAL = re.compile(r"\b(vital|dead|died|death|deceased|alive|survival|censor\w*)\b")
 
 # %% auto #0
-__all__ = ['MOST_LEVELS', 'VITAL', 'ClinicalTable', 'not_comparable', 'clinical_table']
+__all__ = ['MOST_LEVELS', 'VITAL', 'ClinicalTable', 'not_comparable', 'comparable', 'clinical_table']
 
 # %% ../../../nbs/subtypes/characterise/clinical.ipynb #19b06b03
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -93,6 +94,35 @@ def not_comparable(cohort: Cohort) -> dict[str, list[Any]]:
     return {why: names for why, names in reasons.items() if names}
 
 
+def comparable(
+    cohort: Cohort, patients: pd.Index, without: Collection[Any], notes: list[str]
+) -> list[tuple[Any, pd.Series[Any], pd.Series[Any] | None]]:
+    """Each variable's name, its known values, and their order if they have one."""
+    aside, types = [*without], cohort.types.to_dict()
+    for why, names in not_comparable(cohort).items():
+        notes.append(f"Not compared, being {why}: {examples(names, 20)}.")
+        aside += names
+    variables = cohort.variables((e for e in cohort.clinical if e not in aside), notes)
+    found, skipped = [], []
+    for name, values in variables.loc[patients].items():
+        if types[name] == "number":
+            values = values[values.abs() < np.inf]
+        values = values.dropna()
+        numeric = types[name] == "number" and values.nunique() > 5
+        most = len(values) if numeric else min(MOST_LEVELS, len(values) / 2)
+        if 1 < values.nunique() <= most:
+            order = values.cat.codes if types[name] == "ordered" else None
+            found.append((name, values, values if numeric else order))
+        else:
+            skipped.append(name)
+    if skipped:
+        notes.append(
+            "Not compared, for too few or too many distinct values: "
+            f"{examples(skipped, 20)}."
+        )
+    return found
+
+
 def _describe(
     values: pd.Series[Any], labels: pd.Series[Any], numeric: bool
 ) -> pd.DataFrame:
@@ -112,38 +142,29 @@ def _describe(
     return counts.astype(str) + (counts / counts.sum()).map(" ({:.0%})".format)
 
 # %% ../../../nbs/subtypes/characterise/clinical.ipynb #703f97db
-def clinical_table(cohort: Cohort, labels: Any, random_state: int = 0) -> ClinicalTable:
+def clinical_table(
+    cohort: Cohort, labels: Any, random_state: int = 0, *, without: Collection[str] = ()
+) -> ClinicalTable:
     """Compare the clinical variables, but for survival and identifiers, between groups.
 
     - `cohort`, `labels`: a fit, a clinical column's name, or a Series by patient.
     - `random_state`: the seed of the shuffles.
+    - `without`: further columns to leave out.
     """
     check_seed(random_state)
     notes: list[str] = []
     known = two_or_more(read_labels(cohort, labels, notes))
-    aside, types = [own_column(cohort, labels)], cohort.types.to_dict()
-    for why, names in not_comparable(cohort).items():
-        notes.append(f"Not compared, being {why}: {examples(names, 20)}.")
-        aside += names
-    variables = cohort.variables((e for e in cohort.clinical if e not in aside), notes)
-    tests, described, skipped = {}, {}, []
-    for name, values in variables.loc[known.index].items():
-        if types[name] == "number":
-            values = values[values.abs() < np.inf]
-        values = values.dropna()
-        numeric = types[name] == "number" and values.nunique() > 5
+    check_type("without", without, Collection, "a list of columns")
+    aside = [
+        own_column(cohort, labels),
+        *([without] if isinstance(without, str) else without),
+    ]
+    tests, described = {}, {}
+    for name, values, ranked in comparable(cohort, known.index, aside, notes):
         groups, present = pd.factorize(known[values.index], sort=True)
-        most = len(values) if numeric else min(MOST_LEVELS, len(values) / 2)
-        if len(present) < 2 or not 1 < values.nunique() <= most:
-            skipped.append(name)
+        if len(present) < 2:
+            notes.append(f"Not compared, being known in only one group: {name}.")
             continue
-        ranked = (
-            values.cat.codes
-            if types[name] == "ordered"
-            else values
-            if numeric
-            else None
-        )
         if ranked is None:
             test, (statistic, p) = (
                 "chi-square",
@@ -154,16 +175,11 @@ def clinical_table(cohort: Cohort, labels: Any, random_state: int = 0) -> Clinic
             test, ceiling = "Kruskal-Wallis", len(values) - 1
             statistic, p = rank_test(ranked, groups, random_state)
         tests[name] = (test, len(values), statistic / ceiling, statistic, p)
-        rows = _describe(values, known[values.index], numeric)
+        rows = _describe(values, known[values.index], numeric=ranked is values)
         rows = rows.reindex(columns=known.cat.categories)
         if len(values) < len(known):
             rows.loc["unknown"] = known.drop(values.index).value_counts().astype(str)
         described[name] = rows
-    if skipped:
-        notes.append(
-            "Not compared, for too few or too many distinct values: "
-            f"{examples(skipped, 20)}."
-        )
     if not tests:
         raise InputError(
             "There is no clinical variable that can be compared between groups."

@@ -31,6 +31,7 @@ from rare_omics.subtypes._results.circularity import (
     DESCRIPTIVE,
     in_layer,
     layers_behind,
+    too_small,
 )
 from .._results.heatmap import draw_heatmap
 from .._transfer.shared_features import cross_fit
@@ -63,13 +64,13 @@ class Markers(Result):
         check_count("count", count, 1, 10**7)
         two, table = self.labels.nunique() == 2, self.table
         strength = table["statistic"] if two else table["statistic"].abs()
-        ranked = table.loc[strength.sort_values(ascending=False, kind="stable").index]
-        return ranked.groupby("subtype", observed=True).head(count).sort_index()
+        strongest = strength.groupby(table["subtype"], observed=True).nlargest(count)
+        return table.loc[strongest.index.get_level_values(-1).sort_values()]
 
     @property
     def summary(self) -> str:
         if self.descriptive:
-            highest = self.table.drop_duplicates("subtype")
+            highest = self.table[~self.table["subtype"].duplicated()]
             pairs = zip(highest["feature"], highest["subtype"], strict=True)
             listed = examples((f"{name} in {level}" for name, level in pairs), 8)
             return f"Highest in layer {self.layer} (descriptive): {listed}."
@@ -93,25 +94,39 @@ class Markers(Result):
 
 # %% ../../../nbs/subtypes/characterise/markers.ipynb #75d16e61
 def against_the_rest(
-    cohort: Cohort, layer: str, table: pd.DataFrame, labels: pd.Series[Any]
+    cohort: Cohort,
+    layer: str,
+    table: pd.DataFrame,
+    labels: pd.Series[Any],
+    notes: list[str],
 ) -> pd.DataFrame:
-    """A moderated t test for each subtype and each feature of a normalised `table`."""
-    values = table.loc[labels.index].to_numpy()
+    """A moderated t test for each subtype and each feature of a normalised `table`.
+
+    Each subtype's highest markers come first.
+    """
+    if len(labels) < len(table):
+        table = table[table.index.isin(labels.index)]
+    values, labels = table.to_numpy(), labels[table.index]
     varies = np.fmin.reduce(values) < np.fmax.reduce(values)
     if not varies.any():
         raise InputError(f"No feature of layer {layer} varies between patients.")
     batch = cohort.batches(layer)
     strata = None if batch is None else pd.factorize(batch[labels.index])[0]
-    parts = []
-    for level in labels.unique():
-        own = (labels == level).to_numpy(float)[:, None]
-        tests = moderated_t(values[:, varies], own, strata)
+    by_name = np.argsort(table.columns.to_numpy(str), kind="stable")
+    parts, small = [], too_small(labels, notes)
+    for level in labels.sort_values().unique():
+        tests = moderated_t(values, (labels == level).to_numpy(float)[:, None], strata)
+        rows = by_name[(varies & ~np.isnan(tests.statistic))[by_name]]
+        rows = rows[np.argsort(-tests.statistic[rows].round(9), kind="stable")]
         columns = {"estimate": tests.estimates[0], "se": tests.se[0]}
-        columns |= {"statistic": tests.statistic, "df": tests.df, "p": tests.p}
-        parts.append(
-            pd.DataFrame({"subtype": level, "feature": table.columns[varies]} | columns)
+        columns |= {"statistic": tests.statistic, "p": tests.p}
+        columns["df"] = tests.df
+        part = pd.DataFrame({"feature": table.columns} | columns).iloc[rows]
+        part.insert(
+            0, "subtype", pd.Categorical([level], dtype=labels.dtype).repeat(len(rows))
         )
-    return pd.concat(parts).dropna().astype({"subtype": labels.dtype})
+        parts.append(part.assign(p=np.nan, df=np.nan) if level in small else part)
+    return pd.concat(parts, ignore_index=True)
 
 
 def _confirm(
@@ -126,7 +141,9 @@ def _confirm(
     """Test the promising markers in other patients, in the direction first seen."""
     parts = []
     for half in cross_fit(cohort, labels, layer, held_out, random_state, notes):
-        parts.append(against_the_rest(half.cohort, half.layer, half.table, half.labels))
+        parts.append(
+            against_the_rest(half.cohort, half.layer, half.table, half.labels, notes)
+        )
     keys = ["subtype", "feature"]
     again = found[keys].merge(pd.concat(parts), "left", keys).set_axis(found.index)
     p = stdtr(again["df"], -np.sign(found["estimate"]) * again["statistic"])
@@ -161,7 +178,9 @@ def markers(
     descriptive = held_out is None and layer in layers_behind(
         cohort, labels, built_from
     )
-    table = against_the_rest(cohort, layer, shared_layer(cohort, layer, notes), known)
+    table = against_the_rest(
+        cohort, layer, shared_layer(cohort, layer, notes), known, notes
+    )
     if table.empty:
         raise InputError(
             f"No feature of layer {layer} can be compared: the groups are too small, "
@@ -171,14 +190,7 @@ def markers(
         notes.append(
             f"Layer {layer}: {counted(untested, 'feature')} could not be compared."
         )
-    table = table.assign(
-        name=table["feature"].astype(str), order=table["statistic"].round(9)
-    ).sort_values(
-        ["subtype", "order", "name"],
-        ascending=[True, False, True],
-        ignore_index=True,
-    )
-    table, how = table.drop(columns=["name", "order", "df"]), "."
+    table, how = table.drop(columns="df"), "."
     if held_out is not None:
         table = _confirm(table, cohort, known, layer, held_out, random_state, notes)
         how = (

@@ -24,11 +24,13 @@ from ...datasets import gene_sets
 from ...pathways._inputs.sets import GeneSets
 from ...pathways._set_tests.camera import camera
 from ...pathways._set_tests.results import set_label
+from .events import holds_alterations
 from .._inputs.labels import read_labels
 from rare_omics.subtypes._results.circularity import (
     DESCRIPTIVE,
     in_layer,
     layers_behind,
+    too_small,
 )
 from .._transfer.shared_features import cross_fit
 
@@ -38,7 +40,7 @@ if TYPE_CHECKING:
 FEWEST_GENES = 5
 
 # %% auto #0
-__all__ = ['FEWEST_GENES', 'Pathways', 'pathways']
+__all__ = ['FEWEST_GENES', 'Pathways', 'gene_layers', 'set_scores', 'pathways']
 
 # %% ../../../nbs/subtypes/characterise/pathways.ipynb #1da35169
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -92,20 +94,38 @@ class Pathways(Result):
         return ax
 
 # %% ../../../nbs/subtypes/characterise/pathways.ipynb #4339fd38
-def _z_scores(
-    cohort: Cohort, layer: str, labels: pd.Series[Any], sets: GeneSets, notes: list[str]
+def gene_layers(cohort: Cohort) -> list[str]:
+    """The layers that could hold genes: RNA, then protein, the widest first."""
+    assays, order = cohort.assays, {"rna": 0, "protein": 1}
+    graded = [name for name in cohort.layers if not holds_alterations(cohort, name)]
+    return sorted(
+        graded, key=lambda e: (order.get(assays[e], 2), -cohort.layers[e].shape[1])
+    )
+
+
+def set_scores(
+    cohort: Cohort, layer: str, outcomes: pd.DataFrame, sets: GeneSets, notes: list[str]
 ) -> pd.DataFrame:
+    """Each set's z-score for each column of `outcomes`."""
     parts = []
-    for level in labels.unique():
-        own = (labels == level).astype(int)
-        test = camera(cohort, own, sets, layer=layer, min_size=FEWEST_GENES)
+    for name, outcome in outcomes.items():
+        test = camera(cohort, outcome, sets, layer=layer, min_size=FEWEST_GENES)
         table = test.table.dropna(subset="p")
         z = -np.sign(table["statistic"]) * ndtri(table["p"].clip(lower=1e-300) / 2)
-        parts.append(table[["size", "p"]].assign(subtype=level, statistic=z))
+        parts.append(table[["size", "p"]].assign(outcome=name, statistic=z))
     notes += [
         note for note in test.notes if note.startswith(("Matched", "Sets", "Each"))
     ]
-    table = pd.concat(parts).reset_index().astype({"subtype": labels.dtype})
+    return pd.concat(parts).reset_index()
+
+
+def _z_scores(
+    cohort: Cohort, layer: str, labels: pd.Series[Any], sets: GeneSets, notes: list[str]
+) -> pd.DataFrame:
+    members = pd.get_dummies(labels.cat.remove_unused_categories(), dtype=int)
+    table = set_scores(cohort, layer, members, sets, notes)
+    table["subtype"] = table["outcome"].astype(labels.dtype)
+    table["p"] = table["p"].mask(table["subtype"].isin(too_small(labels, notes)))
     return table[["subtype", "set", "size", "statistic", "p"]]
 
 
@@ -137,7 +157,8 @@ def pathways(
         cohort, labels, built_from
     )
     table = _z_scores(cohort, layer, known, sets, notes)
-    table = table.sort_values(["subtype", "p"], kind="stable", ignore_index=True)
+    order = np.lexsort([-table["statistic"].abs(), table["subtype"].cat.codes])
+    table = table.iloc[order].reset_index(drop=True)
     how = "."
     if held_out is not None:
         halves = cross_fit(cohort, known, layer, held_out, random_state, notes)
@@ -146,6 +167,7 @@ def pathways(
         )
         # The halves are correlated, so their mean is not scaled up.
         keys = ["subtype", "set"]
+        again = again.dropna(subset="p")
         mean = again.groupby(keys, observed=True)["statistic"].mean()
         table = table.join(mean.rename("held_out"), on=keys)
         table["p"] = ndtr(-np.sign(table["statistic"]) * table["held_out"])

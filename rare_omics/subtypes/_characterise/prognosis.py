@@ -37,7 +37,7 @@ EVENTS_PER_TERM = 4
 MOST_TERMS = 50
 
 # %% auto #0
-__all__ = ['EVENTS_PER_TERM', 'MOST_TERMS', 'Prognosis', 'added_value', 'hazard_ratios', 'prognosis']
+__all__ = ['EVENTS_PER_TERM', 'MOST_TERMS', 'Prognosis', 'adjusting_for', 'added_value', 'hazard_ratios', 'prognosis']
 
 # %% ../../../nbs/subtypes/characterise/prognosis.ipynb #a755f8bb
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -99,10 +99,18 @@ def _coded(table: pd.DataFrame) -> pd.DataFrame:
     return coded.mask(table.isna().any(axis=1), axis=0)
 
 
-def _default_covariates(
-    cohort: Cohort, labels: pd.Series[Any], survival: pd.DataFrame, notes: list[str]
+def adjusting_for(
+    cohort: Cohort,
+    covariates: Covariates,
+    survival: pd.DataFrame,
+    notes: list[str],
+    labels: pd.Series[Any] | None = None,
 ) -> pd.DataFrame:
-    table = cohort.baseline(notes).loc[labels.index].rename(columns=str)
+    """The named or default covariates of the patients in `survival`."""
+    if covariates is not None:
+        table = covariate_table(cohort, covariates)
+        return table.loc[survival.index].rename(columns=str)
+    table = cohort.baseline(notes).loc[survival.index].rename(columns=str)
     if others := cohort.columns("other"):
         notes.append(f"Not recognised as known at diagnosis: {examples(others, 100)}.")
     outcome = Outcome(survival["time"].to_numpy(), survival["event"].to_numpy())
@@ -112,10 +120,9 @@ def _default_covariates(
         if coded.shape[1] > most and getattr(table[name].dtype, "ordered", False):
             table[name] = table[name].cat.codes.where(table[name].notna()).astype(float)
             coded, trend = _coded(table[[*chosen, name]]).dropna(), True
-        if labels.groupby(table[name], observed=True).nunique().max() == 1:
-            reason = "it determines the labels" * (
-                table[name].nunique() < len(labels) / 2
-            )
+        if labels is not None and table[name].nunique() < len(labels) / 2:
+            if labels.groupby(table[name], observed=True).nunique().max() == 1:
+                reason = "it determines the labels"
         if leak := clinical.gives_away(table[name], outcome):
             reason = leak
         elif len(coded) < 0.8 * len(table):
@@ -179,12 +186,7 @@ def prognosis(cohort: Cohort, labels: Any, covariates: Covariates = None) -> Pro
     labels, survival = align(
         notes, labels=labels, survival=cohort.survival.loc[labels.index]
     )
-    if covariates is None:
-        table = _default_covariates(cohort, labels, survival, notes)
-    else:
-        table = (
-            covariate_table(cohort, covariates).loc[labels.index].rename(columns=str)
-        )
+    table = adjusting_for(cohort, covariates, survival, notes, labels)
     labels, survival, design = align(
         notes, labels=labels, survival=survival, covariates=_coded(table)
     )

@@ -8,6 +8,7 @@ from __future__ import annotations
 from collections.abc import Collection
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from ...core.errors import check_choice, check_type, examples
@@ -15,13 +16,14 @@ from ...data.cohort import Cohort
 from .._inputs.labels import read_labels, two_or_more
 from .result import Subtypes
 
+FEWEST_TESTED = 3
 DESCRIPTIVE = (
     "Layer {} may have built the groups, so its differences are descriptive: they "
     "have no p-values."
 )
 
 # %% auto #0
-__all__ = ['DESCRIPTIVE', 'layers_behind', 'own_column', 'in_layer']
+__all__ = ['FEWEST_TESTED', 'DESCRIPTIVE', 'layers_behind', 'own_column', 'too_small', 'in_layer']
 
 # %% ../../../nbs/subtypes/results/circularity.ipynb #4e27f91a
 def layers_behind(
@@ -53,6 +55,18 @@ def own_column(cohort: Cohort, labels: Any) -> Any:
         )
         return labels.name if same else None
     return None
+
+
+def too_small(labels: pd.Series[Any], notes: list[str]) -> list[Any]:
+    """The groups whose difference from the rest could be one odd sample's."""
+    sizes = labels.value_counts(sort=False)
+    smaller = np.minimum(sizes, len(labels) - sizes)
+    if small := list(sizes.index[(smaller < FEWEST_TESTED) & (sizes > 0)]):
+        notes.append(
+            f"No p-values, with under {FEWEST_TESTED} patients on one side of the "
+            f"comparison: {examples(small, 20)}."
+        )
+    return small
 
 
 def in_layer(

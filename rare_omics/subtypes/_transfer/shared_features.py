@@ -55,8 +55,8 @@ def pair_layers(
     if not paired:
         raise InputError(
             f"The cohort has {examples(cohort.layers, 20)}, and the external one has "
-            f"{examples(external.layers, 20)}. Name the layers alike, or pair them "
-            "with layers={yours: theirs}."
+            f"{examples(external.layers, 20)}. Give matching layers the same name; "
+            "in a folder, a layer is named after its file."
         )
     return paired
 
