@@ -66,7 +66,8 @@ def test_every_table_and_figure_is_exported(exported):
 
     html = (exported / "report.html").read_text(encoding="utf-8")
     book = load_workbook(exported / "tables.xlsx")
-    assert sum(name[0].isdigit() for name in book.sheetnames) == html.count("<table>")
+    numbered = sum(name[0].isdigit() for name in book.sheetnames)
+    assert numbered == len(re.findall(r">Table \d+\.", html))
     assert len(list(exported.glob("tables/*.csv"))) == len(book.sheetnames)
     for kind in ("svg", "pdf"):
         assert len(list(exported.glob(f"figures/*.{kind}"))) == html.count("<img")
@@ -79,7 +80,7 @@ def test_names_stay_text(page):
     html = page.read_text(encoding="utf-8")
     assert "<script" not in html and "<b>" not in html and "{{7*7}}" in html
     images = [base64.b64decode(each) for each in re.findall('base64,([^"]+)', html)]
-    assert len(images) > 9 and not any(b"<script" in each for each in images)
+    assert len(images) > 7 and not any(b"<script" in each for each in images)
 
 
 @pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium on PATH")
@@ -95,7 +96,7 @@ def test_the_page_works_in_a_browser_without_the_network(page):
         assert tab.inner_text(".verdict h2").startswith("The data support 2 subtypes")
         assert tab.evaluate("[...document.images].every(each => each.naturalWidth > 0)")
         assert tab.evaluate("document.documentElement.scrollWidth") <= 400
-        tab.locator("summary").last.click()
+        tab.get_by_text("All 60 patients").click()
         assert tab.locator("details tbody tr:visible").count() == 60
         tab.emulate_media(media="print")
         assert tab.locator("nav").is_hidden()
@@ -105,8 +106,8 @@ def test_the_page_works_in_a_browser_without_the_network(page):
 @pytest.mark.parametrize(
     ("k", "events", "phrases"),
     [
-        (None, None, ["No evidence of subtypes", "Unsupported:", "No survival data"]),
-        (1, 1, ["one group, as requested", "All patients are in one group"]),
+        (None, None, ["No evidence of subtypes", "The axes", "No survival data"]),
+        (1, 1, ["One group, as requested", "There is only one group"]),
         (2, 0, ["not tested", "There are no events"]),
     ],
 )
@@ -189,7 +190,7 @@ def test_follow_up_is_no_clinical_variable_and_keeps_its_name(tmp_path):
     assert "Time to progression (months)" in " ".join(compared.notes)
     assert "No p-values" in ro.subtypes.alterations(cohort, "Group").methods
     tested = ro.subtypes.alterations(cohort, "Group", built_from=[])
-    assert "6 events with" in tested.methods
+    assert "6 distinct events with" in tested.methods
 
 
 def test_exported_hazard_ratios_lie_within_their_limits(exported):

@@ -11,6 +11,7 @@ from functools import cached_property, partial
 from typing import Any
 
 import pandas as pd
+from scipy.stats import chi2_contingency
 
 from .. import risk
 from ..core.errors import InputError
@@ -68,6 +69,20 @@ class Analysis:
         return closest(labels, agreed.published) if agreed else None
 
     @cached_property
+    def classes_in_tree(self) -> pd.Series[Any] | None:
+        """The known classes that the tree's leaves say most about, by Akaike's rule."""
+        tree: Any = self.fit and self.fit.tree
+        if not tree or not (agreed := self.parts.get("agreement")):
+            return None
+
+        def gain(name: str) -> float:
+            counts = pd.crosstab(tree.labels, agreed.published[name])
+            test = chi2_contingency(counts, False, "log-likelihood")
+            return float(test.statistic - 2 * test.dof)
+
+        return pd.Series(agreed.published[max(agreed.published, key=gain)])
+
+    @cached_property
     def subgroups(self) -> pd.Series[Any] | None:
         """Each patient's finest node of the tree, if the tree has subgroups."""
         tree: Any = self.fit and self.fit.tree
@@ -84,7 +99,7 @@ def named_groups(cohort: Cohort, fit: Any, notes: list[str]) -> Analysis:
     given = model.labels[model.patients["layers"] > 0] if model else fit
     labels = read_labels(cohort, given, notes).rename(own_column(cohort, fit))
     if labels.cat.categories.dtype.kind == "i":
-        noun = model.noun if model and not model.confounders else "Group"
+        noun = model.noun if model else "Group"
         labels = labels.cat.rename_categories(f"{noun} {{}}".format)
     return Analysis(cohort, model, labels)
 

@@ -55,7 +55,7 @@ def axes(analysis: Analysis) -> Section:
             "Every patient has a score on it. Each axis is given with its share of a "
             "layer's variation; (+) marks what rises along it, and (-) what falls."
         )
-        _each_axis(found, fit.gradients.filter(analysis.cohort.layers), section)
+        _each_axis(found, fit.gradients.filter(list(analysis.cohort.layers)), section)
         section.attach(found.table, "axes")
         linked = found.clinical[found.clinical["q"] <= 0.05].reset_index(drop=True)
         if len(linked):

@@ -50,7 +50,7 @@ def markers(analysis: Analysis) -> Section:
         )
     for layer in analysis.layers("markers"):
         found = analysis.part(f"markers: {layer}", section)
-        section.point(f"Markers in {layer}", found.summary)
+        section.text(found.summary)
         whole = len(found.table) <= MOST_EXPORTED * found.labels.nunique()
         table = found.table if whole else found.top(MOST_EXPORTED)
         shown = replace(found, table=table).top(10).drop(columns=["se", "statistic"])
@@ -58,7 +58,7 @@ def markers(analysis: Analysis) -> Section:
         section.table(
             table.reset_index(drop=True),
             f"markers {layer}",
-            f"The strongest markers in {layer}. {_standing(found)}",
+            f"The markers in {layer}, ranked by t statistic. {_standing(found)}",
             shown.rename(columns=names).reset_index(drop=True),
             folded=True,
         )

@@ -113,10 +113,11 @@ def groups(analysis: Analysis) -> Section:
     _evidence(analysis, fit, section)
     tree: Any = fit.tree
     if tree and len(tree.leaves) > 2:
-        best = analysis.known_classes(tree.labels)
+        known = analysis.classes_in_tree
         caption = "How the groups relate. Subgroups, such as 1a, are not tested."
-        caption += f" Under each are its patients by {best[0].name}." if best else ""
-        section.figure(tree.plot(known=best and best[0]), "tree", caption)
+        if known is not None:
+            caption += f" Under each are its patients by {known.name}."
+        section.figure(tree.plot(known=known), "tree", caption)
         section.attach(tree.table, "tree")
         section.methods.append(tree.methods)
     section.text(fit.summary)
@@ -137,7 +138,7 @@ def groups(analysis: Analysis) -> Section:
 def _cross_table(
     section: Section, labels: pd.Series[Any], known: pd.Series[Any], noun: str
 ) -> None:
-    counts = pd.crosstab(known, labels).rename_axis(index=known.name, columns=None)
+    counts = pd.crosstab(known, labels).rename_axis(index=str(known.name), columns=None)
     caption = f"Patients by {known.name} and {noun}."
     if lacking := len(labels) - counts.to_numpy().sum():
         caption += f" For {counted(lacking, 'patient')} it is not recorded."
@@ -154,10 +155,8 @@ def known_classes(analysis: Analysis) -> Section:
         section.text("These classes played no part in finding the groups.")
     table = agreed.table.sort_values("estimate", ascending=False, kind="stable")
     _cross_table(section, analysis.labels, agreed.published[table.index[0]], "group")
-    if (finer := analysis.subgroups) is not None and (
-        best := analysis.known_classes(finer)
-    ):
-        _cross_table(section, finer, best[0], "subgroup")
+    if analysis.subgroups is not None and analysis.classes_in_tree is not None:
+        _cross_table(section, analysis.subgroups, analysis.classes_in_tree, "subgroup")
     index = interval(*table[["estimate", "ci_low", "ci_high"]].round(2).to_numpy().T)
     shown = table[["patients"]].assign(agreement=index, p=table["p"])
     caption = (

@@ -51,9 +51,11 @@ def _headline(analysis: Analysis) -> str:
     if fit.k == 1:
         asked = fit.verdict != "unsupported"
         return "One group, as requested" if asked else "No evidence of subtypes"
+    headline = HEADLINES[fit.verdict].format("at least " * fit.at_limit + str(count))
     if fit.confounders and fit.verdict in ("supported", "candidate"):
-        return f"{count} groups, but they follow {examples(fit.confounders, 3)}"
-    return HEADLINES[fit.verdict].format(f"at least {count}" if fit.at_limit else count)
+        found = headline.partition(",")[0]
+        return f"{found}, but they follow {examples(fit.confounders, 3)}"
+    return headline
 
 
 def _marks(analysis: Analysis) -> dict[Any, str]:
@@ -99,7 +101,7 @@ def _matches(labels: pd.Series[Any], known: pd.Series[Any], groups: Any) -> str:
     """Each of the `groups` that is mostly one known class."""
     counts = pd.crosstab(labels, known)
     return examples(
-        f"{group} is {row.idxmax()} in {row.max()} of {row.sum()}"
+        f"{group} is {row.idxmax()} ({row.max()} of {row.sum()})"
         for group, row in counts[counts.index.isin(groups)].iterrows()
         if row.max() >= 2 / 3 * row.sum()
     )
@@ -116,8 +118,8 @@ def _beside_known(analysis: Analysis) -> list[str]:
         pairs = _matches(labels, known, labels.cat.categories)
         said = [f"The groups {how} {known.name}{': ' * bool(pairs)}{pairs}."]
     finer, clear = analysis.subgroups, _clear_subgroups(analysis).index
-    if finer is not None and (best := analysis.known_classes(finer)):
-        pairs = _matches(finer, best[0], clear)
+    if finer is not None and analysis.classes_in_tree is not None:
+        pairs = _matches(finer, analysis.classes_in_tree, clear)
         said += [f"Subgroup {pairs}."] * bool(pairs)
     return said
 
@@ -180,6 +182,17 @@ def _step_without_groups(analysis: Analysis) -> str:
     return f"{step} Use the axes as continuous scores, and look again in a larger one."
 
 # %% ../../nbs/reporting/opening.ipynb #b2046f7b
+def _prediction(analysis: Analysis) -> str:
+    if not (tried := analysis.parts.get("prediction")):
+        return ""
+    rival = "the clinical variables" if tried.has_clinical else "chance"
+    if tried.improves:
+        return f"The omics as a whole predict outcome better than {rival}."
+    if tried.adds_information:
+        return "The omics as a whole bear on outcome, but may not predict it well."
+    return f"The omics were not shown to predict outcome better than {rival}."
+
+
 def _checks(analysis: Analysis) -> str:
     checked = analysis.parts.get("samples")
     if not checked or not len(checked.flagged):
@@ -211,8 +224,7 @@ def opening(analysis: Analysis, cautions: list[str]) -> Section:
                 "patients, small or similar subtypes can be missed.",
             )
         step = _step_without_groups(analysis)
-    predicted = analysis.parts.get("prediction")
-    section.point("Outcome", outlook(analysis), predicted.verdict if predicted else "")
+    section.point("Outcome", outlook(analysis), _prediction(analysis))
     section.point("What to do next", step, _checks(analysis))
     draw_patients(analysis, section)
     section.methods += [fit.methods] if fit else []

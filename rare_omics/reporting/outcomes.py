@@ -131,8 +131,9 @@ def survival(analysis: Analysis) -> Section:
                 "can differ in survival too."
             )
         section.text(
-            f"The log-rank test{within} gives {format_p(test.p_value)} by permutation. "
-            f"Its textbook form, which is less exact in small groups, gives "
+            f"The log-rank test{within} gives {format_p(test.p_value)} by permutation, "
+            "which cannot go below 0.0001. Its textbook form, which is less exact in "
+            "small groups, gives "
             f"{format_p(test.p_chi_square)}. {caveat}"
         )
     curves(section, analysis.cohort, analysis.labels, "survival")
@@ -212,7 +213,7 @@ def clinical(analysis: Analysis) -> Section:
         )
         caption = "Each variable by group, among the patients for whom it is known"
         section.table(
-            table, "clinical", caption, table.set_axis(rows), folded=len(table) > 30
+            table, "clinical", caption, table.set_axis(rows), folded=len(table) > 15
         )
     return section
 

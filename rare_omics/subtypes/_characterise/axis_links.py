@@ -75,7 +75,7 @@ def _ends(table: pd.DataFrame, scores: pd.DataFrame, batch: Any) -> pd.DataFrame
         ]
     )
     parts = []
-    for axis, row in zip(scores, correlations.round(6), strict=True):
+    for axis, row in zip(scores.columns, correlations.round(6), strict=True):
         own = pd.Series(row, table.columns.rename("feature"), name="correlation")
         ends = (
             own[own > 0].nlargest(AT_EACH_END, "all"),

@@ -39,7 +39,7 @@ class Events(NamedTuple):
     def common(self) -> pd.DataFrame:
         """The patterns that have enough carriers to be compared."""
         carriers = (self.patterns.to_numpy() == 1).sum(axis=0)
-        return self.patterns.loc[:, carriers >= FEWEST_CARRIERS]
+        return self.patterns.iloc[:, np.flatnonzero(carriers >= FEWEST_CARRIERS)]
 
 # %% ../../../nbs/subtypes/characterise/events.ipynb #8cbfa2ad
 def _carriers(cohort: Cohort, layer: str, notes: list[str]) -> dict[Any, Flags]:

@@ -113,7 +113,7 @@ def against_the_rest(
     batch = cohort.batches(layer)
     strata = None if batch is None else pd.factorize(batch[labels.index])[0]
     by_name = np.argsort(table.columns.to_numpy(str), kind="stable")
-    parts, small = [], too_small(labels, notes)
+    parts, small = list[pd.DataFrame](), too_small(labels, notes)
     for level in labels.sort_values().unique():
         tests = moderated_t(values, (labels == level).to_numpy(float)[:, None], strata)
         rows = by_name[(varies & ~np.isnan(tests.statistic))[by_name]]
@@ -122,9 +122,7 @@ def against_the_rest(
         columns |= {"statistic": tests.statistic, "p": tests.p}
         columns["df"] = tests.df
         part = pd.DataFrame({"feature": table.columns} | columns).iloc[rows]
-        part.insert(
-            0, "subtype", pd.Categorical([level], dtype=labels.dtype).repeat(len(rows))
-        )
+        part.insert(0, "subtype", pd.Series(level, part.index, labels.dtype))
         parts.append(part.assign(p=np.nan, df=np.nan) if level in small else part)
     return pd.concat(parts, ignore_index=True)
 

@@ -108,8 +108,8 @@ def set_scores(
 ) -> pd.DataFrame:
     """Each set's z-score for each column of `outcomes`."""
     parts = []
-    for name, outcome in outcomes.items():
-        test = camera(cohort, outcome, sets, layer=layer, min_size=FEWEST_GENES)
+    for name in outcomes.columns:
+        test = camera(cohort, outcomes[name], sets, layer=layer, min_size=FEWEST_GENES)
         table = test.table.dropna(subset="p")
         z = -np.sign(table["statistic"]) * ndtri(table["p"].clip(lower=1e-300) / 2)
         parts.append(table[["size", "p"]].assign(outcome=name, statistic=z))
