@@ -17,7 +17,7 @@ DESCRIBING = ("covariates", "published", "built_from")
 FLAG = re.compile(
     rf"\b({'|'.join([*READING, *DESCRIBING, 'external', 'sets'])})=(?=[ .,;:)]|$)"
 )
-PYTHON = re.compile(r"\b[a-z_]+=(?![\d.])|\b(ro|cohort|fit)\.[a-z]|\w\(\)")
+PYTHON = re.compile(r"\b[a-z_]+=|\b(ro|cohort|fit)\.[a-z]|\w\(\)")
 
 # %% ../../nbs/reporting/wording.ipynb #8f47bb95
 def with_flags(text: str) -> str:

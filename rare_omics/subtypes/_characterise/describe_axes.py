@@ -141,7 +141,7 @@ def _chosen(fit: Subtypes, notes: list[str]) -> pd.DataFrame:
             "This method does not measure reproducibility, so its first three factors "
             "are described."
         )
-        return fit.gradients.head(3).assign(reproducibility=np.nan)
+        return fit.gradients.head(3)
     if fit.axes.empty:
         small = fit.gradients["reproducibility"].isna().all()
         raise InputError(
@@ -176,7 +176,7 @@ def describe_axes(
     found["clinical"] = axis_links.clinical_links(cohort, scores)
     survival, adjusted, how = axis_links.hazards(cohort, scores, covariates, notes)
     table = _overview(found, len(cohort.layers) > 1).reindex(axes.index).fillna("")
-    table.insert(0, "reproducibility", axes["reproducibility"])
+    table = axes.filter(["reproducibility"]).join(table)
     technical = followed(cohort, list(cohort.layers), scores)
     table["follows"] = [
         ", ".join(row.index[row > 0]) for _, row in technical.iterrows()
