@@ -12,8 +12,8 @@ import rare_omics as ro
 from rare_omics.risk._evaluate import _information_p
 from rare_omics.risk.cross_validation import cross_validate, shuffle_omics
 from rare_omics.risk.inputs import read_study
-from rare_omics.risk.scaling import prepare
 from rare_omics.risk.outcomes import deal_folds
+from rare_omics.risk.scaling import prepare
 
 MODELS = [
     ro.risk.Fusion(),
