@@ -91,6 +91,13 @@ def without_subtypes(kind, graph, n, seed):
     if "own rates" in kind:
         rates = 0.15 * rng.lognormal(0, 1, table.shape[1])
         table[: n // 10] = rng.random((n // 10, len(rates))) < rates
+    if kind == "a third with a process of their own":
+        other = without_subtypes("varying burden", graph, n, seed + 10**6)
+        table[: n // 3] = other[: n // 3].toarray()
+    if "exclusive drivers" in kind:
+        count = 2 if "two" in kind else 3
+        driver = rng.choice(count + 1, (n, 1), p=[0.9 / count] * count + [0.1])
+        table[:, rng.choice(table.shape[1], count, False)] = driver == np.arange(count)
     return sparse.csr_array(table[table.any(axis=1)])
 
 
@@ -104,6 +111,9 @@ def honesty(cohorts=40):
         ("drivers, whatever the burden", 60),
         ("a tenth with own rates, at burdens that others reach", 60),
         ("hypermutators with own rates", 60),
+        ("a third with a process of their own", 100),
+        ("two exclusive drivers", 80),
+        ("three exclusive drivers", 120),
     ]:
         claims = 0
         for _ in range(cohorts):
@@ -142,6 +152,23 @@ def planted(cohorts=4):
     show("Planted subtypes", means.to_dict("records"))
 
 
+def power(cohorts=20):
+    """How often the test finds planted pathways, in 70 patients with 30 mutations."""
+    graph, rows = read_graph(hallmark_network(), []), []
+    for size, frequency in [(5, 0.05), (10, 0.1), (60, 0.1), (100, 0.15), (300, 0.15)]:
+        found = 0
+        for seed in range(200, 200 + cohorts):
+            options = {"pathway_size": size, "driver_frequency": frequency}
+            table = simulate_mutations(
+                graph, 70, burden=30, random_state=seed, **options
+            ).mutations.to_numpy(np.float32)
+            found += (
+                weigh_evidence(sparse.csr_array(table), graph.adjacency).count(0.05) > 1
+            )
+        rows.append({"pathway": size, "drivers": frequency, "k > 1": found / cohorts})
+    show("Planted subtypes that are detected", rows)
+
+
 def memory():
     """The peak of the whole process, so run this part alone."""
     rng = np.random.default_rng(0)
@@ -165,13 +192,14 @@ def memory():
 
 
 def neighbours():
-    """Write the bundled network's nearest neighbours."""
-    graph = read_graph(None, [])
-    path = ROOT / "rare_omics" / "bundled" / "network" / f"neighbours-{graph.digest}"
-    edges = edges_of(nearest_neighbours(graph.adjacency))
-    np.savez_compressed(path, edges=edges.astype(np.uint16))
+    """Write the nearest neighbours of the bundled network, and of its control."""
+    string = read_graph(None, [])
+    for graph in (string, string.shuffled()):
+        path = ROOT / "rare_omics/bundled/network" / f"neighbours-{graph.digest}"
+        edges = edges_of(nearest_neighbours(graph.adjacency))
+        np.savez_compressed(path, edges=edges.astype(np.uint16))
 
 
 if __name__ == "__main__":
-    for part in sys.argv[1:] or ["memory", "published", "honesty", "planted"]:
+    for part in sys.argv[1:] or ["memory", "published", "honesty", "power", "planted"]:
         globals()[part]()

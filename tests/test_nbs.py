@@ -170,8 +170,10 @@ def test_a_model_of_format_1_still_opens(reference):
 
 
 def test_the_bundled_network_comes_with_its_neighbours():
-    name = f"neighbours-{read_graph(None, []).digest}.npz"
-    assert (ro.datasets.BUNDLED / "network" / name).is_file()
+    string = read_graph(None, [])
+    for graph in (string, string.shuffled()):
+        name = f"neighbours-{graph.digest}.npz"
+        assert (ro.datasets.BUNDLED / "network" / name).is_file()
 
 
 def test_the_search_over_k_is_allowed_for():
@@ -218,11 +220,50 @@ def test_declared_batches_are_no_subtypes_and_hide_none(planted, edges):
     assert verdict(np.arange(45) % 2) == "supported"
 
 
+def test_a_batch_with_artefacts_does_not_take_over_the_groups(planted, edges):
+    table, centre = planted.mutations.copy(), np.arange(45) % 2
+    table.loc[centre == 1, table.columns[::15]] = 1
+    clinical = pd.DataFrame({"centre": centre}, table.index)
+    cohort = ro.Cohort({"calls": table}, None, clinical, batch="centre")
+    scores = [
+        adjusted_rand_score(planted.labels, nbs(each, edges, 3, **QUICK).labels)
+        for each in (table, cohort)
+    ]
+    assert scores[0] < 0.6 and scores[1] > 0.85
+
+
+@pytest.mark.parametrize("kind", ["process", "exclusive"])
+def test_other_patterns_are_no_network_subtypes(edges, kind):
+    graph, found = read_graph(edges, []), []
+    for seed in range(4, 8):
+        first, other = (
+            simulate_mutations(
+                graph, 90, driver_frequency=0, burden=60, random_state=each
+            ).mutations.to_numpy("f4")
+            for each in (seed, seed + 50)
+        )
+        if kind == "process":
+            first[:40] = other[:40]
+        else:
+            first[:, [seed, 200 + seed]] = np.eye(2)[np.arange(90) % 2]
+        found.append(weigh_evidence(sparse.csr_array(first), graph.adjacency, seed))
+    assert sum(each.p_any <= 0.05 for each in found) >= 3
+    assert sum(each.count(0.05) > 1 for each in found) <= 1
+
+
+def test_the_published_rounds_find_the_same_subtypes(fit, planted, edges):
+    slow = nbs(planted.mutations, edges, 3, variant="published", **QUICK)
+    assert adjusted_rand_score(fit.labels, slow.labels) > 0.8
+    assert "at least 11 mutations" in slow.methods and "249" in slow.methods
+    few = slow.details.patients.query("burden < 11")
+    assert len(few) and not few["shaped"].any()
+
+
 def test_strong_subtypes_in_many_patients_gain_no_tiny_groups(edges):
     table = simulate_mutations(
         edges, 500, pathway_size=40, driver_frequency=0.6, burden=15
     ).mutations
     fit = nbs(table, edges, **QUICK)
     assert (fit.k, fit.verdict, fit.at_limit) == (3, "supported", False)
-    assert "With k = 6 some groups were tiny" in " ".join(fit.notes)
+    assert "some groups were tiny, so 3 was tried" in " ".join(fit.notes)
     assert nbs(table, edges, k=6, **QUICK).verdict == "partly"

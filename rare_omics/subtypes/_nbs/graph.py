@@ -133,9 +133,9 @@ class Graph:
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Graph) and self.digest == other.digest
 
-    def shuffled(self, rng: np.random.Generator) -> Graph:
-        """The same genes with the same degrees, joined at random."""
-        return Graph(self.genes, rewire(self.adjacency, rng))
+    def shuffled(self) -> Graph:
+        """The same genes with the same degrees, joined at random, and always alike."""
+        return Graph(self.genes, rewire(self.adjacency, np.random.default_rng(0)))
 
 
 @lru_cache(maxsize=4)

@@ -13,12 +13,11 @@ import pandas as pd
 
 from ...core.arrays import Floats
 from ...core.calls import recorded
-from ...core.errors import check_count, check_number, check_seed
+from ...core.errors import check_choice, check_count, check_number, check_seed
 from ...core.memory import check_memory
 from ...core.result import software
 from ...data.cohort import Cohort
 from ...mutations.inputs import Source, load, mutation_layer
-from .._inputs.covariates import as_levels
 from . import tables
 from .graph import Edges, read_graph
 from .matching import note_patients, prepare
@@ -44,7 +43,10 @@ __all__ = ['LEVEL', 'APART', 'nbs']
 
 # %% ../../../nbs/subtypes/nbs/nbs.ipynb #acb0cc2d
 def _methods(plan: Plan, rounds: int) -> str:
-    graph = plan.graph
+    graph, how = plan.graph, "by 249 multiplicative updates"
+    if not plan.published:
+        how = "by updates with momentum; up to 25 rounds shared their genes"
+        how += ", and batches were centred" * (plan.batch is not None)
     return (
         "Tumours were grouped by network-based stratification (Hofree et al. 2013) on "
         f"a network of {len(graph.genes):,} genes and {graph.adjacency.nnz // 2:,} "
@@ -52,12 +54,15 @@ def _methods(plan: Plan, rounds: int) -> str:
         f"and kept those with at least {plan.min_mutations} mutations. These were "
         f"smoothed (alpha = {plan.alpha:g}{', symmetric' * plan.symmetric}), "
         "quantile-normalised and factorised with a network penalty of "
-        f"{plan.penalty:g}. The consensus was cut by average linkage. Evidence for "
+        f"{plan.penalty:g}, {how}. The consensus was cut by average linkage. "
+        "Evidence for "
         "subtypes, and their number unless it was given, came from the eigenvalues of "
         "the patients' mutations in network regions and recurrent genes, against 399 "
         "tables with the same "
         "gene counts and burdens, drawn by trades between patients of similar burden "
-        f"(Strona et al. 2014). The random seed was {plan.random_state}. {software()}"
+        "(Strona et al. 2014). Regions also had to beat random signs of the genes, and "
+        "recurrent genes had to occur together. "
+        f"The random seed was {plan.random_state}. {software()}"
     )
 
 
@@ -173,6 +178,7 @@ def nbs(
     k: int | None = None,
     rounds: int = 1000,
     *,
+    variant: str = "default",
     layer: str | None = None,
     max_k: int = 6,
     smoothing: float = 0.7,
@@ -191,6 +197,9 @@ def nbs(
       Edges are undirected and unweighted. By default, `ro.datasets.network()`.
     - `k`: the number of groups. By default a test chooses it, from 1 to `max_k`.
     - `rounds`: the number of resamplings.
+    - `variant`: "published" runs the rounds as Hofree et al. define them: each draws
+      its own genes, needs 11 mutations of a patient and makes 249 plain updates, and
+      no batch is centred. It is far slower. The test for subtypes is the same.
     - `smoothing`: the chance that a mutation takes another step, called alpha in the
       paper. With 0, each patient is scaled to length 1 in place of quantiles.
     - `symmetric`: weight a step by both genes' degrees, which favours hubs less.
@@ -202,6 +211,7 @@ def nbs(
 
     `.details` has the controls, consensus matrix, subnetworks and survival against k.
     """
+    check_choice("variant", variant, ("default", "published"))
     check_count("rounds", rounds, 10, MOST_ROUNDS)
     check_count("max_k", max_k, 2, MOST_GROUPS)
     check_number("smoothing", smoothing, 0, 0.99)
@@ -228,27 +238,37 @@ def nbs(
         f"Stratifying {n:,} patients",
         "Fit a sample of them, and assign the rest with .predict.",
     )
-    fewest = min_mutations or int(np.clip(np.median(tumours.burden) // 2, 1, 11))
+    published = variant == "published"
+    fewest = 11 if published else int(np.clip(np.median(tumours.burden) // 2, 1, 11))
+    batch = None if cohort is None else cohort.batches(layer)
+    if batch is not None:
+        batch = batch[tumours.patients]
+        notes.append(
+            f"The test compared patients within the batches in {batch.name}, and the "
+            f"rounds {'ignored' if published else 'centred'} them."
+        )
     plan = Plan(
         tumours,
         graph,
         float(smoothing),
         bool(symmetric),
         penalty,
-        fewest,
+        min_mutations or fewest,
         random_state,
         n_jobs,
+        None if published else batch,
+        published,
     )
-    batches = None
-    if cohort is not None and (column := cohort.batch.get(layer or "")):
-        batches = pd.factorize(as_levels(cohort.clinical[column])[tumours.patients])[0]
-        notes.append(
-            f"The test compared patients within the batches in {column}. The groups "
-            "were formed without regard to them."
-        )
+    batches = None if batch is None else batch.factorize()[0]
     evidence = weigh_evidence(
         tumours.table, graph.adjacency, random_state, n_jobs, batches
     )
+    if evidence.p_any <= LEVEL < evidence.p_values[0]:
+        notes.append(
+            "Some mutations are not independent, but the pattern follows neither the "
+            "network nor drivers that occur together. It may be a mutational process, "
+            "or drivers that exclude each other: see ro.mutations.interactions."
+        )
     count, max_k = evidence.count(LEVEL), min(max_k, n // 5)
     size = max(k or min(count, max_k), 2)
     fit = _stratify(plan, size, rounds, controls, layer or "mutations", [*notes])

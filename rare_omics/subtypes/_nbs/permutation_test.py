@@ -15,19 +15,21 @@ from ...core.arrays import Floats, Integers
 from ...core.compiling import compiled
 from ...core.components import principal_components
 from ...core.resampling import monte_carlo_p, replicate
+from .._grouping.profiles import contrasts
 from .propagation import Smoother, Sparse
 
 STRATUM = 10
 TRADES = 5  # between two tables; each halves what is left of the first
 CHAINS, LENGTH = 7, 57  # 399 tables
+BACKGROUND = 200  # the genes in which a mutational process is sought
 SKETCH = 256
 SMOOTHINGS = 6
 REGIONS, GENES = 32, 16
 LOOKS = slice(8), slice(REGIONS), slice(REGIONS, REGIONS + 4), slice(REGIONS, None)
 
 # %% auto #0
-__all__ = ['STRATUM', 'TRADES', 'CHAINS', 'LENGTH', 'SKETCH', 'SMOOTHINGS', 'REGIONS', 'GENES', 'LOOKS', 'trade', 'burden_strata',
-           'Evidence', 'weigh_evidence']
+__all__ = ['STRATUM', 'TRADES', 'CHAINS', 'LENGTH', 'BACKGROUND', 'SKETCH', 'SMOOTHINGS', 'REGIONS', 'GENES', 'LOOKS', 'trade',
+           'burden_strata', 'Evidence', 'weigh_evidence']
 
 # %% ../../../nbs/subtypes/nbs/permutation_test.ipynb #47b6378f
 @compiled
@@ -92,15 +94,21 @@ def _coordinates(
     return places
 
 
-def _scores(table: Sparse, places: Floats, strata: Integers) -> list[Floats]:
-    """The patients' scores, for each look."""
+def _excess(table: Sparse, places: Floats, strata: Integers) -> Floats:
+    """Each patient's mutations in `places`, less what their burden predicts."""
     totals, burden = (table @ places).astype(float), np.diff(table.indptr)
     sums = np.zeros((strata.max() + 1, totals.shape[1]))
     np.add.at(sums, strata, totals)
     shares = burden / np.bincount(strata, burden)[strata]
-    excess = totals - shares[:, None] * sums[strata]
+    return np.asarray(
+        (totals - shares[:, None] * sums[strata]) / burden[:, None] ** 0.5
+    )
+
+
+def _scores(excess: Floats) -> list[Floats]:
+    """The patients' scores, for each look."""
     looks = [excess[:, look] for look in LOOKS]
-    units = [each / (np.linalg.norm(each, axis=1)[:, None] + 1e-3) for each in looks]
+    units = [each / (np.linalg.norm(each, axis=1)[:, None] + 1e-4) for each in looks]
     return [each - each.mean(axis=0) for each in units]
 
 
@@ -109,10 +117,40 @@ def _prominence(scores: Floats) -> Floats:
     values = np.linalg.eigvalsh(scores.T @ scores)[-len(scores) + 1 :] + 1e-9
     return np.asarray(values * np.arange(1, len(values) + 1) / values.cumsum())[::-1]
 
+# %% ../../../nbs/subtypes/nbs/permutation_test.ipynb #f66524a8
+def _flipped(
+    table: Sparse, regions: Floats, strata: Integers, signs: Floats
+) -> list[float]:
+    """The leading eigenvalue of each look at the regions, with these genes' `signs`."""
+    excess = _excess(table, regions * signs[:, None], strata)
+    products = excess.T @ excess
+    return [np.linalg.eigvalsh(products[look, look])[-1] for look in LOOKS[:2]]
+
+
+def _processes(table: Sparse, places: Floats, strata: Integers) -> Floats:
+    """Patients by the two main axes of the common genes that no look is at."""
+    counts = (1 / np.diff(table.indptr)) @ table * ~places[:, REGIONS:].any(axis=1)
+    genes = np.argsort(-counts, kind="stable")[: min(BACKGROUND, (counts > 0).sum())]
+    chosen = np.zeros((len(counts), len(genes)), np.float32)
+    chosen[genes, np.arange(len(genes))] = counts[genes] ** -0.5
+    excess = _excess(table, chosen, strata)
+    return principal_components(excess - excess.mean(axis=0), 2).axes
+
+
+def _cooccurrence(excess: Floats, processes: Floats) -> float:
+    genes = excess[:, REGIONS:]
+    units = contrasts((genes - processes @ (processes.T @ genes)).T)
+    return float((np.triu(units @ units.T, 1).clip(0) ** 2).sum())
+
 
 def _null_chain(
-    table: Sparse, places: Floats, strata: Integers, rng: np.random.Generator
+    table: Sparse,
+    places: Floats,
+    strata: Integers,
+    processes: Floats,
+    rng: np.random.Generator,
 ) -> Floats:
+    """Draws by statistics: four prominences, two flipped looks, and co-occurrence."""
     genes, found, sizes = table.indices.copy(), [], np.bincount(strata)
     # One of each odd set sits out, so that no pair spans two sets.
     paired = np.delete(np.arange(len(strata)), sizes.cumsum()[sizes % 2 == 1] - 1)
@@ -121,16 +159,25 @@ def _null_chain(
             order = np.argsort(strata + rng.random(len(strata)))[paired]
             trade(table.indptr, genes, order, rng.random(len(genes)), table.shape[1])
         traded = sparse.csr_array((table.data, genes, table.indptr), table.shape)
-        found.append([_prominence(each)[0] for each in _scores(traded, places, strata)])
+        excess = _excess(traded, places, strata)
+        signs = rng.choice(np.array([-1, 1], np.float32), len(places))
+        found.append(
+            [
+                *(_prominence(each)[0] for each in _scores(excess)),
+                *_flipped(table, places[:, :REGIONS], strata, signs),
+                _cooccurrence(excess, processes),
+            ]
+        )
     return np.array(found[1:])
 
-# %% ../../../nbs/subtypes/nbs/permutation_test.ipynb #f66524a8
+# %% ../../../nbs/subtypes/nbs/permutation_test.ipynb #4b50ea83
 class Evidence(NamedTuple):
     """`p_values[j]` tests for more than j + 1 subtypes."""
 
     p_values: Floats
     latent: Floats  # the patients' principal components
     shares: Floats  # of the variance, by component
+    p_any: float  # for mutations that are not independent, whatever the reason
 
     def count(self, level: float) -> int:
         """The number of subtypes."""
@@ -149,20 +196,28 @@ def weigh_evidence(
     batches = np.zeros(table.shape[0], int) if batches is None else batches
     strata = burden_strata(np.diff(table.indptr), batches, rng)
     places = _coordinates(table, adjacency, strata, rng)
-    task = partial(_null_chain, table, places, strata)
+    processes = _processes(table, places, strata)
+    task = partial(_null_chain, table, places, strata, processes)
     null = np.vstack(
         replicate(task, CHAINS, random_state=random_state, n_jobs=n_jobs, label="Test")
     )
-    scores = _scores(table, places, strata)
+    null, second_null = np.hsplit(null, [len(LOOKS)])
+    excess = _excess(table, places, strata)
+    scores = _scores(excess)
     observed = np.zeros((REGIONS, len(LOOKS)))
     for column, each in enumerate(map(_prominence, scores)):
         observed[: len(each), column] = each
     p = np.minimum(len(LOOKS) * monte_carlo_p(observed, null[:, None]), 1)
+    unflipped = _flipped(table, places[:, :REGIONS], strata, np.ones(len(places), "f4"))
+    second = monte_carlo_p([*unflipped, _cooccurrence(excess, processes)], second_null)
+    p_any = float(p[0].min())
+    p[0, :2] = np.maximum(p[0, :2], np.minimum(2 * second[:2], 1))
+    p[0, 2:] = min(len(LOOKS) * second[2], 1)
     p = np.maximum.accumulate(p, axis=0)
     # Show the patients by the look that tells the last subtype best.
     last = max((p.min(axis=1) <= 0.05).sum() - 1, 0)
-    excess = (observed[last] - null.mean(axis=0)) / (null.std(axis=0) + 1e-9)
-    shown = scores[excess.argmax()]
+    lead = (observed[last] - null.mean(axis=0)) / (null.std(axis=0) + 1e-9)
+    shown = scores[np.lexsort([lead, p[last] <= 0.05])[-1]]
     found = principal_components(shown).padded(min(shown.shape))
     shares = found.squares / (found.squares.sum() + 1e-12)
-    return Evidence(p.min(axis=1), found.scores, shares)
+    return Evidence(p.min(axis=1), found.scores, shares, p_any)

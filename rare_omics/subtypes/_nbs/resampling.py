@@ -8,15 +8,17 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
 from ...core.arrays import Flags, Floats, Integers
 from ...core.errors import InputError
 from ...core.resampling import permutations, replicate
 from .._consensus.result import Consensus
+from .._inputs.batches import without_batches
 from .factorisation import factorise
 from .graph import Graph, adjacency_of, neighbours
 from .matching import Tumours
@@ -28,7 +30,7 @@ from rare_omics.subtypes._nbs.propagation import (
 )
 
 FOLDS = 5
-STACK = 16
+STACK = 25
 
 # %% auto #0
 __all__ = ['FOLDS', 'STACK', 'Rounds', 'Plan', 'translations', 'mean_votes']
@@ -39,7 +41,7 @@ class Rounds(NamedTuple):
 
     labels: Integers  # rounds by patients; -1 if none of the patient's hits was drawn
     members: Flags  # rounds by patients: who shaped the clusters
-    bases: dict[int, Floats]  # W of the first round of each draw of genes
+    bases: dict[int, Floats]  # W of a few rounds, by their number
 
 
 def _check_enough(patients: int, k: int) -> None:
@@ -48,40 +50,6 @@ def _check_enough(patients: int, k: int) -> None:
             f"{patients} patients have enough mutations, too few for {k} groups. "
             "Lower k or min_mutations."
         )
-
-
-def _five_draws(
-    tumours: Tumours,
-    smoother: Smoother,
-    near: Sparse,
-    penalty: float,
-    fewest: int,
-    sizes: Sequence[int],
-    stack: int,
-    rng: np.random.Generator,
-) -> list[dict[int, Rounds]]:
-    n, genes = tumours.table.shape
-    folds, found = rng.permutation(genes) % FOLDS, []
-    for fold in range(FOLDS):
-        table = sparse.csr_array(tumours.table * (folds != fold))
-        inside = table[:, : tumours.size]
-        seen = inside.sum(axis=1) > 0
-        members = permutations(n, stack, rng) < round(0.8 * n)
-        members &= seen & (table.sum(axis=1) >= fewest)
-        profiles = smoother(inside)
-        if smoother.alpha:
-            normalise(profiles, mean_quantiles(profiles))
-        else:  # 0s and 1s have no ranks, but burden must still not dominate
-            profiles /= np.sqrt(np.maximum(inside.sum(axis=1), 1))[:, None]
-        draw, seed = {}, int(rng.integers(2**63))
-        for k in sizes:
-            start = np.random.default_rng([seed, k]).random((n, k, stack))
-            basis, weights = factorise(profiles, near, penalty, start, members.T)
-            labels = np.where(seen, weights.argmax(axis=1).T, -1).astype(np.int8)
-            draw[k] = Rounds(labels, members, {0: basis[:, :, 0].copy()})
-        found.append(draw)
-        del profiles  # it is the largest array: never hold two
-    return found
 
 # %% ../../../nbs/subtypes/nbs/resampling.ipynb #71cfe8e2
 @dataclass(frozen=True, eq=False, repr=False)
@@ -96,6 +64,8 @@ class Plan:
     min_mutations: int
     random_state: int
     n_jobs: int | None
+    batch: pd.Series[Any] | None = None  # of the tumours
+    published: bool = False
 
     @property
     def smoother(self) -> Smoother:
@@ -108,8 +78,65 @@ class Plan:
 
     def shuffled(self) -> Plan:
         """The control on a network with the same degrees and random edges."""
-        rng = np.random.default_rng(self.random_state)
-        return replace(self, graph=self.graph.shuffled(rng))
+        return replace(self, graph=self.graph.shuffled())
+
+    def _profiles(self, inside: Sparse, members: Flags) -> Floats:
+        """Smooth and normalise everyone's mutations, to the quantiles of `members`."""
+        profiles = self.smoother(inside)
+        if self.alpha:
+            chosen = profiles if members.all() else profiles[members]
+            normalise(profiles, mean_quantiles(chosen))
+        else:  # 0s and 1s have no ranks, but burden must still not dominate
+            profiles /= np.sqrt(np.maximum(inside.sum(axis=1), 1))[:, None]
+        profiles = without_batches(profiles, self.batch)
+        return np.maximum(profiles, 0, out=profiles)
+
+    def _draw(
+        self,
+        genes: Flags,
+        near: Sparse,
+        sizes: Sequence[int],
+        stack: int,
+        rng: np.random.Generator,
+    ) -> dict[int, tuple[Integers, Flags, Floats]]:
+        """For each k: the labels and members of a stack of rounds, and the first W."""
+        table = sparse.csr_array(self.tumours.table * genes)
+        n, inside = table.shape[0], table[:, : self.tumours.size]
+        seen = inside.sum(axis=1) > 0
+        members = permutations(n, stack, rng) < round(0.8 * n)
+        members &= seen & (table.sum(axis=1) >= self.min_mutations)
+        own = self.published and members.any()
+        profiles = self._profiles(inside, members[0] if own else np.ones(n, bool))
+        draw: dict[int, tuple[Integers, Flags, Floats]] = {}
+        seed = int(rng.integers(2**63))
+        for k in sizes:
+            start = np.random.default_rng([seed, k]).random((n, k, stack))
+            basis, weights = factorise(
+                profiles, near, self.penalty, start, members.T, plain=self.published
+            )
+            labels = np.where(seen, weights.argmax(axis=1).T, -1).astype(np.int8)
+            draw[k] = labels, members, basis[:, :, 0].copy()
+        return draw
+
+    def _five_stacks(
+        self, near: Sparse, sizes: Sequence[int], stack: int, rng: np.random.Generator
+    ) -> list[dict[int, Rounds]]:
+        count = self.tumours.table.shape[1]
+        folds, found = rng.permutation(count) % FOLDS, []
+        for fold in range(FOLDS):
+            if self.published:
+                chosen = permutations(count, stack, rng) < round(0.8 * count)
+                draws = [self._draw(each, near, sizes, 1, rng) for each in chosen]
+            else:
+                draws = [self._draw(folds != fold, near, sizes, stack, rng)]
+            parts = {k: zip(*(each[k] for each in draws), strict=True) for k in sizes}
+            found.append(
+                {
+                    k: Rounds(np.vstack(labels), np.vstack(members), {0: bases[0]})
+                    for k, (labels, members, bases) in parts.items()
+                }
+            )
+        return found
 
     def run(self, sizes: Sequence[int], rounds: int) -> dict[int, Rounds]:
         """Make the rounds for each number of subtypes in `sizes`."""
@@ -117,16 +144,8 @@ class Plan:
         tasks = -(-rounds // (FOLDS * STACK))
         stack = -(-rounds // (FOLDS * tasks))
         empty = adjacency_of(np.zeros((2, 0), int), len(self.graph.genes))
-        task = partial(
-            _five_draws,
-            self.tumours,
-            self.smoother,
-            neighbours(self.graph) if self.penalty else empty,
-            self.penalty,
-            self.min_mutations,
-            sizes,
-            stack,
-        )
+        near = neighbours(self.graph) if self.penalty else empty
+        task = partial(self._five_stacks, near, sizes, stack)
         done = replicate(
             task,
             tasks,

@@ -14,6 +14,7 @@ from scipy.special import expit, logit
 
 from ...core.arrays import Floats, Integers, blocks
 from .._factor_model.likelihoods import Block
+from .._inputs.batches import without_batches
 from .graph import gene_keys
 from .permutation_test import Evidence
 from .propagation import mean_quantiles, normalise
@@ -44,8 +45,9 @@ def marker_table(plan: Plan, labels: Integers) -> tuple[pd.DataFrame, Floats]:
     quantiles = mean_quantiles(profiles)
     if plan.alpha:  # on the values, a gene's own mutations would count as noise
         normalise(profiles, np.arange(len(quantiles), dtype=profiles.dtype))
-    members = np.eye(labels.max() + 1)[labels]
-    members = (members - members.mean(axis=0)) / members.std(axis=0) / len(labels)
+    members = without_batches(np.eye(labels.max() + 1)[labels], plan.batch)
+    members -= members.mean(axis=0)
+    members /= (members.std(axis=0) + 1e-12) * len(labels)
     r = np.empty((profiles.shape[1], members.shape[1]))
     for run in blocks(len(r), len(labels), cells=2**22):
         values = profiles[:, run].astype(float)

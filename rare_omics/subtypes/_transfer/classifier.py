@@ -31,17 +31,17 @@ from rare_omics.data.resemblance import (
 from ...data.resolve import choose_layer
 from ...pathways._inputs.expression import feature_genes
 from ...pathways._inputs.sets import gene_names
+from .._inputs.batches import without_batches
 from . import centroids
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-FEWEST_IN_BATCH = 5
 FORMAT = 2  # 2 added within_batches and the resemblance
 
 # %% auto #0
-__all__ = ['FEWEST_IN_BATCH', 'FORMAT', 'as_cohort', 'without_batches', 'find_features', 'Assignment', 'Reading',
-           'assignment_table', 'unassigned_notes', 'Classifier', 'load_classifier']
+__all__ = ['FORMAT', 'as_cohort', 'find_features', 'Assignment', 'Reading', 'assignment_table', 'unassigned_notes', 'Classifier',
+           'load_classifier']
 
 # %% ../../../nbs/subtypes/transfer/classifier.ipynb #c24387ce
 def as_cohort(
@@ -52,17 +52,6 @@ def as_cohort(
         data
         if isinstance(data, Cohort)
         else Cohort({layer or "expression": data}, keep_normals=normals)
-    )
-
-
-def without_batches(values: Floats, batch: pd.Series[Any] | None) -> Floats:
-    """Move each batch to the mean of all. One that is too small to estimate stays."""
-    if batch is None:
-        return values
-    table, codes = pd.DataFrame(values), batch.factorize()[0]
-    shifts = (table.groupby(codes).transform("mean") - table.mean()).to_numpy()
-    return np.asarray(
-        values - shifts * (np.bincount(codes)[codes, None] >= FEWEST_IN_BATCH)
     )
 
 

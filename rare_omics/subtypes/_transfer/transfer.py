@@ -29,6 +29,7 @@ from ...data.resolve import choose_layer
 from ...data.scales import DISCRETE
 from ...pathways._inputs.expression import feature_genes
 from ...pathways._inputs.sets import gene_names
+from .._inputs.batches import without_batches
 from .._inputs.labels import read_labels, two_or_more
 from .._results.circularity import in_layer
 from . import centroids
@@ -38,7 +39,6 @@ from rare_omics.subtypes._transfer.classifier import (
     Reading,
     as_cohort,
     assignment_table,
-    without_batches,
 )
 
 if TYPE_CHECKING:
