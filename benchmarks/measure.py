@@ -23,7 +23,7 @@ ROOT = Path(__file__).parents[1]
 # Validation data that may not be redistributed; rows that need them are skipped.
 SHARED = Path(os.environ.get("RARE_OMICS_SHARED", ROOT.parent / "shared"))
 RSCRIPT = os.environ.get("RSCRIPT", "Rscript")
-# PyWGCNA and pgmpy pin other versions of NumPy and pandas.
+# PyWGCNA, pgmpy and adelie pin other versions of NumPy and pandas.
 PEER_PYTHON = os.environ.get("PEER_PYTHON", sys.executable)
 
 
@@ -86,8 +86,8 @@ def run_r(package: str, code: str, tables: list, rscript: str = RSCRIPT) -> list
 
 
 def run_python(peer: str, x: pd.DataFrame) -> dict[str, float]:
-    """What a peer of networks_peers.py reports; nothing if it is not installed."""
-    script = Path(__file__).with_name("networks_peers.py")
+    """What a peer of pinned_peers.py reports; nothing if it is not installed."""
+    script = Path(__file__).with_name("pinned_peers.py")
     lines = run_peer([PEER_PYTHON, str(script), peer], [x])
     return json.loads(lines[-1]) if lines else {}
 

@@ -40,9 +40,27 @@ def clinical(index, rng, risk=0.0):
     return {name: pd.Series(each, index, name=name) for name, each in columns.items()}
 
 
+def correlated(rng, n, genes, least=0.0):
+    """Standard normal genes, in which 12 programmes hold `least` to 80% of variance."""
+    loadings = rng.normal(size=(12, genes)) ** 3 / np.arange(1, 13)[:, None] ** 0.5
+    share = rng.uniform(least, 0.8, genes)
+    loadings *= np.sqrt(share) / np.linalg.norm(loadings, axis=0)
+    values = rng.normal(size=(n, genes))
+    values *= np.sqrt(1 - share)
+    for row in values:  # the largest input leaves no room for a copy
+        row += rng.normal(size=12) @ loadings
+    return values
+
+
+def coregulated(_, n, genes):
+    """Genes as they are chosen for a network: those that follow the programmes."""
+    return {"x": named(correlated(np.random.default_rng(SEED), n, genes, 0.5))}
+
+
 def expression(_, n, genes):
     rng = np.random.default_rng(SEED)
-    x = named(rng.normal(7, 1, (n, genes)))
+    x = named(correlated(rng, n, genes))
+    x += 7
     return {"x": x} | clinical(x.index, rng)
 
 
@@ -66,7 +84,7 @@ def rare_mutations(folder, n, genes):
 
 def prognostic(_, n, genes):
     rng = np.random.default_rng(SEED)
-    x = named(rng.normal(size=(n, genes)))
+    x = named(correlated(rng, n, genes))
     sheet = clinical(x.index, rng, 1 + 0.5 * x.iloc[:, :10].sum(axis=1).to_numpy())
     return {"x": x, "y": pd.DataFrame(sheet)[["time", "event"]]} | sheet
 
@@ -85,6 +103,17 @@ def effects(_, studies, genes):
     v = pd.DataFrame(rng.uniform(0.02, 0.2, (studies, genes)))
     y = rng.normal(size=v.shape) * np.sqrt(v + 0.05)
     return {"y": y, "v": v, "p": ndtr(y / np.sqrt(v))}
+
+
+def signatures(folder, n, genes):
+    x = counts(folder, 3 * n, genes)["x"]
+    found = [ro.reference.signature(x[:n], x[k * n : (k + 1) * n]) for k in (1, 2)]
+    return {"baseline": found[0], "signatures": {"other": found[1]}}
+
+
+def scans(folder, n, variants):
+    scan = ro.genetics.association(genotypes(folder, n, variants)["stem"])
+    return {"scans": dict.fromkeys("abc", scan)}
 
 
 def studies(_, n, genes):
@@ -179,23 +208,24 @@ def subtyped(_, n, features, missing=0.0):
     return {"cohort": cohort, "labels": labels}
 
 
+def from_files(folder, n, features):
+    """A study of five layers, written as a user's files and then read."""
+    from study_folder import make_folder
+
+    make_folder(folder / "study", n, SEED, features / 190_000)
+    return {"cohort": ro.read_cohort(folder / "study", quiet=True)}
+
+
 def analysed(folder, n, features):
-    """A cohort as files and as an object, its subtypes, and a second cohort."""
-    whole = subtyped(folder, 2 * n, features)["cohort"]
-    genes = sorted(set().union(*ro.datasets.gene_sets("reactome").values()))
-    for name in ("rna", "copy_number", "mutation"):
-        layer = whole.layers[name]
-        layer = layer.set_axis(genes[: layer.shape[1]], axis=1)
-        whole = whole.with_layer(name, layer, whole.kinds[name])
-    cohort, other = (
-        whole.subset(each) for each in np.split(whole.patients.to_numpy(), 2)
-    )
-    (folder / "study").mkdir(exist_ok=True)
-    tables = {**cohort.layers, "clinical": cohort.clinical}
-    for name, table in tables.items():
-        table.round(4).rename_axis("sample").to_csv(folder / "study" / f"{name}.csv")
-    fit = ro.subtypes.icluster(cohort, 3)
-    return {"cohort": cohort, "other": other, "fit": fit, "labels": fit.labels}
+    """A study as files; a like one as an object, its subtypes, and a second cohort."""
+    from study_folder import make_folder
+
+    make_folder(folder / "study", n, SEED, features / 190_000)
+    whole = from_files(folder / "both", 2 * n, features)["cohort"]
+    first, second = np.split(whole.patients.to_numpy(), 2)
+    fit = ro.subtypes.icluster(whole.subset(first), 3)  # on a copy: nothing is cached
+    cohorts = {"cohort": whole.subset(first), "other": whole.subset(second)}
+    return cohorts | {"fit": fit, "labels": fit.labels}
 
 
 def standardised(folder, n, features):
@@ -383,7 +413,15 @@ FEW_TISSUES = Input(
 NAMED_GENES = Input(
     "named genes", named_genes, GENES, (30, 2000), (200, 19_000), (2000, 19_000)
 )
-COHORT = Input("cohort", subtyped, FEATURES, (40, 300), (240, 3000), (240, 30_000))
+CORRELATED = Input(
+    "correlated genes", coregulated, GENES, (30, 50), (240, 500), (2400, 500)
+)
+ONE_EFFECT = Input("one effect", effects, "studies x genes", (12, 2))
+SIGNATURES = Input("signatures", signatures, GENES, (20, 20_000))
+SCANS = Input("three scans", scans, "people x variants", (200, 100_000))
+COHORT = Input(
+    "filtered cohort", subtyped, FEATURES, (40, 300), (240, 3000), (240, 30_000)
+)
 PATCHY = Input(
     "patchy cohort",
     lambda *size: subtyped(*size, missing=0.2),
@@ -392,9 +430,9 @@ PATCHY = Input(
     (240, 3000),
     (240, 30_000),
 )
-ANALYSED = Input(
-    "analysed cohort", analysed, FEATURES, (40, 300), (120, 3000), (120, 30_000)
-)
+STUDY = "patients x features: counts, methylation, copy number, mutations, proteins"
+ANALYSED = Input("study", analysed, STUDY, (40, 9500), (80, 190_000))
+LARGE = Input("large study", from_files, STUDY, (250, 190_000))
 STANDARDISED = Input("standardised", standardised, FEATURES, *COHORT.shapes.values())
 BREAST = Input("breast tumours", breast, "patients x features; real data", (345, 1642))
 NETWORKED = Input(

@@ -1,4 +1,4 @@
-"""Every timed job: its name, input and call, and its peers with our aims."""
+"""Every timed job: its name, input and call, and its peers."""
 
 import subprocess
 import sys
@@ -36,13 +36,13 @@ def fuse(d):
     return fusion.spectral_labels(vectors, 3, np.random.default_rng(0))
 
 
-def maskmeans(seconds, aim):
-    return {Recorded("R maskmeans", seconds, 0.23): aim}
+def maskmeans(seconds):
+    return [Recorded("R maskmeans", seconds, 0.23)]
 
 
 # globaltest 5.61.0, asymptotic, on a machine whose calibration took 0.348 s.
 def globaltest(seconds):
-    return {Recorded("R globaltest", seconds, 0.348): 20}
+    return [Recorded("R globaltest", seconds, 0.348)]
 
 
 TABLE = [
@@ -51,7 +51,6 @@ TABLE = [
         "rare-omics demo",
         on.NOTHING,
         lambda d: command(d, "demo"),
-        {Recorded("R iClusterBayes, three fits", 18, None): 1},
         command=True,
     ),
     Job(
@@ -80,13 +79,13 @@ TABLE = [
         "io.read_matrix",
         on.MATRIX,
         lambda d: ro.io.read_matrix(d.path),
-        {rivals.READ_CSV: 0.77},
+        [rivals.read_polars, rivals.read_arrow],
     ),
     Job(
         "io.read_mutations",
         on.MAF,
         lambda d: ro.io.read_mutations(d.path),
-        {rivals.GROUP_CALLS: 0.77},
+        [rivals.calls_polars, rivals.calls_arrow],
     ),
     # Explorers, up to their first figure
     Job("explore.subtypes", on.ANALYSED, lambda d: ro.explore.subtypes(d.cohort)),
@@ -105,60 +104,57 @@ TABLE = [
     ),
     Job("explore.power", on.NOTHING, lambda _: ro.explore.power()),
     # Subtypes
-    Job("subtypes.discover", on.COHORT, lambda d: ro.subtypes.discover(d.cohort)),
+    Job("subtypes.discover", on.ANALYSED, lambda d: ro.subtypes.discover(d.cohort)),
+    Job("subtypes.compare", on.ANALYSED, lambda d: ro.subtypes.compare(d.cohort)),
     Job(
         "subtypes.icluster(k=3)",
         on.COHORT,
         lambda d: ro.subtypes.icluster(d.cohort, 3),
-        {rivals.mofapy2: 5, Recorded("R iClusterBayes", 60, None): 100},
+        [rivals.mofapy2],
     ),
     Job(
         "subtypes.intnmf(k=3)",
-        on.COHORT,
+        on.ANALYSED,
         lambda d: ro.subtypes.intnmf(d.cohort, 3),
-        {Recorded("R IntNMF", 10.7, None): 50},
     ),
-    Job("subtypes.jnmf(k=3)", on.COHORT, lambda d: ro.subtypes.jnmf(d.cohort, 3)),
-    Job("subtypes.inmf(k=3)", on.COHORT, lambda d: ro.subtypes.inmf(d.cohort, 3)),
+    Job("subtypes.jnmf(k=3)", on.ANALYSED, lambda d: ro.subtypes.jnmf(d.cohort, 3)),
+    Job("subtypes.inmf(k=3)", on.ANALYSED, lambda d: ro.subtypes.inmf(d.cohort, 3)),
     Job(
         "subtypes.snf(k=3)",
         on.COHORT,
         lambda d: ro.subtypes.snf(d.cohort, 3),
-        {rivals.snfpy: 2},
+        [rivals.snfpy],
     ),
     Job(
         "subtypes.consensus(k=3)",
-        on.COHORT,
+        on.ANALYSED,
         lambda d: ro.subtypes.consensus(d.cohort, 3),
-        {Recorded("R ConsensusClusterPlus", 1.9, None): 2},
     ),
     Job(
         "subtypes.coca(k=3)",
-        on.COHORT,
+        on.ANALYSED,
         lambda d: ro.subtypes.coca(d.cohort, 3),
-        {Recorded("R COCA", 3.4, None): 2},
     ),
     Job(
         "subtypes.isubgen(k=3)",
-        on.COHORT,
+        on.ANALYSED,
         lambda d: ro.subtypes.isubgen(d.cohort, 3),
-        {Recorded("R iSubGen", 47, None): 2},
     ),
     Job(
         "subtypes.maskmeans.aggregate(k=2)",
-        on.COHORT,
+        on.ANALYSED,
         lambda d: ro.subtypes.maskmeans.aggregate(d.cohort, d.labels, k=2),
     ),
     Job(
         "subtypes.maskmeans.split(k=5)",
-        on.COHORT,
+        on.ANALYSED,
         lambda d: ro.subtypes.maskmeans.split(d.cohort, d.labels, k=5),
     ),
     Job(
         "subtypes.snf, from standardised arrays to labels",
         on.STANDARDISED,
         fuse,
-        {rivals.snfpy_steps: 2},
+        [rivals.snfpy_steps],
     ),
     Job(
         "subtypes.consensus_cluster, 100 trees",
@@ -166,13 +162,13 @@ TABLE = [
         lambda d: ro.subtypes.consensus_cluster(
             d.x, 3, clusterer="hierarchical", metric="pearson", rounds=100
         ),
-        {Recorded("R ConsensusClusterPlus", 1.9, None): 10},
+        [rivals.CONSENSUS],
     ),
     Job(
         "subtypes.maskmeans.merge_tree",
         on.BREAST,
         lambda d: ro.subtypes.maskmeans.merge_tree(d.cohort, d.labels),
-        maskmeans(0.13, 10),
+        maskmeans(0.13),
     ),
     Job(
         "subtypes.maskmeans.split_tree, hard, 5 to 10",
@@ -180,7 +176,7 @@ TABLE = [
         lambda d: ro.subtypes.maskmeans.split_tree(
             d.cohort, d.labels, weights="per_cluster", max_k=10
         ),
-        maskmeans(2.0, 10),
+        maskmeans(2.0),
     ),
     Job(
         "subtypes.maskmeans.split_tree, fuzzy, 5 to 6",
@@ -188,7 +184,7 @@ TABLE = [
         lambda d: ro.subtypes.maskmeans.split_tree(
             d.cohort, d.soft, weights="per_cluster", max_k=6
         ),
-        maskmeans(100, 200),
+        maskmeans(100),
     ),
     Job(
         "subtypes.nbs(rounds=40)",
@@ -199,6 +195,16 @@ TABLE = [
         "subtypes.characterise",
         on.ANALYSED,
         lambda d: ro.subtypes.characterise(d.cohort, d.fit),
+    ),
+    Job(
+        "subtypes.agreement",
+        on.ANALYSED,
+        lambda d: ro.subtypes.agreement(d.cohort, d.labels, "truth"),
+    ),
+    Job(
+        "subtypes.heatmap",
+        on.ANALYSED,
+        lambda d: draw(ro.subtypes.heatmap(d.cohort, d.labels)),
     ),
     Job(
         "subtypes.markers",
@@ -213,7 +219,7 @@ TABLE = [
     Job(
         "subtypes.alterations",
         on.ANALYSED,
-        lambda d: ro.subtypes.alterations(d.cohort, d.fit, "mutation"),
+        lambda d: ro.subtypes.alterations(d.cohort, d.fit, "mutations"),
     ),
     Job("Subtypes.predict", on.ANALYSED, lambda d: d.fit.predict(d.other)),
     Job(
@@ -236,7 +242,7 @@ TABLE = [
         on.ANALYSED,
         lambda d: ro.subtypes.validate(d.cohort, d.labels, d.other),
     ),
-    Job("mfa.fit", on.COHORT, lambda d: ro.mfa.fit(d.cohort)),
+    Job("mfa.fit", on.ANALYSED, lambda d: ro.mfa.fit(d.cohort)),
     Job("mfa.impute", on.PATCHY, lambda d: ro.mfa.impute(d.cohort)),
     # Mutations
     Job("mutations.frequencies", on.SOMATIC, lambda d: ro.mutations.frequencies(d.x)),
@@ -245,7 +251,7 @@ TABLE = [
         "mutations.interactions",
         on.SOMATIC,
         lambda d: ro.mutations.interactions(d.x),
-        {rivals.interactions: 2},
+        [rivals.interactions],
     ),
     Job("mutations.compare", on.SOMATIC, lambda d: ro.mutations.compare(d.x, d.groups)),
     Job(
@@ -258,7 +264,7 @@ TABLE = [
         "survival.cox_scan",
         on.EXPRESSION,
         lambda d: ro.survival.cox_scan(d.x, d.time, d.event),
-        {rivals.COXPH: 5},
+        [rivals.COXPH],
     ),
     Job(
         "survival.cox_scan, rare mutations",
@@ -269,24 +275,29 @@ TABLE = [
         "survival.cox_scan, pan-cancer",
         on.PAN_CANCER,
         lambda d: ro.survival.cox_scan(d.x, d.time, d.event, d.age, d.batch),
-        limit=12,
+        largest=True,
     ),
     Job(
         "survival.cox",
         on.REGRESSION,
         lambda d: ro.survival.cox(on.sheet(d), "G0 + G1 + G2 + G3 + G4"),
-        {rivals.cox: 2},
+        [rivals.cox],
     ),
     Job(
         "survival.fine_gray",
         on.REGISTRY,
         lambda d: ro.survival.fine_gray(on.sheet(d), "G0 + G1 + G2 + G3 + G4"),
-        {rivals.CRR: 2},
+        [rivals.CRR],
     ),
     Job(
         "survival.cumulative_incidence",
         on.SURVIVAL,
         lambda d: ro.survival.cumulative_incidence(d.time, on.sheet(d).cause, d.groups),
+    ),
+    Job(
+        "survival.landmark",
+        on.SURVIVAL,
+        lambda d: ro.survival.landmark(d.time, d.event, d.groups, at=50),
     ),
     Job(
         "survival.rmst",
@@ -297,7 +308,7 @@ TABLE = [
         "survival.cutpoint",
         on.SURVIVAL,
         lambda d: ro.survival.cutpoint(d.time, d.event, d.x["G0"]),
-        {rivals.MAXSTAT: 2},
+        [rivals.MAXSTAT],
     ),
     Job(
         "survival.cox_scan, an interaction",
@@ -305,13 +316,13 @@ TABLE = [
         lambda d: ro.survival.cox_scan(
             d.x, d.time, d.event, d.age, formula="feature * age"
         ),
-        {rivals.COXPH_CROSSED: 2},
+        [rivals.COXPH_CROSSED],
     ),
     Job(
         "differential.logistic_scan",
         on.GENE_PANEL,
         lambda d: ro.differential.logistic_scan(d.x, d.event, d.time),
-        {rivals.BRGLM: 10},
+        [rivals.BRGLM],
     ),
     Job(
         "differential.limma, repeated samples",
@@ -319,7 +330,7 @@ TABLE = [
         lambda d: ro.differential.limma(
             d.x, np.arange(len(d.x)) // 3 % 2, pairs=np.arange(len(d.x)) // 3
         ),
-        {rivals.DUPLICATES: 10},
+        [rivals.DUPLICATES],
     ),
     Job(
         "meta.borrow",
@@ -342,19 +353,19 @@ TABLE = [
         'survival.logrank(method="chi_square")',
         on.SURVIVAL,
         lambda d: ro.survival.logrank(d.time, d.event, d.groups, method="chi_square"),
-        {rivals.logrank: 2},
+        [rivals.logrank],
     ),
     Job(
         "survival.kaplan_meier",
         on.SURVIVAL,
         lambda d: ro.survival.kaplan_meier(d.time, d.event, d.groups),
-        {rivals.kaplan_meier: 2},
+        [rivals.kaplan_meier],
     ),
     Job(
         "risk.path(stop_early=False)",
         on.PROGNOSTIC,
         lambda d: ro.risk.path(d.x, d.y, stop_early=False),
-        {rivals.coxnet: 3, rivals.GLMNET: 3},
+        [rivals.ADELIE, rivals.GLMNET],
     ),
     Job("risk.Fusion.fit", on.PROGNOSTIC, lambda d: ro.risk.Fusion().fit(d.x, d.y)),
     Job("risk.Stepwise.fit", on.PROGNOSTIC, lambda d: ro.risk.Stepwise().fit(d.x, d.y)),
@@ -363,7 +374,10 @@ TABLE = [
         on.PROGNOSTIC,
         lambda d: ro.risk.Components().fit(d.x, d.y),
     ),
-    Job("risk.evaluate", on.PROGNOSTIC, lambda d: ro.risk.evaluate(d.x, outcome=d.y)),
+    Job("risk.evaluate", on.ANALYSED, lambda d: ro.risk.evaluate(d.cohort)),
+    Job("risk.evaluate, 250 patients", on.LARGE, lambda d: ro.risk.evaluate(d.cohort)),
+    Job("power.sample_size", on.NOTHING, lambda _: ro.power.sample_size(0.5, 1e-5)),
+    Job("power.curves", on.NOTHING, lambda _: ro.power.curves([0.5, 1, 1.5])),
     Job(
         "power.detectable_effect",
         on.SURVIVAL,
@@ -376,31 +390,31 @@ TABLE = [
         "differential.limma",
         on.COUNTS,
         lambda d: ro.differential.limma(d.logs, d.groups),
-        {rivals.LIMMA: 2},
+        [rivals.LIMMA],
     ),
     Job(
         "differential.voom(normalise=None)",
         on.COUNTS,
         lambda d: ro.differential.voom(d.x, d.groups, min_count=0, normalise=None),
-        {rivals.VOOM: 4, rivals.pylimma: 2},
+        [rivals.VOOM],
     ),
     Job(
         "differential.negative_binomial",
         on.COUNTS,
         lambda d: ro.differential.negative_binomial(d.x, d.groups, min_count=0),
-        {rivals.EDGER: 4, rivals.edgepython: 2},
+        [rivals.GLMGAMPOI, rivals.EDGER],
     ),
     Job(
         "batch.combat",
         on.BATCHES,
         lambda d: ro.batch.combat(d.x, d.batch, d.groups),
-        {rivals.inmoose: 3, Recorded("R sva", 4.0): 10},
+        [rivals.inmoose, Recorded("R sva", 4.0)],
     ),
     Job(
         "batch.remove",
         on.BATCHES,
         lambda d: ro.batch.remove(d.x, d.batch, d.groups),
-        {rivals.REMOVE_BATCH: 2},
+        [rivals.REMOVE_BATCH],
     ),
     Job(
         "batch.ruvg",
@@ -416,16 +430,21 @@ TABLE = [
         "reference.select",
         on.TISSUES,
         lambda d: ro.reference.select(d.tumors, d.normals, d.sites),
-        {Recorded("R octad", 5.0, 0.23): 2},
+        [Recorded("R octad", 5.0, 0.23)],
     ),
     Job(
         "reference.signature",
         on.TUMOUR_COUNTS,
         lambda d: ro.reference.signature(d.x[1::2], d.x[::2]),
-        {rivals.EDGER_TWICE: 4},
+        [rivals.EDGER_TWICE],
     ),
-    Job("quality.check", on.COHORT, lambda d: ro.quality.check(d.cohort)),
+    Job("quality.check", on.ANALYSED, lambda d: ro.quality.check(d.cohort)),
     Job("quality.purity", on.NAMED_GENES, lambda d: ro.quality.purity(d.x)),
+    Job(
+        "reference.concordance",
+        on.SIGNATURES,
+        lambda d: ro.reference.concordance(d.signatures, d.baseline),
+    ),
     Job(
         "reference.quality_control",
         on.FEW_TISSUES,
@@ -442,7 +461,7 @@ TABLE = [
         'meta.pool(method="reml")',
         on.EFFECTS,
         lambda d: ro.meta.pool(d.y, d.v, "reml"),
-        {rivals.pymare: 2, Recorded("R metafor, in a loop", 86): 1000},
+        [rivals.pymare, Recorded("R metafor, in a loop", 86)],
     ),
     Job("meta.combine_p", on.EFFECTS, lambda d: ro.meta.combine_p(d.p)),
     Job(
@@ -451,6 +470,21 @@ TABLE = [
         lambda d: ro.meta.combine_p(d.p, "adaptive"),
     ),
     Job("meta.combine_ranks", on.EFFECTS, lambda d: ro.meta.combine_ranks(d.y)),
+    Job(
+        "meta.regress",
+        on.ONE_EFFECT,
+        lambda d: ro.meta.regress(d.y[0], d.v[0], d.y[1].rename("age")),
+    ),
+    Job(
+        "meta.borrow_effects",
+        on.ONE_EFFECT,
+        lambda d: ro.meta.borrow_effects(d.y[0], d.v[0] ** 0.5),
+    ),
+    Job(
+        "meta.mantel_haenszel",
+        on.NOTHING,
+        lambda _: ro.meta.mantel_haenszel([4, 6, 9], [20, 25, 30], [2, 1, 5], 20),
+    ),
     Job("meta.scan", on.STUDIES, lambda d: ro.meta.scan(d.cohorts)),
     # Pathways
     Job(
@@ -474,6 +508,11 @@ TABLE = [
         lambda d: ro.pathways.combine_p(d.x, d.groups, d.sets),
     ),
     Job(
+        "pathways.analyse",
+        on.SETS,
+        lambda d: ro.pathways.analyse(d.x, d.groups, d.sets),
+    ),
+    Job(
         "pathways.ora",
         on.SETS,
         lambda d: ro.pathways.ora(d.x.columns[:500], d.sets, d.x.columns),
@@ -482,7 +521,7 @@ TABLE = [
         "pathways.gsea",
         on.SETS,
         lambda d: ro.pathways.gsea(d.ranks, d.sets),
-        {rivals.prerank: 10},
+        [rivals.FGSEA],
     ),
     Job(
         "pathways.gsea_samples",
@@ -493,26 +532,26 @@ TABLE = [
         "pathways.ssgsea",
         on.SETS,
         lambda d: ro.pathways.ssgsea(d.x, d.sets),
-        {rivals.ssgsea: 2},
+        [rivals.ssgsea],
     ),
     Job(
         "pathways.padma",
         on.PATHWAYS,
         lambda d: ro.pathways.padma(d.cohort, d.sets, d.targets),
-        {Recorded("R padma, interpolated", 8200, 0.23): 1000},
+        [Recorded("R padma, interpolated", 8200, 0.23)],
     ),
     # Networks
     Job(
         "networks.wgcna(power=6)",
         on.MODULES,
         lambda d: ro.networks.wgcna(d.x, 6, False),
-        {rivals.WGCNA: 3, rivals.PYWGCNA: 3},
+        [rivals.WGCNA, rivals.PYWGCNA],
     ),
     Job(
         "networks.wgcna, whole genome",
         on.GENOME,
         lambda d: ro.networks.wgcna(d.x),
-        limit=6,
+        largest=True,
     ),
     Job(
         "networks.module_traits",
@@ -529,19 +568,23 @@ TABLE = [
         on.FITTED_MODULES,
         lambda d: ro.networks.module_preservation(d.fit, d.other),
     ),
+    Job(
+        "networks.soft_threshold", on.MODULES, lambda d: ro.networks.soft_threshold(d.x)
+    ),
     Job("networks.relevance", on.MODULES, lambda d: ro.networks.relevance(d.x)),
     Job(
         "networks.partial_correlations",
         on.MODULES,
         lambda d: ro.networks.partial_correlations(d.x),
-        {rivals.CORPCOR: 5},
+        [rivals.CORPCOR],
     ),
     Job("networks.ggm", on.FEW_GENES, lambda d: ro.networks.ggm(d.x)),
+    Job("networks.glasso", on.CORRELATED, lambda d: ro.networks.glasso(d.x)),
     Job(
         "networks.glasso(penalty=0.3)",
-        on.FEW_GENES,
+        on.CORRELATED,
         lambda d: ro.networks.glasso(d.x, 0.3, correlation="pearson"),
-        {rivals.GLASSO: 2},
+        [rivals.GLASSO_FAST, rivals.GLASSO],
     ),
     Job(
         "networks.bayesian_network",
@@ -552,14 +595,14 @@ TABLE = [
         "networks.bayesian_network(rounds=0)",
         on.CAUSAL,
         lambda d: ro.networks.bayesian_network(d.x, gamma=0, rounds=0, normalise=False),
-        {rivals.PGMPY: 10},
+        [rivals.PGMPY],
     ),
     # Inherited cancers
     Job(
         "genetics.association",
         on.GWAS,
         lambda d: ro.genetics.association(d.stem, covariates=d.covariates),
-        {rivals.plink: 2},
+        [rivals.plink],
     ),
     Job(
         'genetics.association(test="logistic")',
@@ -567,12 +610,18 @@ TABLE = [
         lambda d: ro.genetics.association(
             d.stem, covariates=d.covariates, test="logistic"
         ),
-        {rivals.plink: 2},
+        [rivals.plink],
     ),
     Job(
         "genetics.quality_control",
         on.PANEL,
         lambda d: ro.genetics.quality_control(d.stem),
+    ),
+    Job("genetics.relatedness", on.PANEL, lambda d: ro.genetics.relatedness(d.stem)),
+    Job(
+        "genetics.pool_associations",
+        on.SCANS,
+        lambda d: ro.genetics.pool_associations(d.scans),
     ),
     Job("genetics.ancestry", on.PANEL, lambda d: ro.genetics.ancestry(d.stem)),
     Job(
@@ -601,7 +650,7 @@ TABLE = [
         lambda d: ro.genetics.linkage(
             d.pedigree, d.model, thetas=(0, 0.1, 0.2, 0.3, 0.4)
         ),
-        {rivals.mlink: 2},
+        [rivals.mlink],
     ),
     Job(
         "genetics.allele_sharing",
@@ -612,6 +661,11 @@ TABLE = [
         "genetics.expected_lod",
         on.FAMILIES,
         lambda d: ro.genetics.expected_lod(d.pedigree, d.model, n_simulations=20),
+    ),
+    Job(
+        "genetics.recurrence_risk",
+        on.FAMILIES,
+        lambda d: ro.genetics.recurrence_risk(d.pedigree, 0.01),
     ),
     Job("genetics.tdt", on.FAMILIES, lambda d: ro.genetics.tdt(d.pedigree)),
     Job(

@@ -40,27 +40,24 @@ def label(name: str) -> str:
 
 
 def peers(results: dict) -> str:
-    ranked = []
+    rows = []
     for name, job in JOBS.items():
         row = results.get(f"speed: {name}", {"peers": {}})
-        for peer, aim in dict(job.peers).items():
-            cells, theirs = [label(name), peer.name], row["peers"].get(peer.name)
-            if not theirs:
-                ranked.append((float("inf"), [*cells, ABSENT]))
-                continue
-            ours = row[peer.size]["s"]
-            ratio = theirs / ours
-            cells += [peer.size, number(ours), number(theirs)]
-            cells += [bold(number(ratio), ratio < aim), number(aim)]
-            ranked.append((ratio / aim, cells))
-    header = "job | peer | size | ours | theirs | ratio | aim"
-    return table(header, [cells for _, cells in sorted(ranked)])
+        for peer in job.peers:
+            rows.append(cells := [label(name), peer.name])
+            if theirs := row["peers"].get(peer.name):
+                ours = row[peer.size]["s"]
+                ratio = bold(number(theirs / ours), theirs < ours)
+                cells += [number(ours), number(theirs), ratio]
+            else:
+                cells.append(ABSENT)
+    return table("job | peer | ours | theirs | ratio", rows)
 
 
 def speed(results: dict) -> str:
     rows = []
     for name, job in JOBS.items():
-        if job.limit:
+        if job.largest:
             continue
         rows.append(cells := [label(name), job.data.name])
         if not (row := results.get(f"speed: {name}")):
@@ -83,15 +80,13 @@ def speed(results: dict) -> str:
 def largest(results: dict) -> str:
     rows = []
     for name, job in JOBS.items():
-        if job.limit:
+        if job.largest:
             rows.append(cells := [label(name), shape(job.data.shapes["usual"])])
             if row := results.get(f"speed: {name}", {}).get("usual"):
-                peak = row["process MB"] / 1000
-                cells += [number(row["s"]), bold(number(peak), peak > job.limit)]
-                cells.append(number(job.limit))
+                cells += [number(row["s"]), number(row["process MB"] / 1000)]
             else:
                 cells.append(ABSENT)
-    return table("job | size | seconds | peak GB | aim", rows)
+    return table("job | size | seconds | peak GB", rows)
 
 
 def shape(sizes: tuple) -> str:
@@ -102,7 +97,7 @@ def inputs(_: dict) -> str:
     rows = [
         [data.name, data.units]
         + [shape(data.shapes.get(size, ())) for size in ("small", "usual", "10x")]
-        for data in dict.fromkeys(job.data for job in JOBS.values() if not job.limit)
+        for data in dict.fromkeys(job.data for job in JOBS.values() if not job.largest)
     ]
     return table("input | units | small | usual | 10x", rows)
 
@@ -192,7 +187,7 @@ def cores(results: dict) -> str:
         if row := results.get(f"cores: {name}"):
             gains = [row["sequential"] / row[each] for each in ("threading", "loky")]
             cells.append(number(row["sequential"]))
-            cells += [bold(f"{gain:.2f}", max(gains) < 1.6) for gain in gains]
+            cells += [bold(f"{gain:.2f}", gain < 1) for gain in gains]
         else:
             cells.append(ABSENT)
     return table("job | seconds on one core | gain, two threads | two processes", rows)

@@ -1,5 +1,6 @@
 """The peers. Each is given the same data as our call, in the form that it takes."""
 
+import os
 import resource
 import shutil
 import subprocess
@@ -24,8 +25,8 @@ def in_r(package, code, table=lambda d: d.x, setup="", name=None):
     return Program(name or f"R {package}", seconds)
 
 
-def in_other_python(name, job):
-    return Program(name, lambda d: run_python(job, d.x).get("seconds"))
+def in_other_python(name, job, table=lambda d: d.x):
+    return Program(name, lambda d: run_python(job, table(d)).get("seconds"))
 
 
 def with_survival(d):
@@ -95,6 +96,33 @@ REMOVE_BATCH = in_r(
 )
 CORPCOR = in_r("corpcor", "pcor.shrink(x, verbose = FALSE)")
 GLASSO = in_r("glasso", "glasso(cor(x), 0.3, penalize.diagonal = FALSE)")
+GLASSO_FAST = in_r("glassoFast", "glassoFast(cor(x), 0.3 * (1 - diag(ncol(x))))")
+GLMGAMPOI = in_r(
+    "glmGamPoi", "test_de(glm_gp(y, X, on_disk = FALSE), c(0, 1))", setup=DESIGN
+)
+CONSENSUS = in_r(
+    "ConsensusClusterPlus",
+    "ConsensusClusterPlus(t(x), maxK = 3, reps = 100, seed = 1)",
+    setup="pdf(NULL)",
+)
+
+
+def ranks_and_sets(d):
+    """Pairs in rows: each gene's score beside 0, then each member beside its set."""
+    members = [
+        np.c_[d.ranks.index.get_indexer(genes) + 1, np.full(len(genes), number)]
+        for number, genes in enumerate(d.sets.values(), start=1)
+    ]
+    return np.vstack([np.c_[d.ranks, 0 * d.ranks], *members])
+
+
+FGSEA = in_r(
+    "fgsea",
+    "fgsea(sets, ranks, BPPARAM = BiocParallel::SerialParam())",
+    ranks_and_sets,
+    """ranks <- x[x[, 2] == 0, 1]; names(ranks) <- seq_along(ranks)
+    sets <- split(as.character(x[x[, 2] > 0, 1]), x[x[, 2] > 0, 2])""",
+)
 WGCNA = in_r(
     "WGCNA",
     """d <- 1 - TOMsimilarity(adjacency(x, power = 6), verbose = 0)
@@ -104,6 +132,7 @@ WGCNA = in_r(
     mergeCloseModules(x, labels, cutHeight = 0.25, verbose = 0)""",
 )
 PYWGCNA = in_other_python("PyWGCNA", "pywgcna")
+ADELIE = in_other_python("adelie", "adelie", with_survival)
 PGMPY = in_other_python("pgmpy", "pgmpy")
 
 
@@ -133,27 +162,6 @@ def mlink(d):
     return mlink(d.pedigree, d.model)[1] if shutil.which("mlink") else None
 
 
-@package("pylimma")
-def pylimma(d):
-    from pylimma import e_bayes, lm_fit, voom
-
-    y, design = d.x.to_numpy(float).T.copy(), np.c_[np.ones(len(d.x)), d.groups]
-    return lambda: e_bayes(lm_fit(voom(y, design), design))
-
-
-@package("edgepython")
-def edgepython(d):
-    import edgepython as edge
-
-    y, design = d.x.to_numpy(float).T.copy(), np.c_[np.ones(len(d.x)), d.groups]
-
-    def call():
-        data = edge.estimate_disp(edge.calc_norm_factors(edge.make_dgelist(y)), design)
-        edge.glm_lrt(edge.glm_fit(data, design))
-
-    return call
-
-
 @package("inmoose")
 def inmoose(d):
     from inmoose.pycombat import pycombat_norm
@@ -170,37 +178,12 @@ def pymare(d):
     return partial(peer.fit, d.y.to_numpy(), d.v.to_numpy(), np.ones((len(d.y), 1)))
 
 
-GSEAPY = {"min_size": 1, "max_size": 1000, "threads": 1, "outdir": None}
-
-
-@package("GSEApy, multilevel")
-def prerank(d):
-    import gseapy
-
-    return partial(gseapy.prerank, d.ranks, d.sets, method="multilevel", **GSEAPY)
-
-
 @package("GSEApy")
 def ssgsea(d):
     import gseapy
 
-    return partial(gseapy.ssgsea, d.x.T, d.sets, **GSEAPY)
-
-
-@package("scikit-survival, folds not scored")
-def coxnet(d):
-    from sksurv.linear_model import CoxnetSurvivalAnalysis as Coxnet
-    from sksurv.util import Surv
-
-    x, y = d.x.to_numpy(), Surv.from_arrays(d.event, d.time)
-
-    def call():
-        alphas = Coxnet(l1_ratio=1, alpha_min_ratio=0.01).fit(x, y).alphas_
-        for fold in range(10):
-            train = np.arange(len(x)) % 10 != fold
-            Coxnet(l1_ratio=1, alphas=alphas).fit(x[train], y[train])
-
-    return call
+    options = {"min_size": 1, "max_size": 1000, "threads": 1, "outdir": None}
+    return partial(gseapy.ssgsea, d.x.T, d.sets, **options)
 
 
 @package("lifelines")
@@ -271,20 +254,39 @@ def _arrow_table(path, **columns):
     return table.to_pandas(use_threads=False)
 
 
-def read_csv(d):
+def _polars():
+    os.environ["POLARS_MAX_THREADS"] = "1"
+    import polars
+
+    return polars
+
+
+@package("polars")
+def read_polars(d):
+    return lambda: _polars().read_csv(d.path, separator="\t").to_pandas()
+
+
+@package("polars")
+def calls_polars(d):
+    return lambda: _table_of_calls(
+        _polars().read_csv(d.path, separator="\t", columns=CALLS).to_pandas()
+    )
+
+
+@package("pyarrow")
+def read_arrow(d):
     samples = pd.read_csv(d.path, sep="\t", nrows=0).columns[1:]
     return partial(_arrow_table, d.path, column_types=dict.fromkeys(samples, "double"))
 
 
-def group_calls(d):
-    def call():
-        columns = ["Tumor_Sample_Barcode", "Hugo_Symbol", "Variant_Classification"]
-        calls = _arrow_table(d.path, include_columns=[*columns, "FILTER"])
-        calls = calls[~calls[columns[2]].isin(["Silent", "Intron"])]
-        return calls.groupby(columns[:2]).size().unstack(fill_value=0) > 0
-
-    return call
+CALLS = ["Tumor_Sample_Barcode", "Hugo_Symbol", "Variant_Classification", "FILTER"]
 
 
-READ_CSV = Peer("pyarrow", read_csv, "10x")
-GROUP_CALLS = Peer("pyarrow", group_calls, "10x")
+def _table_of_calls(calls):
+    calls = calls[~calls[CALLS[2]].isin(["Silent", "Intron"])]
+    return calls.groupby(CALLS[:2]).size().unstack(fill_value=0) > 0
+
+
+@package("pyarrow")
+def calls_arrow(d):
+    return lambda: _table_of_calls(_arrow_table(d.path, include_columns=CALLS))

@@ -11,11 +11,11 @@ from measure import cpu_seconds, machine_factor
 
 
 class Input:
-    """`build(folder, *shape)` makes the data, at three sizes or at the usual alone."""
+    """`build(folder, *shape)` makes the data, at up to three sizes."""
 
     def __init__(self, name: str, build: Callable, units: str, *shapes: tuple) -> None:
         self.name, self.build, self.units = name, build, units
-        sizes = ("small", "usual", "10x") if len(shapes) == 3 else ("usual",)
+        sizes = ("small", "usual", "10x")[: len(shapes)] if shapes[1:] else ("usual",)
         self.shapes = dict(zip(sizes, shapes, strict=True))
 
     def store(self, scratch: Path, sizes: Sequence[str] = ()) -> None:
@@ -64,25 +64,24 @@ class Recorded:
 
     peer: str
     recorded: float
-    calibration: float | None = 0.24
+    calibration: float = 0.24
     size: str = "usual"
 
     @property
     def name(self) -> str:
-        return f"{self.peer} (recorded{'' if self.calibration else ', unscaled'})"
+        return f"{self.peer} (recorded)"
 
     def seconds(self, _: object) -> float:
-        scale = machine_factor() * 0.24 / self.calibration if self.calibration else 1
-        return self.recorded * scale
+        return self.recorded * machine_factor() * 0.24 / self.calibration
 
 
 @dataclass(frozen=True)
 class Job:
-    """A call, its input, and its peers, each with the lead over it that we aim for."""
+    """A call, its input, and its peers."""
 
     name: str
     data: Input
     call: Callable[[SimpleNamespace], object]
-    peers: dict[Peer | Recorded, float] | tuple[()] = ()
+    peers: Sequence[Peer | Recorded] = ()
     command: bool = False  # whether the work is done by a process that `call` starts
-    limit: float | None = None  # the GB within which the whole process should stay
+    largest: bool = False  # whether it is listed apart, with its process's peak memory

@@ -1,4 +1,4 @@
-"""Run one Python peer of ro.networks on a table: networks_peers.py PEER FILE.
+"""Run one Python peer on a table: pinned_peers.py PEER FILE.
 
 The peers pin other versions of NumPy and pandas, so measure.py starts this
 script with the interpreter that PEER_PYTHON names. The last line printed is JSON.
@@ -40,7 +40,19 @@ def pgmpy(x):
     return {"seconds": seconds, "score": score}
 
 
+def adelie(table):
+    import adelie
+
+    (days, event), x = table.to_numpy().T[:2], np.asfortranarray(table.iloc[:, 2:])
+    start = time.process_time()
+    model = adelie.glm.cox(0 * days, days.copy(), event.copy(), tie_method="breslow")
+    options = {"min_ratio": 0.01, "intercept": False, "progress_bar": False}
+    adelie.cv_grpnet(x, model, n_folds=10, seed=0, **options)
+    return {"seconds": time.process_time() - start}
+
+
 if __name__ == "__main__":
     numbers = np.fromfile(sys.argv[2])  # the shape, then the values
     table = pd.DataFrame(numbers[2:].reshape(numbers[:2].astype(int))).add_prefix("g")
-    print("\n" + json.dumps({"pywgcna": pywgcna, "pgmpy": pgmpy}[sys.argv[1]](table)))
+    peers = {"pywgcna": pywgcna, "pgmpy": pgmpy, "adelie": adelie}
+    print("\n" + json.dumps(peers[sys.argv[1]](table)))
