@@ -14,7 +14,7 @@ from rare_omics.simulate import Layer
 from rare_omics.subtypes import discover
 from rare_omics.subtypes._consensus.majority_vote import agreement
 from rare_omics.subtypes._grouping import merit, profiles, refinement, search
-from rare_omics.subtypes._verdict.pipeline import Exploration, explore
+from rare_omics.subtypes._verdict.pipeline import Exploration, Settings, explore
 
 # Seeds that played no part in the design of the method.
 FRESH = 10_000
@@ -34,17 +34,7 @@ CONSTANTS = [
 
 def explored(cohort: ro.Cohort) -> Exploration:
     """What `discover` knows of a cohort, without the work of describing a fit."""
-    return explore(
-        cohort,
-        None,
-        None,
-        max_k=6,
-        max_features=5000,
-        multi_omic=True,
-        alpha=0.05,
-        random_state=0,
-        n_jobs=None,
-    )
+    return explore(cohort, None, None, Settings())
 
 
 def ward(cohort: ro.Cohort, k: int) -> pd.Series:

@@ -20,7 +20,8 @@ from ..subtypes._results.result import Subtypes
 from ..subtypes.maskmeans.start import Labels
 
 METHODS = {
-    "iCluster (recommended)": "icluster",
+    "discover (recommended)": "discover",
+    "iCluster": "icluster",
     "intNMF": "intnmf",
     "iSubGen": "isubgen",
     "Consensus clustering": "consensus",
@@ -35,8 +36,7 @@ def _adjustment(script: Script) -> dict[str, Variable]:
 
 
 def _verdict(script: Script, name: str, cohort: Variable) -> Variable:
-    """The test of `discover`, without its resampling of the labels."""
-    return script.call(name, RO.dot("subtypes.icluster"), cohort, **_adjustment(script))
+    return script.call(name, RO.dot("subtypes.discover"), cohort, **_adjustment(script))
 
 
 def _said(lead: str, fit: Subtypes) -> Message:
@@ -112,7 +112,7 @@ def subtypes(cohort: Cohort, covariates: Covariates = None) -> Explorer:
                 text += f" Left out {counted(lost, 'patient')} with none of them."
             held = fit.value.p_value * len(layer_sets) <= 0.05
             script.say(text, "good" if held else "caution")
-        if k or method != "icluster":
+        if k or method != "discover":
             run = RO.dot(f"subtypes.{method}")
             fit = script.call("fit", run, part, k=k or None, **_adjustment(script))
             if k:

@@ -7,7 +7,6 @@ __all__ = ['usable_variance', 'most_variable', 'feature_order', 'choose_features
 
 # %% ../../../nbs/subtypes/inputs/filtering.ipynb #a1fdef2f
 import numpy as np
-import pandas as pd
 
 from ...core.arrays import Floats, Integers, blocks
 from ...core.errors import counted
@@ -39,17 +38,9 @@ def most_variable(spread: Floats, limit: int) -> Integers:
     )
 
 
-def feature_order(cohort: Cohort, layer: str, by_position: bool) -> Integers:
-    """By name, so that shuffling the columns changes nothing, or along the genome."""
-    names = cohort.layers[layer].columns.astype(str)
-    annotation = cohort.features.get(layer, pd.DataFrame(index=names))
-    if by_position and "position" not in annotation:
-        return np.arange(len(names))
-    keys = [
-        key for key in ("chromosome", "position") if by_position and key in annotation
-    ]
-    table = annotation[keys].reset_index(drop=True).assign(name=names)
-    return table.sort_values([*keys, "name"]).index.to_numpy()
+def feature_order(cohort: Cohort, layer: str) -> Integers:
+    """By name, so that shuffling the columns changes nothing."""
+    return cohort.layers[layer].columns.astype(str).argsort()
 
 
 def choose_features(

@@ -165,7 +165,6 @@ def prepare(
     covariates: pd.DataFrame,
     notes: list[str],
     max_features: int = 5000,
-    by_position: bool = False,
 ) -> tuple[Encoder, Block] | None:
     """Learn a layer's encoder and apply it. Gives None if no feature is usable."""
     table, kind = cohort.layers[layer], cohort.kinds[layer]
@@ -176,7 +175,7 @@ def prepare(
     )
     values = as_numbers(table, words)
     normaliser = Normaliser.learn(values, kind) if words else cohort.normaliser(layer)
-    order = feature_order(cohort, layer, by_position)
+    order = feature_order(cohort, layer)
     source = choose_features(cohort, layer, values, order, max_features, notes)
     level = nothing = np.empty(0)
     if kind == "categorical":
@@ -231,15 +230,19 @@ def prepare(
 
 
 def readjust(
-    encoder: Encoder, cohort: Cohort, covariates: pd.DataFrame, labels: Integers
+    encoder: Encoder,
+    cohort: Cohort,
+    covariates: pd.DataFrame,
+    labels: "pd.Series[int]",
 ) -> tuple[Encoder, Block]:
     """Estimate the batch effects again, now that the groups can be allowed for."""
     table = cohort.layers[encoder.layer]
-    rows = cohort.patients.get_indexer(table.index)
+    rows = labels.index.get_indexer(table.index)
     coded, design = encoder.code(
         table, layer_covariates(cohort, encoder.layer, covariates)
     )
-    members = np.eye(labels.max() + 1)[labels[rows]]
+    rows, coded, design = rows[rows >= 0], coded[rows >= 0], design[rows >= 0]
+    members = np.eye(labels.max() + 1)[labels.to_numpy()[rows]]
     both = np.hstack([design, members - members.mean(axis=0)])
     coefficients = _regress(coded, both, encoder.kind in DISCRETE)[: design.shape[1]]
     return _centred(replace(encoder, coefficients=coefficients), rows, coded, design)

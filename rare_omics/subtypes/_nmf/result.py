@@ -18,8 +18,9 @@ from ...core.figures import GREY, PALETTE, literal, panel
 from ...core.kmeans import kmeans
 from ...core.result import Result
 from .._consensus.result import Consensus
-from .._inputs.feature_weights import Weighted
+from .._grouping.profiles import contrasts
 from .._inputs.views import Views
+from .._methods.selection import Table
 from .solver import Solution
 from .._results.plots import draw_criterion, mark_groups
 
@@ -39,7 +40,7 @@ class Factorisation(Result):
     - `scores`: W, patients by components, with columns of length 1.
     - `loadings`: H transposed, by layer and feature. Split features have two rows.
     - `specific`: iNMF's V, by layer; empty for the other methods.
-    - `explained`: the share of each weighted layer's variance that is fitted by the
+    - `explained`: the share of each layer's variance that is fitted by the
       `shared` part, and further by its `specific` part.
     - `consensus`: of the resampled fits, if there were any.
     - `modules`, `members`: the features and the patients of each component, if the
@@ -65,7 +66,7 @@ class Factorisation(Result):
             for layer, share in self.explained["shared"].items()
         )
         components = counted(self.scores.shape[1], "shared component")
-        return f"{components} explain {shares}, by weighted variance."
+        return f"{components} explain {shares}, in the features used."
 
     def plot(self, ax: Axes | None = None) -> Axes:
         """Draw W, with the patients in the order of their groups."""
@@ -100,7 +101,7 @@ class Factorisation(Result):
                 ax.barh(names, own, left=shared, color=GREY, label="Layer-specific")
                 ax.legend(loc="upper left", bbox_to_anchor=(1, 1))
             ax.invert_yaxis()
-            ax.set(xlabel="Share of the weighted variance")
+            ax.set(xlabel="Share of the variance of the features used")
         return ax
 
     def plot_modules(self, ax: Axes | None = None) -> Axes:
@@ -118,9 +119,7 @@ class Factorisation(Result):
         return ax
 
 # %% ../../../nbs/subtypes/nmf/result.ipynb #15cfce33
-def explained_shares(
-    layers: Sequence[Weighted], scales: Floats, fit: Solution
-) -> Floats:
+def explained_shares(layers: Sequence[Table], scales: Floats, fit: Solution) -> Floats:
     """Layers by (shared, specific). The solver saw each layer times its scale."""
     shares = []
     for layer, scale, own, loadings in zip(
@@ -130,26 +129,24 @@ def explained_shares(
         if loadings.shape[1] > size:
             loadings = loadings[:, :size] - loadings[:, size:]
         loadings = loadings / scale
-        gram, products = loadings @ loadings.T, layer.values @ loadings.T
+        gram, products = loadings @ loadings.T, layer.centred @ loadings.T
         parts = [each - each.mean(axis=0) for each in (common, common + own)]
         gains = [(each * (2 * products - each @ gram)).sum() for each in parts]
-        total = layer.values.var(axis=0).sum() * len(common) + 1e-12
+        total = layer.centred.var(axis=0).sum() * len(common) + 1e-12
         shares.append(np.diff(gains, prepend=0) / total)
     return np.maximum(shares, 0)
 
 # %% ../../../nbs/subtypes/nmf/result.ipynb #c52c30f6
 def module_table(
-    views: Views, fit: Solution, loadings: pd.DataFrame, threshold: float
+    tables: Sequence[Table], fit: Solution, loadings: pd.DataFrame, threshold: float
 ) -> pd.DataFrame:
     """A row for each feature of each module. `loadings` are those of split features."""
     z_scores, correlations, chance = [], [], []
-    for block, each in zip(views.blocks, fit.loadings, strict=True):
+    for layer, each in zip(tables, fit.loadings, strict=True):
         z_scores.append((each.T - each.mean(axis=1)) / (each.std(axis=1) + 1e-12))
-        scores = fit.shared[block.rows] - fit.shared[block.rows].mean(axis=0)
-        lengths = np.sqrt(np.outer(block.sums_of_squares, (scores**2).sum(axis=0)))
-        signed = block.residuals.T @ scores / (lengths + 1e-12)
+        signed = contrasts(layer.filled.T) @ contrasts(fit.shared[layer.rows].T).T
         correlations += [signed, -signed]
-        chance += [block.counts**-0.5] * 2
+        chance += [np.isfinite(layer.values).sum(axis=0).clip(1) ** -0.5] * 2
     z, correlation = np.vstack(z_scores), np.vstack(correlations)
     rows, modules = np.nonzero(
         (z > threshold) & (correlation > 3 * np.concatenate(chance)[:, None])
@@ -185,15 +182,15 @@ def in_group_order(fit: Solution, labels: Integers) -> Solution:
 
 
 def named_factors(
-    views: Views, fit: Solution, split: bool, threshold: float
+    views: Views, layers: Sequence[Table], fit: Solution, split: bool, threshold: float
 ) -> dict[str, Any]:
     """The tables of a `Factorisation` that have a column for each component."""
     columns = pd.RangeIndex(1, fit.shared.shape[1] + 1, name="component")
     keys = [
         (encoder.layer, encoder.features[source], side)
-        for encoder in views.encoders
+        for encoder, layer in zip(views.encoders, layers, strict=True)
         for side in ("high", "low")[: 1 + split]
-        for source in encoder.source
+        for source in encoder.source[layer.columns]
     ]
     index = pd.MultiIndex.from_tuples(keys, names=["layer", "feature", "side"])
     loadings = pd.DataFrame(np.hstack(fit.loadings).T, index, columns)
@@ -211,5 +208,5 @@ def named_factors(
     if split:
         members = module_members(fit.shared, np.random.default_rng(0))
         tables["members"] = pd.DataFrame(members, views.patients, columns)
-        tables["modules"] = module_table(views, fit, loadings, threshold)
+        tables["modules"] = module_table(layers, fit, loadings, threshold)
     return tables

@@ -121,7 +121,7 @@ def _learn_range(views: Views, model: FactorModel, layer: int) -> Resemblance | 
     centres = model.mixture.centres
     apart = centres @ loadings.mean if len(centres) > 1 else loadings.mean
     telling = np.argsort(-(apart**2).sum(axis=0), kind="stable")
-    order = feature_order(views.cohort, encoder.layer, by_position=False)
+    order = feature_order(views.cohort, encoder.layer)
     places = columns_to_judge(order, encoder.source[telling])
     values = _normalised(encoder, views.cohort.layers[encoder.layer], places)
     return Resemblance.learn(values, places)[0]

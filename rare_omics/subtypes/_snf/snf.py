@@ -20,19 +20,12 @@ from ...core.kmeans import largest_first
 from ...core.memory import check_memory
 from ...core.result import Result
 from ...data.cohort import Cohort
-from .._factor_model.likelihoods import Block
 from .._inputs.covariates import Covariates
 from .._inputs.distances import distance_matrix
-from rare_omics.subtypes._inputs.feature_weights import (
-    BIC_METHODS,
-    WEIGHTING_METHODS,
-    Weighted,
-    best_k,
-    layer_weights,
-    mixture_bic,
-    weigh,
-)
-from .._inputs.views import Views
+from .._methods.run_method import run_method
+from .._methods.selection import SELECTION_METHODS, Table
+from .._methods.task import CRITERIA as SHARED_CRITERIA
+from .._methods.task import Task, configured, sentences
 from .._results.plots import draw_criterion, mark_groups
 from .._results.result import Subtypes
 from rare_omics.subtypes._snf.fusion import (
@@ -42,22 +35,23 @@ from rare_omics.subtypes._snf.fusion import (
     spectral_labels,
     spectrum,
 )
-from .._verdict.run_method import Partition, run_method
+from .._verdict.partition import Partition
+from .._verdict.pipeline import Settings
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-CRITERIA = {"bic": BIC_METHODS, "eigengap": "the largest eigengap"}
+CRITERIA = SHARED_CRITERIA | {"eigengap": "the largest eigengap"}
 
 # %% auto #0
-__all__ = ['CRITERIA', 'FusedNetwork', 'snf']
+__all__ = ['CRITERIA', 'PUBLISHED', 'FusedNetwork', 'Fusion', 'snf']
 
 # %% ../../../nbs/subtypes/snf/snf.ipynb #7ca00725
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class FusedNetwork(Result):
     """The network behind a partition.
 
-    - `table`: by k, the `bic` and the `eigengap`.
+    - `table`: by k, the `eigengap` and, if k was chosen, the `merit` and `bic`.
     - `network`: the fused similarity of each two patients who have a layer.
     - `layers`: each layer's `weight`, its number of `neighbours`, and its `agreement`:
       the share of its nearest neighbours that are in the patient's own group.
@@ -101,11 +95,8 @@ class FusedNetwork(Result):
         return draw_criterion(self.table, name or self.choose_by, self.k, ax)
 
 # %% ../../../nbs/subtypes/snf/snf.ipynb #b9f69bfb
-def _squared_distances(block: Block, layer: Weighted) -> Floats:
-    values = layer.values
-    if block.observed is not None:
-        values = np.where(block.observed, values, np.nan)
-    squares = distance_matrix(values) ** 2
+def _squared_distances(table: Table) -> Floats:
+    squares = distance_matrix(table.values) ** 2
     # Two patients with no feature in common are as far apart as the average pair.
     return np.where(np.isnan(squares), np.nanmean(squares), squares).astype(np.float32)
 
@@ -118,67 +109,68 @@ def _agreement(network: Network, labels: pd.Series[int]) -> float:
 
 
 @dataclass(frozen=True)
-class _Fusion:
-    weights: Mapping[str, float] | None
-    focus: bool
-    neighbours: int | None
-    mu: float
-    rounds: int
-    choose_by: str
-    multi_omic: bool
-    random_state: int
+class Fusion:
+    """The settings of `snf`, as a method for `run_method`."""
 
-    def _networks(self, views: Views, layers: list[Weighted]) -> list[Network]:
-        neighbours = self.neighbours
-        if neighbours is None:
-            neighbours = min(20, views.n // 4)
-        check_count("neighbours", neighbours, 2, views.n - 1)
-        weights, networks = layer_weights(views, self.weights), []
+    weights: Mapping[str, float] | None = None
+    focus: bool = True
+    neighbours: int | None = None
+    mu: float = 0.5
+    rounds: int = 5
+    choose_by: str = "merit"
+
+    def __post_init__(self) -> None:
+        check_number("mu", self.mu, 0.25, 10)
+        check_count("rounds", self.rounds, 0, 200)
+        check_choice("choose_by", self.choose_by, CRITERIA)
+
+    def _networks(self, task: Task, tables: list[Table]) -> list[Network]:
+        n = task.views.n
+        neighbours = min(20, n // 4) if self.neighbours is None else self.neighbours
+        check_count("neighbours", neighbours, 2, n - 1)
+        weights, networks = task.layer_weights(self.weights), []
         if self.focus:
-            # From the unweighted features: weights would lend structure to noise.
-            weights *= [each.reliability.sum() for each in weigh(views, focus=False)]
-        for block, layer, weight in zip(views.blocks, layers, weights, strict=True):
-            size = len(block.rows)
+            weights *= [each.filled.var(axis=0).sum() for each in tables]
+        for table, weight in zip(tables, weights / weights.sum(), strict=True):
+            size = len(table.rows)
             # A layer that few patients have offers each of them fewer neighbours.
-            count = min(max(round(neighbours * size / views.n), 2), size - 1)
-            links = affinity(_squared_distances(block, layer), count, self.mu)
-            networks.append(Network(block.rows, links, count, weight / weights.sum()))
+            count = min(max(round(neighbours * size / n), 2), size - 1)
+            links = affinity(_squared_distances(table), count, self.mu)
+            networks.append(Network(table.rows, links, count, weight))
         return networks
 
-    def _methods(self, networks: list[Network], sizes: range) -> str:
+    def _methods(self, task: Task, networks: list[Network]) -> str:
         most = max(each.neighbours for each in networks)
         weights = ", ".join(f"{each.weight:.2f}" for each in networks)
         joined = f"fused in {self.rounds} rounds (Wang et al. 2014)"
-        sentences = {
-            WEIGHTING_METHODS: self.focus,
+        return sentences(
+            SELECTION_METHODS * self.focus,
             f"Networks of up to {most} nearest neighbours (mu = {self.mu:g}) were "
             f"{joined if self.rounds else 'averaged'}, with layer weights {weights} "
             "and over the layers that each two patients share (Rappoport and Shamir "
-            "2019). Patients were grouped by spectral clustering.": True,
-            f"The number of groups was chosen from 2 to {sizes[-1]} by "
-            f"{CRITERIA[self.choose_by]}.": len(sizes) > 1,
-        }
-        return " ".join(text for text, applies in sentences.items() if applies)
+            "2019). Patients were grouped by spectral clustering.",
+            task.choice_methods(CRITERIA[self.choose_by]),
+        )
 
-    def __call__(self, views: Views, sizes: range) -> Partition:
+    def __call__(self, task: Task) -> Partition:
+        """Fuse the layers' networks, and cut the result."""
+        views, sizes = task.views, task.sizes
         check_memory(
             4 * views.n**2 * (10 * len(views.blocks) + 10),
             f"Fusing the networks of {views.n:,} patients",
             "Use intnmf or icluster, which compare no pairs of patients.",
         )
-        layers = weigh(views, self.focus, self.multi_omic)
-        networks = self._networks(views, layers)
+        tables = task.tables(self.focus, standardise=True)
+        networks = self._networks(task, tables)
         fused = fuse_networks(networks, self.rounds)
         values, vectors = spectrum(fused, sizes[-1] + 1)
         tried = {
-            k: spectral_labels(vectors, k, np.random.default_rng(self.random_state))
-            for k in sizes
+            k: largest_first(spectral_labels(vectors, k, task.rng(k))) for k in sizes
         }
-        table = pd.DataFrame(index=pd.Index(sizes, name="k"))
-        table["bic"] = mixture_bic(layers, tried)
+        table = task.criteria(tables, tried)
         table["eigengap"] = -np.diff(values)[sizes[0] - 1 :]
-        k = best_k(table, self.choose_by)
-        labels = pd.Series(largest_first(tried[k]) + 1, views.patients, name="subtype")
+        k = task.best(table, self.choose_by, tried)
+        labels = pd.Series(tried[k] + 1, views.patients, name="subtype")
         described = [
             (each.weight, each.neighbours, _agreement(each, labels))
             for each in networks
@@ -186,9 +178,9 @@ class _Fusion:
         details = FusedNetwork(
             table=table,
             notes=(),
-            methods=self._methods(networks, sizes),
+            methods=self._methods(task, networks),
             k=k,
-            choose_by=self.choose_by,
+            choose_by=self.choose_by if self.choose_by in table else "eigengap",
             labels=labels,
             network=pd.DataFrame(fused, views.patients, views.patients),
             layers=pd.DataFrame(
@@ -196,9 +188,10 @@ class _Fusion:
             ),
         )
         latent = vectors[:, 1 : max(k, 3)].astype(float)
-        return Partition(
-            labels.to_numpy() - 1, latent, details.methods, details=details
-        )
+        return Partition(tried[k], latent, details.methods, details=details)
+
+
+PUBLISHED = Fusion(focus=False, rounds=20, choose_by="eigengap")
 
 # %% ../../../nbs/subtypes/snf/snf.ipynb #849f8fad
 @recorded("subtypes.snf")
@@ -207,12 +200,13 @@ def snf(
     k: int | None = None,
     covariates: Covariates = None,
     *,
+    variant: str = "default",
     weights: Mapping[str, float] | None = None,
-    focus: bool = True,
+    focus: bool | None = None,
     neighbours: int | None = None,
     mu: float = 0.5,
-    rounds: int = 20,
-    choose_by: str = "bic",
+    rounds: int | None = None,
+    choose_by: str | None = None,
     test: bool = False,
     max_k: int = 6,
     alpha: float = 0.05,
@@ -225,30 +219,29 @@ def snf(
 
     - `k`: the number of groups. If None it is chosen, up to `max_k`, and may be 1.
     - `covariates`: clinical columns, or a table by patient, to adjust for.
+    - `variant`: "default", or "published" for the authors' choices. It sets `focus`,
+      `rounds` and `choose_by`, unless you give them.
     - `weights`: `{layer: weight}`, 1 by default; they multiply those of `focus`.
-    - `focus`: weight features and layers by the structure that they hold.
+    - `focus`: use only the selected features, and weight each layer by their variance.
     - `neighbours`: of each patient; by default 20, or a quarter of a smaller cohort.
     - `mu`: the width of the kernel; 0.3 to 0.8 is usual.
     - `rounds`: of fusion. With 0 the neighbour networks are averaged, as in NEMO.
-    - `choose_by`: "bic", or the textbook "eigengap".
+    - `choose_by`: "merit", "bic" or "eigengap".
 
     The other arguments are those of `icluster`.
     """
-    check_number("mu", mu, 0.25, 10)
-    check_count("rounds", rounds, 0, 200)
-    check_choice("choose_by", choose_by, CRITERIA)
-    return run_method(
-        _Fusion(
-            weights, focus, neighbours, mu, rounds, choose_by, multi_omic, random_state
-        ),
-        cohort,
-        k,
-        covariates,
-        test=test,
-        max_k=max_k,
-        alpha=alpha,
-        multi_omic=multi_omic,
-        max_features=max_features,
-        random_state=random_state,
-        n_jobs=n_jobs,
+    method = configured(
+        variant,
+        Fusion(),
+        PUBLISHED,
+        weights=weights,
+        focus=focus,
+        neighbours=neighbours,
+        mu=mu,
+        rounds=rounds,
+        choose_by=choose_by,
     )
+    settings = Settings(
+        test, max_k, alpha, multi_omic, max_features, random_state, n_jobs
+    )
+    return run_method(method, cohort, k, covariates, settings)

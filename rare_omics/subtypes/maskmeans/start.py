@@ -19,6 +19,7 @@ from ...data.cohort import Cohort
 from .._inputs.labels import by_patient, plain_label
 from .._inputs.preparation import layer_covariates, prepare
 from .._inputs.views import FEWEST_IN_LAYER
+from .._methods.task import Task
 from .._results.result import Subtypes
 from .criterion import Space
 
@@ -120,8 +121,8 @@ def _layer_values(
     )
 
 
-def _scaled(values: Floats, membership: Floats) -> Floats:
-    """Standardise the features that vary, over the patients who have a membership."""
+def _scaled(values: Floats, membership: Floats, standardise: bool) -> Floats:
+    """Scale the features that vary, over the patients who have a membership."""
     labelled = membership.any(axis=1)
     known = values if labelled.all() else values[labelled]
     if not (varying := np.fmax.reduce(known) > np.fmin.reduce(known)).all():
@@ -129,7 +130,8 @@ def _scaled(values: Floats, membership: Floats) -> Floats:
     missing = np.isnan(values)
     mean, sd = (np.nanmean, np.nanstd) if missing.any() else (np.mean, np.std)
     scaled = values - mean(known, axis=0)
-    scaled /= sd(known, axis=0, ddof=1) * values.shape[1]
+    spread = sd(known, axis=0, ddof=1)
+    scaled /= spread * values.shape[1] if standardise else spread @ spread
     if missing.any():
         scaled[missing] = 0
         centres = membership.T @ scaled / np.maximum(membership.T @ ~missing, 1)
@@ -151,21 +153,36 @@ class Start(NamedTuple):
 
 
 def prepare_start(
-    cohort: Cohort, labels: Labels, fuzzy: bool | None, covariates: pd.DataFrame
+    cohort: Cohort,
+    labels: Labels,
+    fuzzy: bool | None,
+    covariates: pd.DataFrame,
+    task: Task | None = None,
 ) -> Start:
-    """Match the starting clusters to the cohort, and scale each layer."""
-    notes: list[str] = []
+    """Match the starting clusters to the cohort, and scale each layer.
+
+    With a `task`, only its patients and its selected features shape the tree.
+    """
+    notes: list[str] = [] if task is None else [*task.views.notes]
     table, fuzzy = starting_memberships(cohort, labels, fuzzy, notes)
+    patients = {layer: data.index for layer, data in cohort.layers.items()}
+    if task is not None:
+        table = table[table.index.isin(task.views.patients)]
+        selected = dict(zip(task.views.names, task.selected, strict=True))
+        patients = {name: task.views.patients[x.rows] for name, x in selected.items()}
     shares = table.reindex(cohort.patients, fill_value=0).to_numpy()
     views, present = {}, []
-    for layer, data in cohort.layers.items():
-        has = cohort.patients.isin(data.index)
+    for layer, measured in patients.items():
+        has = cohort.patients.isin(measured)
         if (count := shares[has].any(axis=1).sum()) < FEWEST_IN_LAYER:
             few = counted(count, "labelled patient")
             notes.append(f"Layer {layer} is not in the tree: it has only {few}.")
             continue
-        values = _layer_values(cohort, layer, covariates, notes)
-        scaled = _scaled(values, shares[has])
+        if task is None:
+            values = _layer_values(cohort, layer, covariates, notes)
+        else:
+            values = selected[layer].values.astype(float)
+        scaled = _scaled(values, shares[has], standardise=task is None)
         if not scaled.shape[1]:
             notes.append(f"Layer {layer} is not in the tree: no feature varies.")
             continue

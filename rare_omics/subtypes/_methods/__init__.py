@@ -1,0 +1,1 @@
+"""What the published clustering methods share."""
