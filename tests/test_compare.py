@@ -12,8 +12,13 @@ from rare_omics.core.kmeans import largest_first
 from rare_omics.subtypes import compare, icluster, snf
 from rare_omics.subtypes._compare.method_list import METHODS
 from rare_omics.subtypes._consensus.majority_vote import matched, vote
-from rare_omics.subtypes._verdict.run_method import Partition, run_method, toss_up
+from rare_omics.subtypes._methods.run_method import run_method
+from rare_omics.subtypes._verdict.partition import Partition, toss_up
+from rare_omics.subtypes._verdict.pipeline import Settings
 
+FUNCTIONS = {name: getattr(ro.subtypes, name) for name in METHODS} | {
+    "maskmeans": partial(ro.subtypes.maskmeans.split, labels=None)
+}
 QUICK = {"methods": ["icluster", "snf", "intnmf"], "repeats": 1}
 
 
@@ -62,11 +67,15 @@ def test_the_outcome_plays_no_part(planted, found):
 
 
 def test_a_stable_method_with_false_groups_ranks_last(planted):
-    def by_id(views, sizes):
-        labels = largest_first(np.array([int(id[1:]) % 3 for id in views.patients]))
+    def by_id(task):
+        ids = task.views.patients
+        labels = largest_first(np.array([int(id[1:]) % 3 for id in ids]))
         return Partition(labels, np.eye(3)[labels], "")
 
-    methods = {"by ID": partial(run_method, by_id), "icluster": icluster, "snf": snf}
+    def own(cohort, k, covariates, **settings):
+        return run_method(by_id, cohort, k, covariates, Settings(**settings))
+
+    methods = {"by ID": own, "icluster": icluster, "snf": snf}
     table = compare(planted.cohort, 3, methods=methods, repeats=1).table
     assert table.index[-1] == "by ID"
     assert table.loc["by ID", ["verdict", "stability"]].tolist() == ["partly", 1]
@@ -129,7 +138,7 @@ def test_votes_ignore_how_each_method_numbers_its_groups(seed, k):
 @pytest.mark.parametrize("name", METHODS)
 def test_every_method_has_the_p_value_of_discover(name, smooth):
     cohort, p_value = smooth
-    fit = METHODS[name](cohort)
+    fit = FUNCTIONS[name](cohort)
     assert fit.k == 1 and fit.p_value == p_value
     assert fit.best_split.verdict == "unsupported"
 
@@ -139,7 +148,7 @@ def test_layers_that_only_an_unusable_one_links_are_refused(planted, name):
     rna = planted.cohort.layers["rna"]
     layers = {"a": rna[:30], "b": rna[30:], "constant": rna.iloc[:, :3] * 0 + 0.5}
     with pytest.raises(ro.InputError, match="No patient links a with b"):
-        METHODS[name](ro.Cohort(layers), 2)
+        FUNCTIONS[name](ro.Cohort(layers), k=2)
 
 
 def test_a_comparison_at_max_k_says_that_there_may_be_more(planted):
@@ -151,10 +160,13 @@ def test_a_comparison_at_max_k_says_that_there_may_be_more(planted):
 def test_patients_who_lack_the_telling_layers_are_no_subtype(complete, seed):
     layer = partial(ro.simulate.Layer, "continuous", 200, 30)
     plans = {"a": layer(), "b": layer(), "c": layer(merged=(2, 3))}
-    whole = ro.simulate.cohort(120, effect=1.6, layers=plans, random_state=seed).cohort
+    whole, truth, _ = ro.simulate.cohort(
+        120, effect=1.6, layers=plans, random_state=seed
+    )
     layers = {name: whole.layers[name][:complete] for name in "ab"}
     cohort = ro.Cohort({**whole.layers, **layers})
-    fit = ro.subtypes.coca(cohort, 4, test=True)
+    labels = truth.mask((np.arange(120) >= complete) & (truth > 1), 4).to_frame()
+    fit = ro.subtypes.coca(cohort, 4, labels=labels, test=True)
     assert fit.labels[:complete].nunique() == 3 and fit.verdict == "partly"
 
 
@@ -166,5 +178,5 @@ def test_coca_matches_labels_as_the_cohort_matches_layers(planted):
 
 @pytest.mark.parametrize("name", ["coca", "maskmeans"])
 def test_a_search_that_ends_at_max_k_says_so(planted, name):
-    fit = METHODS[name](planted.cohort, max_k=2)
+    fit = FUNCTIONS[name](planted.cohort, max_k=2)
     assert fit.at_limit and "There may be more" in " ".join(fit.notes)

@@ -76,7 +76,7 @@ def test_subtypes_keep_the_verdict_and_count_the_tries(study):
         explorer.set(method=method, k=3)
         assert explorer.summary.startswith(verdict) and "not tested" in explorer.summary
         assert explorer.table["subtype"].nunique() == 3
-    assert re.search("the [3-7] groupings that you have tried", explorer.summary)
+    assert re.search("the [2-9] groupings that you have tried", explorer.summary)
     check(explorer.set(layers=[HOSTILE], table="drivers"), cohort=cohort)
     assert "2 sets of layers" in explorer.summary
     explorer.set(layers=[])

@@ -51,7 +51,7 @@ def _leading(gram: Floats, count: int | None) -> tuple[Floats, Floats]:
             gram.astype(float), subset_by_index=(size - count, size - 1)
         )
     else:
-        values = vectors = np.empty(0)
+        values, vectors = np.empty(0), np.empty((size, 0))
     if len(values) < count:  # LAPACK's search for a few can miss tied eigenvalues
         values, vectors = np.linalg.eigh(gram.astype(float))
     kept = np.flatnonzero(values > _rounding(gram) * values[-1])[::-1][:count]

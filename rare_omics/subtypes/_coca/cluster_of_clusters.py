@@ -5,7 +5,7 @@
 # %% ../../../nbs/subtypes/coca/cluster_of_clusters.ipynb #ea6c5c70
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from numbers import Real
 from typing import TYPE_CHECKING, Any
@@ -37,8 +37,8 @@ LEAST_SHARE = 0.08
 BLANKS = ("", "na", "n/a", "nan", "none", "null", "-", "?")
 
 # %% auto #0
-__all__ = ['LEAST_SHARE', 'BLANKS', 'read_labels', 'vote_table', 'silhouette', 'ClusterOfClusters', 'join_labels',
-           'cluster_of_clusters']
+__all__ = ['LEAST_SHARE', 'BLANKS', 'read_labels', 'check_weights', 'vote_table', 'silhouette', 'ClusterOfClusters',
+           'join_labels', 'cluster_of_clusters']
 
 # %% ../../../nbs/subtypes/coca/cluster_of_clusters.ipynb #d74bb495
 def _tidy(labels: pd.Series[Any]) -> pd.Series[Any]:
@@ -77,12 +77,17 @@ def read_labels(labels: object, notes: list[str]) -> pd.DataFrame:
     return table
 
 # %% ../../../nbs/subtypes/coca/cluster_of_clusters.ipynb #9344da3b
-def vote_table(labels: pd.DataFrame, weights: Mapping[str, float] | None) -> Floats:
-    """Points whose squared distance is the weighted share of layers that disagree."""
+def check_weights(weights: Mapping[str, float] | None, layers: Iterable[Any]) -> None:
+    """Refuse a weight that is not above 0, or that names no layer."""
     for name, weight in (weights or {}).items():
-        check_choice("weights: layer", name, labels.columns)
+        check_choice("weights: layer", name, list(layers))
         if not (isinstance(weight, Real) and 0 < float(weight) < np.inf):
             raise InputError(f"The weight of {name} must be a number above 0.")
+
+
+def vote_table(labels: pd.DataFrame, weights: Mapping[Any, float] | None) -> Floats:
+    """Points whose squared distance is the weighted share of layers that disagree."""
+    check_weights(weights, labels)
     apart, shared = np.zeros((2, len(labels), len(labels)))
     for layer in labels.columns:
         codes = pd.factorize(labels[layer])[0]

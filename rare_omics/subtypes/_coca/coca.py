@@ -25,6 +25,7 @@ from ...core.kmeans import kmeans, largest_first
 from ...data.cohort import Cohort
 from rare_omics.subtypes._coca.cluster_of_clusters import (
     ClusterOfClusters,
+    check_weights,
     join_labels,
     read_labels,
     silhouette,
@@ -54,11 +55,11 @@ class Voting:
     rounds: int = 200
 
     def layer_labels(self, task: Task) -> dict[int, pd.DataFrame]:
-        """For each k, every layer's own clusters by patient."""
-        views = task.views
+        """For each number of clusters, every layer's own clusters by patient."""
+        views, sizes = task.views, range(2, task.sizes.stop)
         if self.given is not None:
-            return dict.fromkeys(task.sizes, self.given.reindex(views.patients))
-        found: dict[int, dict[str, pd.Series[str]]] = {k: {} for k in task.sizes}
+            return dict.fromkeys(sizes, self.given.reindex(views.patients))
+        found: dict[int, dict[str, pd.Series[str]]] = {k: {} for k in sizes}
         tables = task.tables(focus=not self.published)
         for name, table in zip(views.names, tables, strict=True):
             points, patients = Recipe().space(table.values), views.patients[table.rows]
@@ -67,14 +68,15 @@ class Voting:
                 check_count(f"layer_k of {name}", self.layer_k[name], 2, most)
             for k, layers in found.items():
                 labels = kmeans(points, self.layer_k.get(name, k), task.rng(k))
-                layers[name] = pd.Series(largest_first(labels) + 1, patients).astype(
-                    str
-                )
+                layers[name] = pd.Series(largest_first(labels) + 1, patients, str)
         return {k: pd.DataFrame(each, views.patients) for k, each in found.items()}
 
-    def _joined(self, task: Task, labels: pd.DataFrame, k: int) -> Partition:
-        weights = {name: each for name, each in self.weights.items() if name in labels}
-        votes, settings = vote_table(labels, weights), task.settings
+    def _joined(self, task: Task, layers: dict[int, pd.DataFrame], k: int) -> Partition:
+        labels, settings = layers[k], task.settings
+        cuts = [layers[each] for each in range(k if self.published else 2, k + 1)]
+        weights = [self.weights.get(name, 1) for cut in cuts for name in cut.columns]
+        ballots = pd.concat(cuts, axis=1, ignore_index=True)
+        votes = vote_table(ballots, dict(zip(ballots, weights, strict=True)))
         found = join_labels(
             labels,
             votes,
@@ -87,7 +89,9 @@ class Voting:
         if self.given is None:
             counts = ", ".join(f"{name}: {n}" for name, n in labels.nunique().items())
             methods = f"Each layer was clustered by k-means ({counts})."
-            methods = sentences(SELECTION_METHODS * (not self.published), methods)
+            if not self.published:
+                coarser = "Its partitions into fewer clusters also voted."
+                methods = sentences(SELECTION_METHODS, methods, coarser * (k > 2))
         plain = consensus_partition(found, votes, methods)
         if not (blank := labels.isna().all(axis=1).to_numpy()).any():
             return plain
@@ -104,7 +108,7 @@ class Voting:
     def __call__(self, task: Task) -> Partition:
         """Cluster each layer, and then the patients by their votes."""
         layers = self.layer_labels(task)
-        tried = {k: self._joined(task, labels, k) for k, labels in layers.items()}
+        tried = {k: self._joined(task, layers, k) for k in task.sizes}
         if self.published:
             found = max(tried.values(), key=_consensus_silhouette)
             choice = task.choice_methods("the silhouette on the consensus matrix")
@@ -145,8 +149,9 @@ def coca(
     """Find subtypes from each layer's own clusters. `.details` shows the votes.
 
     - `k`: the number of groups. If None it is chosen, up to `max_k`, and may be 1.
-    - `variant`: "published" clusters each layer on all its features, not the selected
-      ones, and chooses k by the silhouette, as the coca package does.
+    - `variant`: by default each layer's selected features are clustered into 2 to k
+      groups, and all these partitions vote. "published" clusters all its features once,
+      and chooses k by the silhouette, as the coca package does.
     - `labels`: your own clusters, patients by layers, with gaps if need be. They alone
       vote; the cohort supplies the test, the drivers and the model.
     - `layer_k`: the number of clusters in every layer, or `{layer: number}`; by
@@ -170,8 +175,7 @@ def coca(
     for name, count in layer_k.items():
         check_choice("layer_k: layer", name, cohort.layers)
         check_count("layer_k", count, 2, MOST_GROUPS)
-    for name in weights or {}:
-        check_choice("weights: layer", name, cohort.layers if given is None else given)
+    check_weights(weights, cohort.layers if given is None else given)
     method = configured(
         variant,
         Voting(),

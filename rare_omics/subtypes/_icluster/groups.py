@@ -55,6 +55,8 @@ def sharpen(model: FactorModel, chosen: Candidate) -> tuple[FactorModel, Floats]
 def stability(found: Exploration, labels: Integers, repeats: int) -> Floats:
     """Each patient's stability. `found` holds the model from before sharpening."""
     model, n, k = replace(found.model, basis=None), len(labels), labels.max() + 1
+    if k == 1:
+        return np.ones(n)
 
     def deal(rng: np.random.Generator) -> Floats:
         folds, kept = rng.permutation(n) % 5, np.empty(n)

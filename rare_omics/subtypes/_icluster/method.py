@@ -30,7 +30,7 @@ from rare_omics.subtypes._factor_model.penalties import (
 from .groups import group, sharpen, stability
 from .._inputs.preparation import Encoder
 from .._inputs.views import Views
-from .._methods.selection import SELECTION_METHODS, joined
+from .._methods.selection import MOST, SELECTION_METHODS, joined
 from .._methods.task import Task, sentences
 from .._verdict.fit_factors import fit_views
 from .._verdict.group_gaps import LEAST_DEPTH
@@ -156,7 +156,7 @@ class LatentModel:
             name = chosen.get(encoder.layer, "lasso" if self.published else "bayes")
             if name == "fused":
                 pairs.append(along_genome(views, encoder, notes))
-            elif self.published:
+            elif self.published or len(set(encoder.source)) <= MOST:
                 pairs.append((np.arange(len(encoder.source)), RULES[name]))
             else:
                 pairs.append((task.selected[place].columns, RULES[name]))

@@ -35,7 +35,7 @@ from rare_omics.subtypes._methods.selection import (
 from .._verdict.partition import Partition
 from .._verdict.pipeline import Exploration, Settings
 
-CRITERIA = {
+CRITERIA: dict[str, str] = {
     "merit": "the strength of the markers and the leave-one-out prediction of labels",
     "bic": "the BIC of a Gaussian mixture on the leading principal components",
 }

@@ -138,12 +138,18 @@ def explained_shares(layers: Sequence[Table], scales: Floats, fit: Solution) -> 
 
 # %% ../../../nbs/subtypes/nmf/result.ipynb #c52c30f6
 def module_table(
-    tables: Sequence[Table], fit: Solution, loadings: pd.DataFrame, threshold: float
+    views: Views,
+    tables: Sequence[Table],
+    fit: Solution,
+    loadings: pd.DataFrame,
+    threshold: float,
 ) -> pd.DataFrame:
     """A row for each feature of each module. `loadings` are those of split features."""
     z_scores, correlations, chance = [], [], []
-    for layer, each in zip(tables, fit.loadings, strict=True):
-        z_scores.append((each.T - each.mean(axis=1)) / (each.std(axis=1) + 1e-12))
+    for block, layer, each in zip(views.blocks, tables, fit.loadings, strict=True):
+        # Features that were not selected count, with loadings of 0.
+        whole = np.pad(each, [(0, 0), (0, 2 * len(block.weights) - each.shape[1])])
+        z_scores.append((each.T - whole.mean(axis=1)) / (whole.std(axis=1) + 1e-12))
         signed = contrasts(layer.filled.T) @ contrasts(fit.shared[layer.rows].T).T
         correlations += [signed, -signed]
         chance += [np.isfinite(layer.values).sum(axis=0).clip(1) ** -0.5] * 2
@@ -208,5 +214,5 @@ def named_factors(
     if split:
         members = module_members(fit.shared, np.random.default_rng(0))
         tables["members"] = pd.DataFrame(members, views.patients, columns)
-        tables["modules"] = module_table(layers, fit, loadings, threshold)
+        tables["modules"] = module_table(views, layers, fit, loadings, threshold)
     return tables

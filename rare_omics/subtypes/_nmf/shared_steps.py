@@ -51,7 +51,7 @@ READINGS = {
     "kmeans": "by k-means on their fitted values",
     "largest": "by their largest component",
 }
-CRITERIA: dict[str, str] = SHARED_CRITERIA | {
+CRITERIA = SHARED_CRITERIA | {
     "cpi": "the cluster prediction index",
     "cophenetic": "the cophenetic correlation of the consensus matrix",
     "dispersion": "the dispersion of the consensus matrix",

@@ -111,7 +111,8 @@ class Exploration:
     def of(cls, views: Views, model: FactorModel, settings: Settings) -> Self:
         """Order a model's factors, and find those that are shared."""
         model = model.keep(np.argsort(-model.strength, kind="stable"))
-        seed, sharing_q = settings.random_state, np.zeros(model.scores.shape[1])
+        seed = settings.random_state
+        sharing_q: Floats = np.zeros(model.scores.shape[1])
         if settings.multi_omic and len(views.blocks) > 1:
             sharing_q = fdr(sharing_p(model, np.random.default_rng(seed)))
         return cls(
