@@ -20,7 +20,7 @@ from .permutation_test import Evidence
 from .propagation import mean_quantiles, normalise
 from .resampling import Plan, Rounds, mean_votes
 from .._results.drivers import driver_log_odds
-from .._verdict.run_method import toss_up
+from .._verdict.partition import toss_up
 
 MOST_DRIVERS = 1000
 
