@@ -104,6 +104,25 @@ def test_dates_that_were_saved_as_numbers_are_not_times(start):
     assert ro.io.read_survival(sheet).time.tolist() == MONTHS
 
 
+def test_notes_quote_no_record_number(saved):
+    sheet = clinic(unit=["X7654321", *range(1_234_560, 1_234_568)])
+    cohort = ro.read_cohort(saved(clinical=sheet, rna=RNA), quiet=True)
+    assert "kept as text" in str(cohort.notes) and "7654321" not in str(cohort.notes)
+
+
+@pytest.mark.parametrize("heading", ["Sample", "Study ID", "apart"])
+def test_names_never_become_the_ids_of_rows(heading, saved):
+    names = [f"Anna Sm{letter}th" for letter in "abcdefghi"]
+    sheet = clinic(Patient=names, OS_months=MONTHS, status=DEAD)
+    files = {"clinical": sheet.rename_axis(heading)}
+    if heading == "apart":
+        links = sheet[["Patient"]].rename_axis("Sample")
+        files = {"clinical": sheet.set_index("Patient"), "samples": links}
+    cohort = ro.read_cohort(saved(rna=RNA, **files), quiet=True)
+    assert list(cohort.patients) == IDS and is_right(cohort.survival)
+    assert "Anna" not in str(cohort.notes)
+
+
 def test_a_code_is_checked_against_a_column_of_words():
     words = ["Died of Disease", "Living", "Living"]
     sheet = clinic(OS_months=MONTHS, overall_survival=[0, 1, 1], from_cancer=words)

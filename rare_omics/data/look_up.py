@@ -199,8 +199,10 @@ def _covariate(values: pd.Series[Any], kind: str, notes: list[str]) -> pd.Series
             and not chosen.is_monotonic_increasing
         ):
             read = read.cat.reorder_categories(chosen)  # the user's own reference
+    if kind == "number":
+        return read
     recorded = values.notna() & (values.astype(str).str.strip() != "")
-    if kind != "number" and (unread := recorded & read.isna()).any():
+    if (unread := recorded & read.isna()).any():
         read = read.cat.add_categories(
             pd.Index(["unknown"]).difference(read.cat.categories)
         )

@@ -59,13 +59,22 @@ class CoxFit:
         """The inverse of the information."""
         return np.asarray(invert(self.top.information)[0])
 
+    def _guesses(self, held: Flags) -> Floats:
+        """Where each maximum would be if the likelihood were quadratic; or else 0."""
+        if self.firth or not self.converged or self.top.variances.max() > 10:
+            return np.zeros(held.shape)
+        information, free = self.top.information[0], ~held
+        kept = free[:, :, None] & free[:, None, :]
+        inverse = invert(np.where(kept, information, np.eye(len(information))))
+        return np.asarray((inverse * kept) @ (information @ self.top.beta[0]))
+
     def logliks(self, held: Flags) -> Floats:
         """The highest likelihood with the coefficients in each row of `held` at 0."""
         found = np.repeat(self.top.loglik, len(held))
         some = np.flatnonzero(held.any(axis=1))
         for run in blocks(len(some), len(self.x)):
             models = self._copies(len(rows := some[run]))
-            start = models.at(models.origin())
+            start = models.at(self._guesses(held[rows]))
             found[rows] = maximise(models, start, held=held[rows])[0].loglik
         return found
 

@@ -127,7 +127,10 @@ def maximise(
         trial = models.take(moving).at(
             best.beta[moving] + share[:, None] * step[moving]
         )
-        better = trial.loglik - best.loglik[moving] > share * rise[moving] / 4 - 1e-11
+        rounding = 1e-11 + 1e-14 * np.abs(best.loglik[moving])
+        better = (
+            trial.loglik - best.loglik[moving] > share * rise[moving] / 4 - rounding
+        )
         better &= np.isfinite(trial.loglik + trial.information.sum(axis=(1, 2)))
         best.put(moving[better], trial.take(better))
         length[moving] = np.where(better, 1, length[moving] / 2)

@@ -35,6 +35,7 @@ from rare_omics.io._layers.orientation import (
     PATIENT_ID,
     SAMPLE_ID,
     are_ids,
+    are_names,
     loose_id,
 )
 from rare_omics.io._text.cells import (
@@ -88,6 +89,7 @@ def find_id(text: pd.DataFrame, name: str, known: Collection[str] = ()) -> str:
     """The column of IDs: by its name, else by IDs that are `known`, else the first."""
     named = ranked_columns(text, f"{SAMPLE_ID} {PATIENT_ID} id recordid studyid")
     named = [each for each in named if are_ids(text[each])]
+    named = [each for each in named if not are_names(text[each])] or named
     patients = [each for each in named if find_column([each], PATIENT_ID)]
     wanted = set(map(loose_id, known))
 

@@ -22,7 +22,13 @@ from rare_omics.data.identifiers import (
     parse_id,
 )
 from .sample_types import marked_sample, paired_ids, sample_codes
-from .._layers.orientation import PATIENT_ID, SAMPLE_ID, are_ids, loose_id
+from rare_omics.io._layers.orientation import (
+    PATIENT_ID,
+    SAMPLE_ID,
+    are_ids,
+    are_names,
+    loose_id,
+)
 from .._text.cells import find_column, key, ranked_columns
 
 # %% ../../../nbs/io/folder/patients.ipynb #086014d9
@@ -38,6 +44,11 @@ def _listed_samples(
     """The patient and sample type of each row, as far as the sheet or its ID says."""
     owners = dict(sheet[column].items()) if (column := _owners(sheet)) else {}
     listed = {}
+    if column and are_names(sheet[column].dropna()):
+        # A name must not become a row's ID, so a sample of the patient stands in.
+        first = {owners[name]: name for name in sorted(owners, reverse=True)}
+        listed = {who: Sample(first[who]) for who in sheet[column].dropna()}
+        owners = {name: first[who] for name, who in sheet[column].dropna().items()}
     for name in sheet.index:
         own = paired.get(name) or Sample(parse_id(name).patient, 1)
         if pd.notna(owner := owners.get(name)):
@@ -150,9 +161,10 @@ class Register:
             raise InputError(
                 f"{name} holds only normal samples. A cohort needs tumours."
             )
-        if traced := [
+        traced = [
             f"{ids[row]} to {who}" for who, row in rows.items() if ids[row] != who
-        ]:
+        ]
+        if traced and not are_names(ids):
             notes.append(
                 f"{name}: traced {counted(len(traced), 'ID')} to their patients, as "
                 f"{examples(traced, 2)}."

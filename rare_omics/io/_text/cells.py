@@ -196,10 +196,12 @@ def type_columns(
             notation = infer_notation(cells, where, mark)
             values = {cell: notation.read(cell) for cell in cells}
         elif 0 < len(words[column]) < len(values) / 4:
+            # Notes reach the report, and the column may hold record numbers.
+            shown = (re.sub(r"\d{3,}", "###", each) for each in words[column])
             notes.append(
                 f"{where} is kept as text, since beside its numbers it has "
                 f"{counted(len(words[column]), 'other value')}: "
-                f"{examples(words[column])}."
+                f"{examples(dict.fromkeys(shown))}."
             )
         typed[column] = text[column].map(values)
     return pd.DataFrame(typed, index=text.index)

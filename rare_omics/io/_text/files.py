@@ -133,7 +133,7 @@ def byte_blocks(path: Path, size: int = 2**22) -> Blocks:
         raise InputError(f"{path} is a folder. Name a file, or use read_cohort.")
     openers: dict[bytes, Any] = {
         b"\x1f\x8b": gzip.open,
-        b"BZh9": bz2.open,
+        b"BZh": bz2.open,
         b"\xfd7zX": lzma.open,
         b"PK\x03\x04": lambda _: _only_member(path),
         b"": lambda plain: plain,
