@@ -46,7 +46,7 @@ def _listed_samples(
     listed = {}
     if column and are_names(sheet[column].dropna()):
         # A name must not become a row's ID, so a sample of the patient stands in.
-        first = {owners[name]: name for name in sorted(owners, reverse=True)}
+        first = {owners[name]: name for name in sorted(sheet.index, reverse=True)}
         listed = {who: Sample(first[who]) for who in sheet[column].dropna()}
         owners = {name: first[who] for name, who in sheet[column].dropna().items()}
     for name in sheet.index:
