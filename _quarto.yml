@@ -120,6 +120,8 @@ website:
           contents:
             - mutations/frequencies.qmd
             - mutations/oncoplot.qmd
+            - mutations/lollipop.qmd
+            - mutations/copy_number.qmd
             - mutations/burden.qmd
             - mutations/compare.qmd
             - mutations/interactions.qmd

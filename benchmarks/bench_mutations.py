@@ -4,7 +4,7 @@ from itertools import combinations
 
 import numpy as np
 import pandas as pd
-from cohorts import mutations
+from cohorts import mutations, read
 from measure import run_parts, show
 
 import rare_omics as ro
@@ -63,5 +63,16 @@ def cancers():
     show("Genes that differ at FDR 5%", counts.to_dict("records"))
 
 
+def arms() -> None:
+    """Arm calls against those of Taylor et al. (2018)."""
+    regions, rows = read("rare_tcga/uvm/copy_number_regions.tsv.gz"), []
+    for name, data in {"uvm": regions, "acc": ro.datasets.acc()}.items():
+        ours = ro.mutations.copy_number(data).arms.stack()
+        theirs = read(f"rare_tcga/{name}/copy_number_arms.tsv.gz").stack()
+        same = (ours - theirs).dropna() == 0
+        rows.append({"cancer": name, "calls": len(same), "agree": same.mean()})
+    show("Arm calls", rows)
+
+
 if __name__ == "__main__":
-    run_parts(cancers)
+    run_parts(cancers, arms, shared=[arms])

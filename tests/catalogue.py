@@ -61,6 +61,7 @@ def data(s):
         "segments_to_genes": Call(
             ro.io.segments_to_genes, segments=segments, genes=places
         ),
+        "copy_number": Call(mutations.copy_number, data=segments),
         "segments_to_regions": Call(ro.io.segments_to_regions, segments=segments),
         "simulate.cohort": Call(
             ro.simulate.cohort, n=20, layers={"a": ro.simulate.Layer(features=9)}
@@ -412,6 +413,8 @@ def known_subtypes(s):
 
 def somatic(s):
     few = {"mutations": s.mutations.iloc[:, 9:15]}
+    changes = ["p.R175H", "p.R273C", "p.R175H", "p.W53*"] * 10
+    maf = pd.DataFrame({"sample": s.x.index, "gene": "TP53", "HGVSp_Short": changes})
     network = pd.DataFrame({"source": GENES[:-1], "target": GENES[1:]})
     return {
         "as_table": Call(mutations.as_table, mutations=s.mutations),
@@ -420,6 +423,9 @@ def somatic(s):
         "interactions": Call(mutations.interactions, **few),
         "mutations.compare": Call(mutations.compare, **few, groups=s.groups),
         "oncoplot": Call(mutations.oncoplot, **few).then("get_size_inches"),
+        "lollipop": Call(mutations.lollipop, mutations=maf, gene="TP53").then(
+            "get_ylim"
+        ),
         "simulate_mutations": Call(
             subtypes.simulate_mutations,
             network=network,

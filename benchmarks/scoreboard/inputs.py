@@ -19,6 +19,21 @@ def named(values, prefix="G"):
     return pd.DataFrame(values, ids, names, copy=False)
 
 
+def segments(folder, n, pieces):
+    """The first 45 Mb of each autosome, in equal pieces."""
+    names, size = ["sample", "chromosome", "start"], 45_000_000 // pieces
+    places = [range(n), map(str, range(1, 23)), range(1, size * pieces, size)]
+    table = pd.MultiIndex.from_product(places, names=names).to_frame(index=False)
+    values = np.random.default_rng(SEED).normal(0, 0.3, len(table))
+    return {"x": table.assign(end=table["start"] + size - 1, value=values)}
+
+
+def calls(folder, n, each):
+    """A MAF, drawn from the bundled leukaemias' calls."""
+    maf = ro.datasets.aml_mutations().sample(n * each, replace=True, random_state=SEED)
+    return {"x": maf.assign(Tumor_Sample_Barcode=[f"P{i}" for i in range(n)] * each)}
+
+
 def named_genes(folder, n, p):
     """Log expression around that of a typical tumour, under real gene symbols."""
     rng = np.random.default_rng(SEED)
@@ -409,6 +424,17 @@ FEW_TISSUES = Input(
     (10, 50, 500),
     (50, 200, 2000),
     (50, 200, 20_000),
+)
+SEGMENTS = Input(
+    "segments",
+    segments,
+    "patients x segments of a chromosome",
+    (30, 3),
+    (200, 10),
+    (2000, 10),
+)
+CALLS = Input(
+    "calls", calls, "patients x calls of each", (30, 10), (200, 100), (2000, 100)
 )
 NAMED_GENES = Input(
     "named genes", named_genes, GENES, (30, 2000), (200, 19_000), (2000, 19_000)

@@ -259,6 +259,12 @@ TABLE = [
         on.SOMATIC,
         lambda d: draw(ro.mutations.oncoplot(d.x, groups=d.groups)),
     ),
+    Job("mutations.copy_number", on.SEGMENTS, lambda d: ro.mutations.copy_number(d.x)),
+    Job(
+        "mutations.lollipop",
+        on.CALLS,
+        lambda d: draw(ro.mutations.lollipop(d.x, "TP53")),
+    ),
     # Survival, risk and power
     Job(
         "survival.cox_scan",

@@ -28,7 +28,7 @@ from .events import asks_the_opposite
 from .identifiers import NORMAL_ROW
 from .joining import joined
 from .layers import check_layer
-from .matching import match_features, match_patients
+from .matching import match_calls, match_features, match_patients
 from .meanings import Memory, checksum
 from .roles import ROLES, patient_column
 
@@ -68,6 +68,8 @@ class Cohort(Displayed):
       "methylation", "copy_number", "mutations" and "other".
     - `patient`: the column that says which rows are samples of one patient; False if
       there is none. Like roles, types and assays, it is inferred if it is not given.
+    - `calls`: `{layer: DataFrame}`, the mutations behind a layer of 0s and 1s, for its
+      figures: patient, gene, and any of effect and (protein) change.
     - `notes`: what was done to the data before they came here.
     - `copy`: False lets the cohort share the memory of layers that are in order.
     """
@@ -89,6 +91,7 @@ class Cohort(Displayed):
         types: Mapping[str, str] | None = None,
         assays: Mapping[str, str] | None = None,
         patient: str | Literal[False] | None = None,
+        calls: Mapping[str, pd.DataFrame] | None = None,
         notes: Iterable[str] = (),
         copy: bool = True,
     ) -> None:
@@ -106,6 +109,7 @@ class Cohort(Displayed):
             ("batch", batch),
             ("features", features),
             ("assays", assays),
+            ("calls", calls),
         ):
             for name in by_layer or {}:
                 check_choice(f"{argument}: layer", name, layers)
@@ -117,6 +121,12 @@ class Cohort(Displayed):
         self.features = {
             name: match_features(table, self.layers[name].columns, name, log)
             for name, table in (features or {}).items()
+        }
+        self.calls = {
+            name: match_calls(
+                table, layers[name].index, self.layers[name].index, keep_normals
+            )
+            for name, table in (calls or {}).items()
         }
         self.batch = dict(batch or {})
         self.endpoints = dict(endpoints or {})
@@ -187,7 +197,7 @@ class Cohort(Displayed):
         settings: dict[str, Any] = {name: getattr(self, name) for name in names}
         settings |= self.stated
         settings |= {"patient": self.patient or False} | changes
-        for name in ("kinds", "batch", "features", "assays"):
+        for name in ("kinds", "batch", "features", "assays", "calls"):
             by_layer = settings[name] if name in settings else getattr(self, name)
             settings[name] = {
                 layer: by_layer[layer]

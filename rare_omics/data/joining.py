@@ -104,6 +104,10 @@ def joined(first: Meanings, second: Meanings, one_study: bool) -> dict[str, Any]
         settings[name] = getattr(second, name) | getattr(first, name)
     for name in ("roles", "types", "assays"):
         settings[name] = second.stated[name] | first.stated[name]
+    settings["calls"] = {
+        name: pd.concat(e.calls[name] for e in (first, second) if name in e.calls)
+        for name in first.calls | second.calls
+    }
     clinical = merge_clinical(first.clinical, second.clinical)
     for name in (name for name in first.layers if name in second.layers):
         kinds = first.kinds[name], second.kinds[name]

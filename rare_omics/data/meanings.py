@@ -195,6 +195,7 @@ class Meanings:
     layers: dict[str, pd.DataFrame]
     kinds: dict[str, str]
     features: dict[str, pd.DataFrame]
+    calls: dict[str, pd.DataFrame]
     clinical: pd.DataFrame
     patients: pd.Index
     patient: str | None

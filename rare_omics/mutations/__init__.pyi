@@ -8,3 +8,6 @@ from ._frequencies import frequencies as frequencies
 from ._interactions import Interactions as Interactions
 from ._interactions import interactions as interactions
 from ._oncoplot import oncoplot as oncoplot
+from ._copy_number import CopyNumber as CopyNumber
+from ._copy_number import copy_number as copy_number
+from ._lollipop import lollipop as lollipop

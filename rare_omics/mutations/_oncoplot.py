@@ -6,6 +6,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
@@ -13,9 +14,16 @@ import pandas as pd
 
 from ..core.drawing.tracks import draw_keys, draw_rows, paint_tracks
 from ..core.errors import InputError
-from ..core.figures import GREY, PALETTE, canvas, literal
-from ..io._text.cells import key
+from ..core.figures import GREY, canvas, literal
+from ..data.genes import gene_keys
 from ._burden import count_mutations
+from rare_omics.mutations.classes import (
+    SHADES,
+    cell_classes,
+    deep_changes,
+    fused_genes,
+    known_calls,
+)
 from rare_omics.mutations.inputs import (
     Mutations,
     Reading,
@@ -30,48 +38,12 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 MAX_ROWS = 200
-# The first pattern that a variant class matches gives its name.
-CLASSES = {
-    "Several": "multihit",
-    "In-frame": "inframe|nonframeshift",
-    "Truncating": "nonsense|frameshift|stopgain|truncating",
-    "Splice site": "splice(site|acceptor|donor)|splicing",
-    "Missense": "missense|nonsynonymous",
-}
-SHADES = {
-    "Missense": PALETTE[2],
-    "Truncating": PALETTE[5],
-    "In-frame": PALETTE[4],
-    "Splice site": PALETTE[1],
-    "Other": PALETTE[3],
-    "Several": PALETTE[7],
-    "Mutated": "#333333",
-    "Wild type": "#E4E4E4",
-    "Not assayed": "#FFFFFF",
-}
+DEEP = {1: "Amplification", -1: "Deep deletion"}
 
 # %% auto #0
-__all__ = ['MAX_ROWS', 'CLASSES', 'SHADES', 'cell_classes', 'staircase', 'oncoplot']
+__all__ = ['MAX_ROWS', 'DEEP', 'staircase', 'oncoplot']
 
 # %% ../../nbs/mutations/oncoplot.ipynb #355b205e
-def cell_classes(table: pd.DataFrame, calls: pd.DataFrame | None) -> pd.DataFrame:
-    """Name what each patient has in each gene, as a key of `SHADES`."""
-    names = np.select([table == 1, table == 0], ["Mutated", "Wild type"], "Not assayed")
-    cells = pd.DataFrame(names, table.index, table.columns, dtype=object)
-    if calls is None or "effect" not in calls:
-        return cells
-    calls = calls[calls["gene"].isin(table.columns)]
-    terms = calls["effect"].map(key).astype("string")
-    matches = [
-        terms.str.count(pattern).to_numpy(int) > 0 for pattern in CLASSES.values()
-    ]
-    named = pd.Series(np.select(matches, list(CLASSES), "Other"), calls.index)
-    hits = named.groupby([calls["patient"], calls["gene"]])
-    known = hits.first().where(hits.size() == 1, "Several").unstack()
-    known = known.reindex(index=cells.index, columns=cells.columns)
-    return known.astype(object).where(known.notna(), cells)
-
-
 def staircase(table: pd.DataFrame, totals: pd.Series[Any], groups: Any) -> pd.Index:
     """Order patients by group, then by each gene in turn, then by burden."""
     keys = [-totals.to_numpy(), *(table != 1).to_numpy().T[::-1]]
@@ -97,53 +69,99 @@ def _tracks(data: Mutations, clinical: Any, groups: Any) -> list[pd.Series[Any]]
     return tracks
 
 
-def _draw_grid(ax: Axes, shades: Any, names: Iterable[object], breaks: Any) -> None:
-    rows, columns = shades.shape[:2]
+def _draw_grid(ax: Axes, shades: Any, names: list[Any], breaks: Any) -> None:
+    rows, columns = len(names), shades.shape[1]
     ax.hlines(range(1, rows), 0, columns, color="white", linewidth=1.5)
     if columns <= 150:
         ax.vlines(range(1, columns), 0, rows, color="white", linewidth=0.4)
-    draw_rows(ax, shades, names, breaks)
+    draw_rows(ax, shades[:rows], names, breaks)
+    ax.images[0].set_data(shades)  # which may have several stripes to a row
 
 # %% ../../nbs/mutations/oncoplot.ipynb #79d0690e
+def _with_other_genes(
+    data: Mutations, genes: Any, deep: pd.DataFrame | None, fused: pd.DataFrame | None
+) -> pd.DataFrame:
+    """The chosen genes' mutations, which may include genes that have none."""
+    own, others = data.table, [each for each in (deep, fused) if each is not None]
+    if not others:
+        return choose_genes(data, genes)
+    keys = gene_keys(own.columns)
+    extra = pd.Index([]).append([each.columns for each in others]).difference(keys)
+    # A MAF lists only the genes that are mutated, and a table all that were assayed.
+    absent = np.nan if known_calls(data) is None else 0.0
+    whole = pd.concat([own, pd.DataFrame(absent, own.index, extra)], axis=1)
+    ranked = whole
+    if fused is not None:
+        ranked = whole.mask(
+            fused.reindex(columns=keys.append(extra)).eq(1).to_numpy(), 1
+        )
+    if not isinstance(genes, Iterable):
+        ranked = ranked.loc[:, ranked.columns.isin(own.columns) | (ranked.sum() > 0)]
+    return whole[choose_genes(replace(data, table=ranked), genes).columns]
+
+
+def _stripes(layers: list[Any]) -> tuple[Any, dict[str, str]]:
+    """Share each cell between what its `layers` name there. Also gives the key."""
+    names = np.array(layers)
+    codes = (
+        pd.Index(list(SHADES)).get_indexer(pd.Index(names.ravel())).reshape(names.shape)
+    )
+    altered = ~np.isin(names, ["Wild type", "Not assayed", ""])
+    ordered = np.take_along_axis(codes, np.argsort(~altered, axis=0, kind="stable"), 0)
+    slots = (
+        np.arange(6 if len(layers) > 1 else 1)[:, None, None] * altered.sum(axis=0) // 6
+    )
+    codes = (
+        np.take_along_axis(ordered, slots, 0).swapaxes(0, 1).reshape(-1, names.shape[2])
+    )
+    return codes, {name: SHADES[name] for i, name in enumerate(SHADES) if i in codes}
+
+# %% ../../nbs/mutations/oncoplot.ipynb #842c41fd
 def oncoplot(
     mutations: Source,
     genes: int | Iterable[str] = 20,
     *,
     clinical: Any = None,
     groups: Any = None,
+    copy_number: Any = None,
+    fusions: Any = None,
     **reading: Unpack[Reading],
 ) -> Figure:
     """Draw genes by patients, with burden above and clinical tracks below.
 
-    - `mutations`, `reading`: as for `as_table`. A MAF is coloured by variant class.
-    - `genes`: the genes in order, or how many of the most often mutated.
+    - `mutations`, `reading`: as for `as_table`.
+    - `genes`: the genes in order, or how many of the most often mutated or fused.
     - `clinical`: the tracks: a DataFrame by patient, or clinical columns of a Cohort.
     - `groups`: keep these patients together. A Series, a subtype result or a column.
+    - `copy_number`: patients by genes, as calls from -2 to 2, log2 ratios or copies.
+    - `fusions`: patients by fusions such as "BCR::ABL1", as 0 and 1. Either may name a
+      Cohort's layer. By default they are found in it; False leaves them out.
     """
     from matplotlib.colors import to_rgba_array
 
     data = load(mutations, reading)
     read = len(data.notes)
-    table, totals = choose_genes(data, genes), count_mutations(data)
+    deep, fused = deep_changes(data, copy_number), fused_genes(data, fusions)
+    table, totals = _with_other_genes(data, genes, deep, fused), count_mutations(data)
     if table.shape[1] > MAX_ROWS:
         raise InputError(f"An oncoplot holds {MAX_ROWS} genes at most. Choose fewer.")
     tracks = _tracks(data, clinical, groups)
-    order = staircase(table, totals, None if groups is None else tracks[0])
+    layers, altered = [cell_classes(table, known_calls(data))], table
+    for other, names in ((deep, DEEP), (fused, {1: "Fusion"})):
+        if other is not None:
+            own = other.reindex(columns=gene_keys(table.columns)).set_axis(
+                table.columns, axis=1
+            )
+            layers.append(own.map(lambda call, names=names: names.get(call, "")))
+            altered = pd.DataFrame(np.fmax(altered, own.abs()))
+    order = staircase(altered, totals, None if groups is None else tracks[0])
     breaks: Any = []
     if groups is not None:
         breaks = np.flatnonzero(np.diff(tracks[0].loc[order].cat.codes)) + 1
-    cells = cell_classes(table, data.calls).loc[order].to_numpy().T
-    codes = (
-        pd.Index(list(SHADES)).get_indexer(pd.Index(cells.ravel())).reshape(cells.shape)
-    )
-    used = {
-        name: shade
-        for code, (name, shade) in enumerate(SHADES.items())
-        if code in codes
-    }
+    codes, used = _stripes([each.loc[order].to_numpy(str).T for each in layers])
     painted, legends = paint_tracks([each.loc[order] for each in tracks])
-    heights = [3.5, len(cells), max(len(tracks), 0.01)]
-    legends.insert(0, ("Mutation", used))
+    heights = [3.5, table.shape[1], max(len(tracks), 0.01)]
+    legends.insert(0, ("Alteration" if len(layers) > 1 else "Mutation", used))
     columns = -(-sum(len(each) + 1 for _, each in legends) // int(sum(heights) + 3))
     longest = max(len(str(e)) for heading, each in legends for e in (heading, *each))
     key_width = columns * (0.7 + 0.062 * min(longest, 36))
@@ -161,9 +179,9 @@ def oncoplot(
         label = "Mutated\ngenes" if data.calls is None else "Mutations"
         top.set(xlim=(0, len(order)), xticks=[], ylabel=label)
         _draw_grid(
-            axes["genes"], to_rgba_array(list(SHADES.values()))[codes], table, breaks
+            axes["genes"], to_rgba_array(list(SHADES.values()))[codes], [*table], breaks
         )
-        share = 100 * table.mean().fillna(0)
+        share = 100 * altered.mean().fillna(0)
         bars = side.barh(np.arange(len(share)) + 0.5, share, color=GREY)
         side.bar_label(bars, [f"{each:.0f}%" for each in share], padding=2, fontsize=8)
         side.set(ylim=(len(share), 0), xlim=(0, 1.5 * max(share.max(), 1)))

@@ -60,7 +60,7 @@ class Mutations:
 
     table: pd.DataFrame
     notes: list[str]
-    calls: pd.DataFrame | None = None  # patient, gene and, if known, effect
+    calls: pd.DataFrame | None = None  # patient, gene and, if known, effect and change
     cohort: Cohort | None = None
     layer: str | None = None
 
@@ -98,7 +98,7 @@ def _from_maf(maf: pd.DataFrame, notes: list[str], options: Reading) -> Mutation
     rows = choose_samples(table.index, "The MAF", notes)
     owners = {table.index[row]: patient for patient, row in rows.items()}
     calls = calls[keep].assign(patient=calls["sample"][keep].map(owners))
-    calls = calls.dropna().filter(["patient", "gene", "effect"])
+    calls = calls.dropna().filter(["patient", "gene", "effect", "change"])
     return Mutations(by_patient(table, "The MAF", []), notes, calls)
 
 

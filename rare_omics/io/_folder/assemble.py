@@ -179,7 +179,16 @@ def build_cohort(
     if normals := settings.get("normals", False):
         _keep_normals(study, register)
     measured = {name for layer in study.layers.values() for name in layer.values.index}
+    calls = {}
     for name, layer in study.layers.items():  # one at a time, to free each original
+        if layer.calls is not None:
+            chosen = register.by_patient(
+                layer.values.index.to_frame(), name, [], normals
+            )
+            owners = layer.calls["sample"].map(
+                pd.Series(chosen.index, chosen.iloc[:, 0])
+            )
+            calls[name] = layer.calls.assign(patient=owners)
         layer.values = register.by_patient(
             layer.values, f"Layer {name}", notes, normals
         )
@@ -237,5 +246,6 @@ def build_cohort(
         assays=assays | dict(settings.get("assays", {})),
         patient=settings.get("patient"),
         notes=notes,
+        calls=calls,
         copy=False,
     )

@@ -49,6 +49,7 @@ class Layer:
     - `features`, `samples`: the annotation of each, if there is any.
     - `kind`, `assay`: the kind of layer and what was measured, where the format tells.
     - `notes`: what was inferred, changed or left out.
+    - `calls`: for mutations, the `sample`, `gene`, `effect` and `change` of each.
     """
 
     values: pd.DataFrame
@@ -57,6 +58,7 @@ class Layer:
     kind: str | None = None
     notes: list[str] = field(default_factory=list)
     assay: str | None = None
+    calls: pd.DataFrame | None = None
 
     def table(self) -> pd.DataFrame:
         """The values, with the notes in `attrs["notes"]`."""

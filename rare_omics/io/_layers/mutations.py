@@ -52,6 +52,8 @@ SPELLINGS = {
     "gene": SYMBOL,
     "effect": EFFECT,
     "region": _annovar("func"),
+    "change": "hgvspshort proteinchange hgvsp aminoacidchange aachange "
+    + _annovar("aachange"),
     "filter": "filter",
     "status": "mutationstatus",
 }
@@ -223,7 +225,8 @@ def mutation_layer(
     keep = counted_calls(calls, name, notes, effects, failed, status)
     values = tabulate_calls(calls, keep, name, notes, sequenced, panels)
     genes = pd.DataFrame({"gene": values.columns}, index=values.columns)
-    return Layer(values, genes, kind="binary", notes=notes, assay="mutations")
+    calls = calls[keep].filter(["sample", "gene", "effect", "change"])
+    return Layer(values, genes, None, "binary", notes, "mutations", calls)
 
 
 def read_mutations(

@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['SPELLINGS', 'PLACE', 'MEASURED', 'CHROMOSOMES', 'MAX_POSITION', 'is_segments', 'segment_table', 'read_seg',
-           'region_means', 'segments_to_regions', 'segments_to_genes']
+           'overlap_sums', 'region_means', 'segments_to_regions', 'segments_to_genes']
 
 # %% ../../../nbs/io/layers/segments.ipynb #45a6363f
 from pathlib import Path
@@ -109,7 +109,7 @@ def read_seg(path: str | Path, **options: Unpack[Options]) -> pd.DataFrame:
     return with_notes(segment_table(sheet, sheet.name.split(".")[0]), sheet.notes)
 
 # %% ../../../nbs/io/layers/segments.ipynb #4885ce97
-def _overlap_sums(
+def overlap_sums(
     start: Floats, stop: Floats, weights: Floats, first: Floats, last: Floats
 ) -> Floats:
     """Integrate weighted segments over each interval from `first` to `last`."""
@@ -144,7 +144,7 @@ def region_means(segments: pd.DataFrame, regions: pd.DataFrame) -> Layer:
         for sample, rows in part.groupby("sample").indices.items():
             start, end, value = numbers[rows].T
             total, covered = (
-                _overlap_sums(start, end + 1, weights, first, last + 1)
+                overlap_sums(start, end + 1, weights, first, last + 1)
                 for weights in (value, np.ones(len(value)))
             )
             covered = np.where(covered > 0.5, covered, np.nan)

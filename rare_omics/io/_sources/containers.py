@@ -178,6 +178,7 @@ def _describe(cohort: Cohort, clinical: Any, layers: dict[str, Any]) -> str:
         "numbered": cohort.patients.dtype.kind in "iu",
         "clinical": clinical,
         "layers": list(layers.items()),
+        "calls": {name: each.to_dict("list") for name, each in cohort.calls.items()},
     }
     return json.dumps(about, default=_plain)
 
@@ -273,6 +274,11 @@ def _restore(
         types=types,
         assays=assays,
         patient=about.get("patient"),
+        calls={
+            name: pd.DataFrame(columns)
+            for name, columns in about.get("calls", {}).items()
+            if name in layers
+        },
         batch=batch,
         features=features,
         endpoints={name: tuple(columns) for name, columns in about["endpoints"]},
@@ -294,7 +300,7 @@ def _cohort(modalities: dict[str, Any], data: Any, settings: dict[str, Any]) -> 
         name for name in settings.keys() - {"kinds", "batch"} if settings[name]
     ]:
         raise InputError(f"AnnData and MuData take no {examples(unknown)}.")
-    kinds, batch = settings.get("kinds") or {}, settings.get("batch")
+    kinds, batch, calls = settings.get("kinds") or {}, settings.get("batch"), {}
     if "rare_omics" in data.uns:
         saved = _restore(modalities, data.obs, _loads(data.uns["rare_omics"]))
         changed = survival or kinds or batch or any(stated.values())
@@ -303,6 +309,7 @@ def _cohort(modalities: dict[str, Any], data: Any, settings: dict[str, Any]) -> 
         stated = {name: saved.stated[name] | stated[name] for name in stated}
         patient = saved.patient or False if patient is None else patient
         layers, features, clinical = saved.layers, saved.features, saved.clinical
+        calls = saved.calls
         kinds, batch, notes = (
             saved.kinds | kinds,
             batch or saved.batch,
@@ -346,6 +353,7 @@ def _cohort(modalities: dict[str, Any], data: Any, settings: dict[str, Any]) -> 
         types=stated["types"],
         assays=stated["assays"],
         patient=patient,
+        calls=calls,
         notes=notes,
     )
 

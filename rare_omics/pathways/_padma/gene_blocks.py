@@ -20,6 +20,7 @@ from ...mfa.axes import first_eigenvalues, moments, zero_gaps
 from ...mfa.batch_means import BatchMeans
 from .._inputs.expression import feature_genes
 from .._inputs.sets import GeneSets, gene_names, match_sets
+from .mirna import default_targets
 
 # %% ../../../nbs/pathways/padma/gene_blocks.ipynb #e137b4a8
 def _read_targets(targets: pd.DataFrame) -> pd.DataFrame:
@@ -164,6 +165,8 @@ def gene_blocks(
     notes: list[str],
 ) -> GeneBlocks:
     """Build the blocks of the genes that the sets name."""
+    if targets is None:
+        targets = default_targets(cohort, base, notes)
     links = link_features(cohort, targets, notes)
     named = match_sets(sets, pd.Index(links["gene"].unique()), [], min_size=1)
     links = links[links["gene"].isin(named.genes[np.unique(named.matrix.indices)])]

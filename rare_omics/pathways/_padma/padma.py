@@ -63,7 +63,8 @@ def padma(
 
     - `cohort`: its features are genes, or are annotated with one; `layers` chooses.
     - `sets`: `{name: genes}`.
-    - `targets`: a table with the columns mirna and gene.
+    - `targets`: a table with the columns mirna and gene. By default, the predictions of
+      `ro.datasets.mirna_targets` that the cohort's RNA bears out.
     - `base` or `supplementary`: patient IDs. By default everyone is in the base.
     - `min_variance`: features that vary less in the base are left out.
     """
