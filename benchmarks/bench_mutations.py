@@ -69,7 +69,7 @@ def arms() -> None:
     for name, data in {"uvm": regions, "acc": ro.datasets.acc()}.items():
         ours = ro.mutations.copy_number(data).arms.stack()
         theirs = read(f"rare_tcga/{name}/copy_number_arms.tsv.gz").stack()
-        same = (ours - theirs).dropna() == 0
+        same = (ours - theirs.rename_axis(ours.index.names)).dropna() == 0
         rows.append({"cancer": name, "calls": len(same), "agree": same.mean()})
     show("Arm calls", rows)
 

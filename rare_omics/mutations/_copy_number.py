@@ -49,9 +49,11 @@ class CopyNumber(Result):
 
     @property
     def summary(self) -> str:
-        shares = self.frequencies.unstack().nlargest(3).items()
+        shares = self.frequencies.melt(ignore_index=False).nlargest(3, "value")
         commonest = ", ".join(
-            f"{arm} {change} ({share:.0%})" for (change, arm), share in shares if share
+            f"{arm} {change} ({share:.0%})"
+            for arm, change, share in shares.itertuples()
+            if share > 0
         )
         return (
             f"In {counted(len(self.table), 'patient')}, a median of "

@@ -114,7 +114,7 @@ def _stripes(layers: list[Any]) -> tuple[Any, dict[str, str]]:
     codes = (
         np.take_along_axis(ordered, slots, 0).swapaxes(0, 1).reshape(-1, names.shape[2])
     )
-    return codes, {name: SHADES[name] for i, name in enumerate(SHADES) if i in codes}
+    return stripes, {e: SHADES[e] for i, e in enumerate(SHADES) if i in stripes}
 
 # %% ../../nbs/mutations/oncoplot.ipynb #842c41fd
 def oncoplot(

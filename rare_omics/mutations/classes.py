@@ -89,7 +89,7 @@ def _table(data: Mutations, given: Any, name: str, found: list[str]) -> Any:
         check_choice(name, given, data.cohort.layers)
         return data.cohort.layers[given]
     check_type(name, given, pd.DataFrame, "a table by patient, or a Cohort's layer")
-    table = by_patient(check_layer(given, None, name, [])[0], name, [])
+    table = by_patient(check_layer(pd.DataFrame(given), None, name, [])[0], name, [])
     if not table.index.isin(data.table.index).any():
         raise no_overlap_error("The mutation data", data.table, name, table.index)
     return table
