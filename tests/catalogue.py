@@ -422,7 +422,7 @@ def somatic(s):
         "mutations.burden": Call(mutations.burden, **few),
         "interactions": Call(mutations.interactions, **few),
         "mutations.compare": Call(mutations.compare, **few, groups=s.groups),
-        "oncoplot": Call(mutations.oncoplot, **few).then("get_size_inches"),
+        "oncoplot": Call(mutations.oncoplot, **few).then("get_figwidth"),
         "lollipop": Call(mutations.lollipop, mutations=maf, gene="TP53").then(
             "get_ylim"
         ),

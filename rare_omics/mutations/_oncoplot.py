@@ -111,7 +111,7 @@ def _stripes(layers: list[Any]) -> tuple[Any, dict[str, str]]:
     slots = (
         np.arange(6 if len(layers) > 1 else 1)[:, None, None] * altered.sum(axis=0) // 6
     )
-    codes = (
+    stripes = (
         np.take_along_axis(ordered, slots, 0).swapaxes(0, 1).reshape(-1, names.shape[2])
     )
     return stripes, {e: SHADES[e] for i, e in enumerate(SHADES) if i in stripes}
