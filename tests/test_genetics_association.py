@@ -67,7 +67,7 @@ def test_quality_and_ancestry_agree_with_plink(folder):
         checked.table.hwe_p, expected.P[expected.TEST == "UNAFF"], 1e-3, 0
     )
     assert checked.related.empty and "too little of the genome" in checked.notes[0]
-    found = genetics.ancestry(folder / "casecontrol", 3, min_frequency=0)
+    found = genetics.ancestry(folder / "casecontrol", 3, min_frequency=0, adjust=False)
     pcs = pd.read_csv(folder / "casecontrol_pcs.txt", sep=" ", index_col="IID").iloc[
         :, 1:
     ]
@@ -359,3 +359,18 @@ def test_alleles_are_aligned():
     assert pooled.table.se[0] == pytest.approx(
         0.5 / 2**0.5
     ) and "effect_allele" in repr(pooled)
+
+
+@pytest.mark.parametrize("nuisance", ["family", "inversion"])
+def test_only_ancestry_makes_a_component(nuisance):
+    rng, place = np.random.default_rng(0), np.arange(120) % 2
+    frequency = rng.uniform(0.2, 0.8, 4000) + np.outer(place, rng.normal(0, 0.1, 4000))
+    calls = rng.binomial(2, frequency.clip(0.02, 0.98))
+    if nuisance == "family":
+        calls[4:24:2] = rng.binomial(1, calls[[0, 2]] / 2, (10, 2, 4000)).sum(axis=1)
+    else:
+        calls[:, :200] = rng.binomial(2, 0.4, (120, 1))
+    found = genetics.ancestry(pd.DataFrame(calls), 2)
+    assert abs(np.corrcoef(found.table.PC1, place)[0, 1]) > 0.95
+    assert found.eigenvalues.PC2 < 1.6  # noise alone reaches 1.4
+    assert ("65 pairs" in found.notes[-1]) == (nuisance == "family")

@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 MAX_PEOPLE = 20_000
 
 # %% auto #0
-__all__ = ['MAX_PEOPLE', 'common_variants', 'Ancestry', 'ancestry', 'king_kinship', 'relatedness']
+__all__ = ['MAX_PEOPLE', 'common_variants', 'Ancestry', 'linkage_weights', 'unrelate', 'ancestry', 'king_kinship', 'relatedness']
 
 # %% ../../../nbs/genetics/case_control/ancestry.ipynb #62b6fbae
 def common_variants(
@@ -88,14 +88,45 @@ class Ancestry(Result):
         return ax
 
 # %% ../../../nbs/genetics/case_control/ancestry.ipynb #27d4c396
+def linkage_weights(scaled: Floats) -> Floats:
+    """One over the number of nearby rows, itself included, that each is linked to."""
+    counts, least = [], max(0.2, 30 / scaled.shape[1]) ** 0.5
+    for run in blocks(len(scaled), 1, cells=500):
+        lengths = np.linalg.norm(scaled[run], axis=1)
+        linked = np.abs(scaled[run] @ scaled[run].T) > least * np.outer(
+            lengths, lengths
+        )
+        counts.append(np.maximum(linked.sum(axis=1), 1))
+    return 1 / np.concatenate(counts).astype(np.float32)
+
+
+def unrelate(likeness: Floats, heterozygosity: Floats, variants: float) -> int:
+    """Give relatives the `likeness` of strangers, in place, and count their pairs."""
+    half = (likeness.diagonal() - heterozygosity) / 2
+    least, pairs = max(0.177 * variants, 8 * variants**0.5), 0
+    for person, row in enumerate(likeness):
+        strangers = half + half[person]
+        related = row - strangers > least
+        related[person] = False
+        row[related], pairs = strangers[related], pairs + int(related.sum())
+    if pairs:  # a family also pulls the allele frequencies, and so the centre
+        likeness -= likeness.mean(axis=0)
+        likeness -= likeness.mean(axis=1, keepdims=True)
+    return pairs // 2
+
+# %% ../../../nbs/genetics/case_control/ancestry.ipynb #48a4dc2d
 def ancestry(
     genotypes: Any,
     components: int = 4,
     *,
     min_frequency: float = 0.05,
     max_variants: int = 20_000,
+    adjust: bool = True,
 ) -> Ancestry:
-    """The leading principal components of the standardised genotypes."""
+    """The leading principal components of the standardised genotypes.
+
+    - `adjust`: allow for linked variants and relatives. False gives PLINK's `--pca`.
+    """
     data = check_genotypes(genotypes)
     places, frequency = common_variants(data, min_frequency, max_variants)
     if (n := len(data.people)) < 3 or len(places) < 3:
@@ -103,22 +134,33 @@ def ancestry(
     check_count("components", components, 2, min(n, len(places)) - 1)
     mean = 2 * frequency[:, None].astype(np.float32)
     likeness = np.zeros((n, n), dtype=np.float32)
+    variance, heterozygosity, total = mean * (1 - mean / 2), np.zeros(n), 0.0
     for run, calls in _stream(data, places):
-        scaled = (calls - mean[run]) / np.sqrt(mean[run] * (1 - mean[run] / 2))
+        scaled = (calls - mean[run]) / np.sqrt(variance[run])
         scaled[calls < 0] = 0
+        weights = linkage_weights(scaled) if adjust else np.ones(len(scaled))
+        scaled *= np.sqrt(weights)[:, None]
         likeness += scaled.T @ scaled
+        heterozygosity += weights / variance[run, 0] @ (calls == 1)
+        total += float(weights.sum())
     if not likeness.any():
         raise InputError("Everyone has the same genotypes, so ancestry cannot differ.")
+    pairs = unrelate(likeness, heterozygosity, total) if adjust else 0
     found = principal_components(likeness, components, gram=True).padded(components)
     names = [f"PC{number + 1}" for number in range(components)]
     used = counted(len(places), "common autosomal variant")
+    notes = [*data.notes, f"Used {used}; missing calls took the mean."]
+    if pairs:
+        notes.append(f"Took out the kinship of {counted(pairs, 'pair')} of relatives.")
     return Ancestry(
         table=pd.DataFrame(found.axes, data.people.index, names),
-        eigenvalues=pd.Series(found.squares / len(places), names),
+        eigenvalues=pd.Series(found.squares / total, names),
         affected=data.people.affected,
-        notes=(*data.notes, f"Used {used}; missing calls took the mean."),
+        notes=tuple(notes),
         methods=f"Ancestry components were the leading eigenvectors of the genetic "
-        f"relationship matrix of {used}. {software('bed-reader')}",
+        f"relationship matrix of {used}. "
+        + "Linked variants shared their weight, and kinship was taken out. " * adjust
+        + software("bed-reader"),
     )
 
 # %% ../../../nbs/genetics/case_control/ancestry.ipynb #28b5d6b5
