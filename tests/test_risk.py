@@ -388,3 +388,23 @@ def test_a_fold_is_prepared_as_combat_would_from_its_own_patients(kind):
     assert np.allclose(training.x.T, expected[scales["x"].names], atol=1e-4)
     again = scales["x"].apply(study.layers["x"], np.arange(45))
     assert np.allclose(again, training.x, atol=1e-5)
+
+
+def test_a_layer_is_judged_on_those_who_have_it():
+    cohort = make(150, 2.5)
+    half = cohort.with_layer("half", cohort.layers["rna"][::2].add_prefix("h") + 0.0)
+    table = ro.risk.evaluate(half, **QUICK).table
+    assert table.c_index["half"] > table.c_index["rna"] - 0.04
+
+
+def test_mutations_get_no_credit_for_their_batch():
+    p = []
+    for seed in range(20):
+        rng, site = np.random.default_rng(seed), np.arange(120) % 2
+        calls = pd.DataFrame(1 * (rng.random((120, 40)) < 0.08 + 0.17 * site[:, None]))
+        sheet = pd.DataFrame(
+            {"time": rng.exponential(4.0**-site), "event": 1, "site": site}
+        )
+        cohort = ro.Cohort({"mutations": calls}, None, sheet, "time", "event", "site")
+        p.append(_information_p(read_study(cohort, None), None, seed))
+    assert np.sum(np.array(p) <= 0.05) <= 3

@@ -114,13 +114,27 @@ def _models(
 def _table(
     study: Study, runs: list[Repeat], folds: int, yardstick: Yardstick
 ) -> pd.DataFrame:
-    """Average each measure over the repeats."""
+    """Average each measure over the repeats. A layer ranks only those who have it."""
     by_fold, rows = np.hstack([run.c_index for run in runs]), {}
-    tests = [(run, run.fold == k) for run in runs for k in range(folds)]
     for m, name in enumerate(runs[0].models):
-        c, low, high = corrected_interval(by_fold[m], folds)
+        alone = 0 < m < len(by_fold) - 1 and name in study.layers
+        has = study.layers[name].rows >= 0 if alone else np.full(len(study.ids), True)
+        tests = [(run, has & (run.fold == k)) for run in runs for k in range(folds)]
+        tests = [(run, test) for run, test in tests if test.any()]
+        own, clinical = by_fold[[m, 0]]
+        if not has.all():
+            own, clinical = np.array(
+                [
+                    [
+                        concordance(study.outcome.take(test), run.scores[k, test])
+                        for run, test in tests
+                    ]
+                    for k in (m, 0)
+                ]
+            )
+        c, low, high = corrected_interval(own, folds)
         row = {"c_index": c, "c_low": max(low, 0), "c_high": min(high, 1)}
-        gain = corrected_interval(by_fold[m] - by_fold[0], folds)
+        gain = corrected_interval(own - clinical, folds)
         row |= dict(zip(["gain", "ci_low", "ci_high"], gain, strict=True))
         row["uno_c"] = pd.Series(
             concordance(

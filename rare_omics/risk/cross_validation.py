@@ -104,7 +104,8 @@ def cross_validate(
 # %% ../../nbs/risk/cross_validation.ipynb #68d8649d
 def corrected_interval(values: Floats, folds: int) -> tuple[float, float, float]:
     """The mean of some folds' results, and its 95% limits."""
-    values = values[~np.isnan(values)]
+    if len(values := values[~np.isnan(values)]) < 2:
+        return np.nan, np.nan, np.nan
     mean, count = float(values.mean()), len(values)
     variance = values.var(ddof=1) * (1 / count + 1 / (folds - 1))
     half = float(stdtrit(count - 1, 0.975) * np.sqrt(variance))
