@@ -106,6 +106,14 @@ def test_a_related_tissue_is_neither_accepted_nor_refused():
     )
 
 
+def test_a_minority_of_another_tissue_is_named():
+    mixed = pd.concat([NORMALS[:8], NORMALS[12:15]])
+    notes = " ".join(
+        select(mixed, NORMALS.drop(mixed.index), SITES, outliers=None).notes
+    )
+    assert f"3 of the 11 tumours are closer to {SITES[mixed.index[-1]]}" in notes
+
+
 def test_a_mixed_cohort_is_unstable():
     mixed = pd.concat([NORMALS[:6], NORMALS[12:18]])
     assert 0.2 < select(mixed, NORMALS.drop(mixed.index), SITES).stability < 0.8

@@ -222,6 +222,10 @@ def select(
     similarity = points[count:] @ points[:count].T
     scores = pd.Series(row_medians(similarity), index=pool.ids, dtype=float)
 
+    nearest = names[
+        pd.DataFrame(similarity).groupby(codes).median().idxmax().to_numpy()
+    ]
+
     # Adequacy has one scale, whichever features ranked the sites.
     standard, excess = genes[largest(variance, 5000)], unexplained(typical, profiles)
     table = pd.DataFrame({"samples": np.bincount(codes)}, index=names)
@@ -235,6 +239,12 @@ def select(
     table["adequacy"] = judge(profiles[standard].to_numpy())
     table = table.sort_values("score", ascending=False, kind="stable")
     site = table.index[0] if site is None else _named_site(site, names)
+    others = nearest[nearest != table.index[0]].value_counts()
+    if len(others) and others.iloc[0] >= max(3, count / 5):
+        notes.append(
+            f"{others.iloc[0]} of the {count} tumours are closer to {others.index[0]} "
+            f"than to {table.index[0]}. In a mixed cohort, select for each subtype."
+        )
 
     labels = pd.Series(names[codes], index=pool.ids)
     in_site = labels == site
