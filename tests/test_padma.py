@@ -298,3 +298,11 @@ def test_a_declared_batch_makes_no_outliers(tmp_path):
         model.save(tmp_path / "fit.npz")
         later = ro.load(tmp_path / "fit.npz").transform(cohort.subset(range(50, 200)))
         assert_allclose(getattr(later, answer, later), getattr(model, answer)[50:])
+
+
+def test_a_declared_batch_of_calls_makes_no_axis():
+    rng, site = np.random.default_rng(5), np.arange(80) % 2
+    calls = pd.DataFrame(1 * (rng.random((80, 200)) < 0.1 + 0.25 * site[:, None]))
+    sheet = pd.DataFrame({"site": site})
+    fit = ro.mfa.fit(ro.Cohort({"mutations": calls}, clinical=sheet, batch="site"))
+    assert abs(fit.coordinates.iloc[:, 0].corr(sheet.site)) < 0.1

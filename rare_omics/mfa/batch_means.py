@@ -14,7 +14,6 @@ import pandas as pd
 from ..core.arrays import Flags, Floats
 from ..core.errors import counted, examples
 from ..data.cohort import Cohort
-from ..data.scales import DISCRETE
 
 FEWEST = 3
 
@@ -47,7 +46,7 @@ class BatchMeans(NamedTuple):
             return cls()
         labels = _labels(cohort, layer, patients[in_base])
         sizes = labels.value_counts().sort_index()
-        if cohort.kinds[layer] in DISCRETE or sizes.max() < FEWEST:
+        if sizes.max() < FEWEST:
             notes.append(f"Layer {layer}: its batches could not be allowed for.")
             return cls()
         sizes = sizes[sizes >= FEWEST]

@@ -5,7 +5,8 @@ from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
-from scipy.stats import pearsonr, spearmanr
+from scipy.special import betainc
+from scipy.stats import rankdata
 
 import rare_omics as ro
 from scoreboard.inputs import named
@@ -40,15 +41,12 @@ def pairs(n, rng, planted, kind="heavy"):
     return SimpleNamespace(x=named(x))
 
 
-def any_pair(test):
+def any_pair(ranked):
     def call(drawn):
         x = drawn.x.loc[:, drawn.x.std() > 0].to_numpy()
-        p = (
-            spearmanr(x).pvalue
-            if test is spearmanr
-            else test(x[:, None], x[:, :, None]).pvalue
-        )
-        return ro.fdr(p[np.triu_indices(len(p), 1)]).min()
+        r = np.corrcoef((rankdata(x, axis=0) if ranked else x).T)
+        squares = r[np.triu_indices(len(r), 1)].clip(-1, 1) ** 2
+        return ro.fdr(betainc(len(x) / 2 - 1, 0.5, 1 - squares)).min()
 
     return call
 
@@ -86,8 +84,8 @@ def finds_edge(network):
 
 
 CORRELATIONS = {
-    "Pearson's test": any_pair(pearsonr),
-    "Spearman's test": any_pair(spearmanr),
+    "Pearson's test": any_pair(ranked=False),
+    "Spearman's test": any_pair(ranked=True),
 }
 KINDS = {"": "heavy", ", genes that are mostly zero": "zeros", ", rectal genes": "real"}
 ROWS = [
