@@ -171,3 +171,24 @@ def test_competing_risks_match_cmprsk_on_real_patients(shared, answers):
     check_competing(
         table, "age + sex", table["age"] > 70, [60, 120, 240], answers["mgus"]
     )
+
+
+def test_restricted_means_are_compared_within_batches():
+    rng, site, found = np.random.default_rng(0), np.arange(60) % 2, []
+    for _ in range(60):
+        death, end = rng.exponential(np.where(site, 8, 40)), rng.uniform(20, 90, 60)
+        sheet = pd.DataFrame({"time": np.minimum(death, end), "event": death < end})
+        sheet = sheet.assign(site=site, group=site ^ (rng.random(60) < 0.2))
+        given = sheet.time, sheet.event, sheet.group, 30
+        both = (ro.survival.rmst(*given, strata=each) for each in (sheet.site, None))
+        found.append([each.differences.p.iloc[0] <= 0.05 for each in both])
+    within, pooled = np.mean(found, axis=0)
+    assert within <= 0.1 and pooled > 0.5
+
+    # Without censoring it is a linear model of the time lived.
+    design = np.column_stack([sheet.group, site, np.ones(60)])
+    slope = np.linalg.lstsq(design, np.minimum(death, 30))[0][0]
+    sheet = sheet.assign(time=death, event=1)
+    cohort = ro.Cohort({"x": sheet[["time"]]}, None, sheet, "time", "event", "site")
+    differences = ro.survival.rmst(cohort, "group", horizon=30).differences
+    assert differences.estimate.iloc[0] == pytest.approx(slope)

@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
+from ..core.arrays import Floats
 from ..core.errors import InputError, check_choice, check_number
 from ..core.result import Result, format_p, software
 from .curves import draw_curves, survival_curves
@@ -58,25 +59,70 @@ def _intervals(table: pd.DataFrame, horizon: float) -> pd.DataFrame:
     return table.assign(ci_low=low, ci_high=high)
 
 
-def _differences(table: pd.DataFrame, reference: Any) -> pd.DataFrame:
+def _between_groups(table: pd.DataFrame, reference: Any) -> pd.DataFrame:
     base, others = table.loc[reference], table.drop(index=[reference])
-    estimate, variance = (
-        others["estimate"] - base["estimate"],
-        others["variance"] + base["variance"],
-    )
+    variance = others["variance"] + base["variance"]
     doubt = others["variance"] ** 2 / others["df"] + base["variance"] ** 2 / base["df"]
-    df, spread = (variance**2 / doubt).fillna(np.inf), np.sqrt(variance)
+    se, estimate = (
+        np.hypot(others["se"], base["se"]),
+        others["estimate"] - base["estimate"],
+    )
+    return _differences(estimate, se, variance, variance**2 / doubt)
+
+
+def _differences(estimate: Any, se: Any, variance: Any, df: Any) -> pd.DataFrame:
+    df, spread = df.fillna(np.inf), np.sqrt(variance)
     statistic = (estimate / spread.where(spread > 0)).fillna(0)
     margin = special.stdtrit(df, 0.975) * spread
     return pd.DataFrame(
         {
             "estimate": estimate,
-            "se": np.hypot(others["se"], base["se"]),
+            "se": se,
             "ci_low": estimate - margin,
             "ci_high": estimate + margin,
             "statistic": statistic,
             "p": 2 * special.stdtr(df, -statistic.abs()),
         }
+    )
+
+# %% ../../nbs/survival/rmst.ipynb #5ef02125
+def _pseudo_values(rows: pd.DataFrame, curve: pd.DataFrame, horizon: float) -> Floats:
+    time, n, d, alive = (
+        curve[name].to_numpy() for name in ("time", "at_risk", "events", "estimate")
+    )
+    pieces = alive * np.diff(np.minimum(time, horizon), append=horizon)
+    loss = pieces[::-1].cumsum()[::-1] / np.maximum(n - d, 1)
+    last = np.searchsorted(time, rows["time"], "right") - 1
+    influence = (loss * d / n).cumsum()[last] - rows["event"].to_numpy() * loss[last]
+    return np.asarray(pieces.sum() + len(rows) * influence)
+
+
+def _within_strata(
+    data: pd.DataFrame, table: pd.DataFrame, reference: Any
+) -> pd.DataFrame:
+    member = pd.get_dummies(data["group"], dtype=float)[table.index]
+    both = member.drop(columns=[reference]).assign(_lived=data["lived"])
+    by_stratum = both.groupby(data["stratum"])
+    x, y = np.hsplit((both - by_stratum.transform("mean")).to_numpy(), [-1])
+    if np.linalg.matrix_rank(x) < x.shape[1]:
+        raise InputError(
+            "The groups coincide with the batches or strata, so their effects cannot "
+            "be told apart. To compare regardless, pass strata=False."
+        )
+    weights, others = np.linalg.pinv(x), table.index.drop(reference)
+    free = 1 - 1 / by_stratum["_lived"].transform("size") - (x * weights.T).sum(axis=1)
+    squares = (y - x @ (weights @ y))[:, 0] ** 2 / free.to_numpy().clip(1e-9)
+    # Each group's part of each difference's variance, and of the added half death.
+    parts = weights**2 * squares @ member.to_numpy()
+    added = (table["variance"] - table["se"] ** 2) * table["patients"]
+    padded = parts + weights**2 @ member.to_numpy() * added.to_numpy()
+    df = table["df"] * (free @ member) / (table["patients"] - 1)
+    variance = pd.Series(padded.sum(axis=1), others)
+    return _differences(
+        pd.Series(weights @ y[:, 0], others),
+        np.sqrt(parts.sum(axis=1)),
+        variance,
+        variance**2 / (padded**2 @ (1 / df.to_numpy())),
     )
 
 # %% ../../nbs/survival/rmst.ipynb #53ba7706
@@ -139,6 +185,7 @@ def rmst(
     horizon: float | None = None,
     *,
     reference: Any = None,
+    strata: Any = None,
     endpoint: str | None = None,
     method: str = "welch",
 ) -> RestrictedMean:
@@ -149,13 +196,14 @@ def rmst(
     - `horizon`: in the unit of `time`. Choose it beforehand; by default it is the last
       time to which every group was followed.
     - `reference`: the group that the others are compared with; by default the first.
+    - `strata`: compare within these, and within a Cohort's batches unless False.
     - `method`: "welch", or "wald" for the textbook's normal intervals and test.
     """
     check_choice("method", method, ("welch", "wald"))
     notes: list[str] = []
     if event is not None and np.ndim(time) != 1 and isinstance(groups, int | float):
         groups, horizon = None, groups  # rmst(cohort, groups, horizon)
-    data = grouped_survival(time, event, groups, notes, False, endpoint)
+    data = grouped_survival(time, event, groups, notes, strata, endpoint)
     curves = survival_curves(data)
     by_group = dict(iter(curves.groupby("group", sort=False)))
     ends = {group: curve["time"].iloc[-1] for group, curve in by_group.items()}
@@ -177,6 +225,13 @@ def rmst(
     table["variance"] = table["se"] ** 2 + half_death * (method == "welch")
     reference = table.index[0] if reference is None else reference
     check_choice("reference", reference, table.index)
+    differences = _between_groups(table, reference)
+    if within := len(table) > 1 and data["stratum"].nunique() > 1:
+        for group, curve in by_group.items():
+            rows = data["group"] == group
+            data.loc[rows, "lived"] = _pseudo_values(data[rows], curve, horizon)
+        differences = _within_strata(data, table, reference)
+        notes.append("The differences are within batches or strata; the means are not.")
     shown = ["patients", "events", "estimate", "se", "ci_low", "ci_high"]
     how = (
         "half an added event, with Welch's t distribution"
@@ -185,12 +240,15 @@ def rmst(
     )
     return RestrictedMean(
         table=_intervals(table, horizon)[shown],
-        differences=_differences(table, reference),
+        differences=differences,
         reference=reference,
         horizon=horizon,
         curves=curves,
         notes=tuple(notes),
         methods=f"The restricted mean survival time up to {horizon:.4g} was the area "
         "under the Kaplan-Meier curve (Royston and Parmar 2013). Tests and 95% "
-        f"intervals used Greenwood's variance and {how}. {software()}",
+        f"intervals used Greenwood's variance and {how}. "
+        + "Differences were adjusted for strata by regression of pseudo-values. "
+        * within
+        + software(),
     )

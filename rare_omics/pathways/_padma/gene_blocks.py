@@ -181,7 +181,9 @@ def gene_blocks(
         table = shared_layer(cohort, name, notes).iloc[:, columns]
         inside = table.index.isin(patients[base])
         values = table.to_numpy(dtype=float)
-        means = BatchMeans.learn(cohort, name, table.index, values, inside, notes)
+        means = BatchMeans()
+        if cohort.assays[name] != "mutations":  # these are weighed against burden
+            means = BatchMeans.learn(cohort, name, table.index, values, inside, notes)
         values = means.remove(cohort, name, table.index, values, inside, notes)
         table = pd.DataFrame(values, table.index, table.columns, copy=False)
         z, features, kept = _standardise(table, patients, base, min_variance)
