@@ -158,11 +158,11 @@ class Subtypes(Result):
             return ""
         if np.isinf(self.detectable):
             return "This cohort is too small to show even well separated subtypes."
-        seen = "seen by two layers and " if len(self.support.columns) > 1 else ""
+        seen = " that two layers show" if len(self.support.columns) > 1 else ""
         return (
-            f"Two equal groups, {seen}with centres "
-            f"{self.detectable:.1f} times their own spread (SD) apart, would show a "
-            "gap four times in five. Closer or smaller groups may be missed."
+            f"A cohort like this would reveal two equal groups{seen} at least four "
+            f"times in five, if their averages were {self.detectable:.1f} standard "
+            "deviations apart. Closer or smaller groups may be missed."
         )
 
     def _preview(self) -> pd.DataFrame:

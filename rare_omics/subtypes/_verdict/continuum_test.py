@@ -16,7 +16,7 @@ from ...core.resampling import monte_carlo_p, replicate
 from .._grouping.profiles import COMPONENTS, Layer, Profiles
 from .gap_test import SMALLEST_GROUP
 
-MOST_PATIENTS = 200  # more would find every small misfit of the null model
+MOST_PATIENTS = 150  # more would find every small misfit of the null model
 DISCRETE_WEIGHT = 0.3
 FAR = 1.5  # times the usual distance to the sixth neighbour
 DEGREE = 4
