@@ -15,7 +15,7 @@ from .. import survival
 from ..core.arrays import Floats
 from ..core.errors import InputError, check_count
 from ..core.figures import GREY, PALETTE, literal, panel
-from ..core.resampling import monte_carlo_p
+from ..core.resampling import monte_carlo_p, replicate
 from ..core.result import Result, format_p, software
 from .added_information import Residuals
 from .fitted import Fitted
@@ -178,12 +178,20 @@ def prediction_table(
     return table.drop(columns="time") if outcome.binary else table
 
 # %% ../../nbs/risk/validation.ipynb #2f4a778f
-def _bootstrap(outcome: Outcome, scores: Floats, counts: Floats) -> Floats:
-    firsts = counts[:, outcome.event == 1]
-    credit, total = (
-        ((firsts @ each) * counts).sum(axis=1) for each in pairs(outcome, scores)
-    )
-    return np.asarray(credit[total > 0] / total[total > 0])
+def _bootstrap(outcome: Outcome, scores: Floats, random_state: int) -> Floats:
+    """Harrell's C of each row of `scores`, in the same bootstrap samples."""
+    n, compared = len(outcome.time), [pairs(outcome, each) for each in scores]
+
+    def quarter(rng: np.random.Generator) -> Floats:
+        counts = 1.0 * rng.multinomial(n, [1 / n] * n, BOOTSTRAPS // 4)
+        firsts = counts[:, outcome.event == 1]
+        return np.array(
+            [[((firsts @ x) * counts).sum(axis=1) for x in each] for each in compared]
+        )
+
+    sums = replicate(quarter, 4, random_state=random_state, label="Bootstrapping")
+    credit, total = np.concatenate(sums, axis=2).swapaxes(0, 1)
+    return np.asarray(credit[:, total[0] > 0] / total[:, total[0] > 0])
 
 
 def validate(
@@ -201,8 +209,7 @@ def validate(
     if yardstick.horizon > model.follow_up:
         raise InputError(f"horizon is past the model's follow-up, {model.follow_up:g}.")
     scores = model.scores(patients, notes)
-    counts = np.random.default_rng(random_state).multinomial(n, [1 / n] * n, BOOTSTRAPS)
-    draws = [_bootstrap(outcome, each, 1.0 * counts) for each in scores]
+    draws = _bootstrap(outcome, scores, random_state)
     rows = {}
     for name, k in ((CLINICAL, 1), (COMBINED, 0)):
         curves = model.baselines[k].survival(scores[k], yardstick.times)

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from ...core.arrays import Floats, Integers, blocks
-from ...core.resampling import monte_carlo_p, permutations
+from ...core.resampling import monte_carlo_p, permutations, replicate
 
 SHUFFLES = 4999
 
@@ -20,7 +20,7 @@ __all__ = ['SHUFFLES', 'between_groups', 'rank_test', 'count_test']
 
 # %% ../../../nbs/subtypes/inputs/clinical_tests.ipynb #68cfbc34
 def between_groups(
-    values: Floats, groups: Integers, rng: np.random.Generator
+    values: Floats, groups: Integers, random_state: int
 ) -> tuple[float, float]:
     """The between-group sum of squares of centred columns, and its p-value."""
     members = np.eye(groups.max() + 1)[groups]
@@ -29,13 +29,15 @@ def between_groups(
     def squares(rows: Floats) -> Floats:
         return np.asarray(((members.T @ rows) ** 2).sum(axis=(-2, -1)))
 
-    runs = blocks(SHUFFLES, values.size)
-    null = [
-        squares(values[permutations(len(values), run.stop - run.start, rng)])
-        for run in runs
-    ]
-    return float(squares(values)), float(
-        monte_carlo_p(squares(values), np.concatenate(null))
+    runs = list(blocks(SHUFFLES, values.size))
+
+    def shuffled(rng: np.random.Generator) -> Floats:
+        return squares(values[permutations(len(values), runs[0].stop, rng)])
+
+    null = replicate(shuffled, len(runs), random_state=random_state, label="Permuting")
+    observed = squares(values)
+    return float(observed), float(
+        monte_carlo_p(observed, np.concatenate(null)[:SHUFFLES])
     )
 
 
@@ -45,7 +47,7 @@ def rank_test(
     """The Kruskal-Wallis statistic, and its p-value."""
     ranks = values.rank().to_frame().to_numpy(float)
     scores = (ranks - ranks.mean()) / max(ranks.std(ddof=1), 1e-9)
-    return between_groups(scores, groups, np.random.default_rng(random_state))
+    return between_groups(scores, groups, random_state)
 
 
 def count_test(
@@ -54,4 +56,4 @@ def count_test(
     """Pearson's chi-square statistic, and its p-value."""
     columns = pd.get_dummies(values.astype(str)).to_numpy(float)
     scores = (columns - columns.mean(axis=0)) / np.sqrt(columns.mean(axis=0))
-    return between_groups(scores, groups, np.random.default_rng(random_state))
+    return between_groups(scores, groups, random_state)

@@ -54,7 +54,7 @@ def control_table(plan: Plan, reported: Consensus, controls: bool) -> pd.DataFra
         between, p = between_groups(
             (ranks - ranks.mean()) / (ranks.std() or 1),
             labels.to_numpy() - 1,
-            np.random.default_rng(plan.random_state),
+            plan.random_state,
         )
         rows[name] = {
             "agreement": agreement(labels, reported.labels[k]),

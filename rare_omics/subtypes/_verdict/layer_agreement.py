@@ -6,12 +6,14 @@
 __all__ = ['SHUFFLES', 'association_p', 'sharing_p', 'one_sided']
 
 # %% ../../../nbs/subtypes/verdict/layer_agreement.ipynb #58be012d
+from functools import partial
+
 import numpy as np
 from scipy.special import ndtri
 from scipy.stats import rankdata
 
-from ...core.arrays import Flags, Floats
-from ...core.resampling import monte_carlo_p, permutations
+from ...core.arrays import Flags, Floats, Integers
+from ...core.resampling import monte_carlo_p, permutations, spread
 from .._factor_model.factors import FactorModel, assign
 from .._factor_model.likelihoods import Block
 
@@ -24,10 +26,10 @@ def _columns(block: Block, n: int) -> tuple[Floats, Floats]:
     values, chances = [components], [0.5 * strength / strength.sum()]
     # A mutated gene or a lost arm can matter alone, and shows in no component.
     if block.events is not None or len(block.weights) <= 300:
-        spread = (
+        sizes = (
             block.sums_of_squares if block.events is None else block.events.var(axis=0)
         )
-        best = np.argsort(-spread, kind="stable")[:300]
+        best = np.argsort(-sizes, kind="stable")[:300]
         values.append(block.residuals[:, best])
         chances.append(block.weights[best] * min(0.1, 3 / block.weights[best].sum()))
     columns = np.zeros((n, sum(map(len, chances))), np.float32)
@@ -39,10 +41,10 @@ def association_p(
     scores: Floats,
     columns: Floats,
     chances: Floats,
-    rng: np.random.Generator,
+    orders: Integers,
     free: float = 1.0,
 ) -> float:
-    """Test whether any of the `columns` goes with `scores`, by shuffling patients.
+    """Test whether any of the `columns` goes with `scores`, against shuffled `orders`.
 
     Removing the same batches from both makes chance correlations larger than shuffled
     ones. `free` is the share of degrees of freedom that remains.
@@ -56,8 +58,13 @@ def association_p(
         bayes_factors = 0.1**0.5 * np.exp(np.minimum(0.45 * (rows @ columns) ** 2, 80))
         return np.asarray(np.log1p(chances * (bayes_factors - 1)).sum(axis=-1))
 
-    orders = permutations(len(scores), SHUFFLES, rng)
     return float(monte_carlo_p(pooled(normal * free**0.5), pooled(normal[orders])))
+
+
+def _shuffled_p(
+    columns: Floats, chances: Floats, free: float, drawn: tuple[Floats, Integers]
+) -> float:
+    return association_p(drawn[0], columns, chances, drawn[1], free)
 
 
 def sharing_p(model: FactorModel, rng: np.random.Generator) -> Floats:
@@ -76,10 +83,12 @@ def sharing_p(model: FactorModel, rng: np.random.Generator) -> Floats:
         ]
         others = [offered[each] for each in layers if each != layer]
         columns, chances = (np.hstack(parts) for parts in zip(*others, strict=True))
-        for factor in np.flatnonzero(main == layer):
-            p_values[factor] = association_p(
-                alone[:, factor], columns[block.rows], chances, rng, block.free
-            )
+        factors = np.flatnonzero(main == layer)
+        drawn = [
+            (alone[:, f], permutations(len(alone), SHUFFLES, rng)) for f in factors
+        ]
+        test = partial(_shuffled_p, columns[block.rows], chances, block.free)
+        p_values[factors] = spread(test, drawn, label="Permuting")
     return p_values
 
 
