@@ -5586,6 +5586,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                                                      'rare_omics/subtypes/_verdict/group_gaps.py')},
             'rare_omics.subtypes._verdict.layer_agreement': { 'rare_omics.subtypes._verdict.layer_agreement._columns': ( 'subtypes/verdict/layer_agreement.html#_columns',
                                                                                                                          'rare_omics/subtypes/_verdict/layer_agreement.py'),
+                                                              'rare_omics.subtypes._verdict.layer_agreement._shuffled_p': ( 'subtypes/verdict/layer_agreement.html#_shuffled_p',
+                                                                                                                            'rare_omics/subtypes/_verdict/layer_agreement.py'),
                                                               'rare_omics.subtypes._verdict.layer_agreement.association_p': ( 'subtypes/verdict/layer_agreement.html#association_p',
                                                                                                                               'rare_omics/subtypes/_verdict/layer_agreement.py'),
                                                               'rare_omics.subtypes._verdict.layer_agreement.one_sided': ( 'subtypes/verdict/layer_agreement.html#one_sided',

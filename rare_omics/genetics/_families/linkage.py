@@ -92,7 +92,8 @@ def trait_loci(
     evidence = trait_evidence(pedigree, model, notes)
     if model.inheritance == "sporadic" or not (pedigree.table.affected == 1).any():
         raise InputError("Linkage needs affected people, and a model with a gene.")
-    family_likelihoods(pedigree, replace(model, mutation=0), evidence)  # or refuses
+    if not evidence[:, 0].all():  # or else any family could be without carriers
+        family_likelihoods(pedigree, replace(model, mutation=0), evidence)  # or refuses
     return evidence, [
         TwoLoci(
             pedigree.links.part(rows), evidence[rows], model.frequency, model.x_linked

@@ -7,7 +7,6 @@ __all__ = ['FOUNDER', 'GAMETE', 'SAME', 'EVIDENCE', 'MAX_CELLS', 'Peeler']
 
 # %% ../../../nbs/genetics/families/peeling.ipynb #779ae8e2
 import heapq
-import math
 from collections import defaultdict
 
 import numpy as np
@@ -47,7 +46,7 @@ def _tables(
 
 # %% ../../../nbs/genetics/families/peeling.ipynb #d50ac029
 def _plan(
-    scopes: list[tuple[int, ...]], cost: list[float]
+    scopes: list[tuple[int, ...]], cost: list[int]
 ) -> list[tuple[int, list[int]]]:
     """List each unknown with the tables that it joins; `scopes` gains the results."""
     holders: dict[int, set[int]] = defaultdict(set)
@@ -56,7 +55,7 @@ def _plan(
         for unknown in scope:
             holders[unknown].add(table)
             near[unknown].update(scope)
-    size = {one: sum(cost[each] for each in near[one]) for one in near}
+    size = {one: sum(map(cost.__getitem__, near[one])) for one in near}
     queue, steps = sorted((size[one], -one) for one in size), []
     while queue:
         queued, one = heapq.heappop(queue)
@@ -67,9 +66,12 @@ def _plan(
         if len(rest) > 26:
             raise _too_large()
         for other in rest:
-            holders[other] = holders[other] - joined | {len(scopes)}
-            near[other] = near[other] - {one} | rest
-            size[other] = sum(cost[each] for each in near[other])
+            own, around = holders[other], near[other]
+            own -= joined
+            own.add(len(scopes))
+            around.remove(one)
+            size[other] += sum([cost[each] for each in rest - around]) - cost[one]
+            around |= rest
             heapq.heappush(queue, (size[other], -other))
         scopes.append(tuple(rest))
         steps.append((one, sorted(joined)))
@@ -86,6 +88,7 @@ def _too_large() -> InputError:
 @compiled
 def _eliminate(
     work: Floats,
+    live: Flags,
     starts: Integers,
     scopes: Integers,
     steps: Integers,
@@ -96,11 +99,12 @@ def _eliminate(
     out: Floats,
 ) -> None:
     batch, leaves, haplotypes = work.shape[1], len(scopes) - len(steps), states.shape[1]
-    product, index = np.empty((largest, batch)), np.empty(largest, dtype=np.int64)
+    product = np.empty((largest, batch))
+    index, alive = np.empty(largest, np.uint32), np.empty(largest, np.uint32)
     peak, axes = np.empty(batch), np.empty(scopes.shape[1], dtype=np.int64)
     for step in range(len(steps)):
         unknown, family, first, last = steps[step]
-        width = cells = 0
+        width = cells = count = 0
         while scopes[leaves + step, width] >= 0:
             axes[width] = scopes[leaves + step, width]
             width += 1
@@ -120,29 +124,35 @@ def _eliminate(
                 for state in range(sizes[one] - 1, -1, -1):
                     shift = stride * (states[one, state] if table < leaves else state)
                     for cell in range(cells):
-                        index[state * cells + cell] = index[cell] + shift
+                        index[np.uint64(state * cells + cell)] = index[cell] + shift
                 cells *= sizes[one]
-            for cell in range(cells):
+            before, count = cells if position == first else count, 0
+            for place in range(before):
+                kept = np.uint32(place) if position == first else alive[place]
+                alive[np.uint64(count)] = kept
+                count += live[index[kept]]
+            for kept in alive[:count]:
                 for b in range(batch):
-                    value = work[index[cell], b]
-                    product[cell, b] = (
-                        value if position == first else product[cell, b] * value
+                    value = work[index[kept], b]
+                    product[kept, b] = (
+                        value if position == first else product[kept, b] * value
                     )
-        cells //= sizes[unknown]
+        start, cells = starts[leaves + step], cells // sizes[unknown]
         for b in range(batch):
             peak[b] = 0.0
-        for cell in range(cells):
-            for state in range(1, sizes[unknown]):
-                for b in range(batch):
-                    product[cell, b] += product[state * cells + cell, b]
+        for kept in alive[:count]:
+            target = np.uint64(start + kept % np.uint32(cells))
+            known, live[target] = live[target], True
             for b in range(batch):
-                peak[b] = max(peak[b], product[cell, b])
+                work[target, b] = product[kept, b] + (work[target, b] if known else 0.0)
+                peak[b] = max(peak[b], work[target, b])
         for b in range(batch):
             out[family, b] += np.log(peak[b])
             peak[b] = 1 / peak[b] if peak[b] > 1e-305 else 0.0
-        for cell in range(cells):
-            for b in range(batch):
-                work[starts[leaves + step] + cell, b] = product[cell, b] * peak[b]
+        for place in range(start, start + cells):
+            if live[place]:
+                for b in range(batch):
+                    work[place, b] *= peak[b]
 
 # %% ../../../nbs/genetics/families/peeling.ipynb #a35e2b85
 class Peeler:
@@ -162,7 +172,7 @@ class Peeler:
         tables = _tables(links, seen, x_linked)
         scopes = [scope for _, scope in tables]
         counts = np.full(len(seen), 2) if sizes is None else sizes
-        plan = _plan(scopes, [math.log2(count) for count in counts.repeat(2).tolist()])
+        plan = _plan(scopes, (100 * np.log2(counts)).astype(int).repeat(2).tolist())
         self.families = int(links.family[-1]) + 1
         self.kinds = np.array([kind for kind, _ in tables], dtype=np.int64)
         width = 1 + max(map(len, scopes), default=0)
@@ -202,7 +212,7 @@ class Peeler:
         beyond = np.maximum(self.kinds - EVIDENCE, 0)
         leaves = edges[self.kinds - beyond] + beyond * count**2
         starts = np.concatenate([leaves, edges[-1:], ends])
-        results = []
+        results, possible = [], [(part > 0).any(axis=-1).ravel() for part in parts]
         for run in blocks(batch, int(starts[-1] + largest), cells=2**22):
             work = np.empty((starts[-1], run.stop - run.start))
             for part, start, end in zip(parts, edges, edges[1:], strict=False):
@@ -210,6 +220,7 @@ class Peeler:
                 work[start:end] = flat[:, run] if flat.shape[1] > 1 else flat
             out = np.zeros((self.families, work.shape[1]))
             plan = self.scopes, self.steps, self.joined
-            _eliminate(work, starts, *plan, sizes, states, int(largest), out)
+            live = np.concatenate([*possible, np.zeros(len(work) - edges[-1], bool)])
+            _eliminate(work, live, starts, *plan, sizes, states, int(largest), out)
             results.append(out)
         return np.concatenate(results, axis=1)
