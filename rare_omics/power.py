@@ -34,8 +34,8 @@ if TYPE_CHECKING:
 _all_ = ["Plan"]
 
 # %% auto #0
-__all__ = ['power', 'sample_size', 'detectable_effect', 'PowerCurves', 'curves', 'events_needed', 'scan_detectable',
-           'detectable_note', 'Plan']
+__all__ = ['power', 'sample_size', 'detectable_effect', 'group_sizes', 'PowerCurves', 'curves', 'events_needed',
+           'scan_detectable', 'detectable_note', 'Plan']
 
 # %% ../nbs/power.ipynb #cd9d3029
 def power(n: float, effect: float, alpha: float = 0.05, **plan: Any) -> float:
@@ -99,6 +99,14 @@ def detectable_effect(
     raise InputError(f"No effect reaches a power of {power:g} with n={n:g}. Raise n.")
 
 # %% ../nbs/power.ipynb #f8bfee0c
+def group_sizes(n: int, ratio: float) -> str:
+    """The size of group 1 and, if the groups are unequal, group 2 and the total."""
+    other = ceil(round(n * ratio, 9))
+    return f"{n:,}" + f" (and {other:,} in group 2, {n + other:,} in all)" * (
+        ratio != 1
+    )
+
+# %% ../nbs/power.ipynb #d6814c7b
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class PowerCurves(Result):
     """Power by sample size. `.needed` holds each effect's size for the `target`."""
@@ -106,12 +114,14 @@ class PowerCurves(Result):
     needed: pd.Series[float]
     target: float
     design: str
+    ratio: float = 1
 
     @property
     def summary(self) -> str:
         effect, unit, _ = DESIGNS[self.design]
         sizes = "; ".join(
-            f"{'out of reach' if np.isnan(n) else f'{n:,.0f}'} for {effect} {size:g}"
+            f"{'out of reach' if np.isnan(n) else group_sizes(int(n), self.ratio)} "
+            f"for {effect} {size:g}"
             for size, n in zip(self.needed.index, self.needed, strict=True)
         )
         return f"{unit} needed for {self.target:.0%} power: {sizes}."
@@ -156,6 +166,8 @@ def curves(
             needed[size] = sample_size(size, alpha, target, **plan)
     last = 1.6 * needed.max() if needed.notna().any() else 300
     grid = np.unique(np.linspace(2, last, 80).astype(int) if n is None else n)
+    if n is None:
+        grid = np.union1d(grid, needed.dropna().astype(int))
     rows = [(size, at, power(at, size, alpha, **plan)) for size in sizes for at in grid]
     given = "".join(f", {name} = {value}" for name, value in plan.items())
     return PowerCurves(
@@ -163,6 +175,7 @@ def curves(
         needed=needed,
         target=target,
         design=study.design,
+        ratio=study.ratio,
         notes=(),
         methods=f"Power was calculated for {DESIGNS[study.design][2]} "
         f"({study.sides}-sided, alpha = {alpha:g}{given}). {software()}",

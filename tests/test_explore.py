@@ -3,6 +3,7 @@ import io
 import re
 import subprocess
 import sys
+from contextlib import redirect_stdout
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -34,18 +35,31 @@ def study():
     return cohort, truth.rename(index=ids)
 
 
-def check(explorer, **inputs):
-    """The view has no error, its text is inert, and its code gives its table."""
+@pytest.fixture(autouse=True)
+def in_a_folder_of_its_own(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def check(explorer):
+    """The view has no error, its text is inert, and its code gives the same view."""
     assert explorer.table is not None, explorer.summary
     for tab in (2, 3, 1, 0):
         explorer.tabs.selected_index = tab
         html = explorer.tabs.children[tab].value + explorer._banner.value
         assert "<img src=x>" not in html and "ro-error" not in html
     assert not plt.get_fignums()
-    # The figures have just been drawn by these very calls; the power test reruns them.
-    lines = explorer.code.splitlines()
-    exec("\n".join(each for each in lines if not inputs or ".plot" not in each), inputs)
-    pd.testing.assert_frame_equal(pd.DataFrame(inputs["table"]), explorer.table)
+    figures = explorer.tabs.children[0].value.count("<img")
+    *definition, last = explorer.code.splitlines()
+    # The user has a variable under every name that the code uses.
+    names = set(re.findall(r"(\w+) = ", explorer.code)) | {"ro", "table"}
+    variables = dict.fromkeys(names, "mine")
+    exec("\n".join(definition), variables)
+    with redirect_stdout(io.StringIO()) as printed:
+        table = eval(last, variables)
+    pd.testing.assert_frame_equal(pd.DataFrame(table), explorer.table)
+    assert all(variables[name] == "mine" for name in names)
+    assert explorer.summary.startswith(printed.getvalue().splitlines()[0])
+    assert len(plt.get_fignums()) == figures > 0
     plt.close("all")
 
 
@@ -56,10 +70,20 @@ def test_power(design):
     assert f"design={design!r}" in explorer.code and "affected=0.1" in explorer.code
 
 
+def test_power_gives_both_sizes_and_a_table_that_agrees():
+    explorer = ro.explore.power().set(d=0.5, alpha=1e-5)
+    enough = explorer.table.query("power >= 0.8")
+    assert enough["n"].min() == 227 and "227" in explorer.summary
+    n = ro.power.sample_size(0.5, 1e-5, ratio=2)
+    assert (
+        f"{n} (and {2 * n} in group 2, {3 * n} in all)" in explorer.set(ratio=2).summary
+    )
+
+
 def test_an_error_is_a_message_and_clears_the_view():
     explorer = ro.explore.power()
     explorer.controls["alpha"].value = 7
-    assert "alpha" in explorer.summary and explorer.table is None
+    assert '"Significance level" must' in explorer.summary and explorer.table is None
     assert not any(pane.value for pane in explorer.tabs.children)
     explorer.controls["alpha"].value = 0.05
     assert "26" in explorer.summary and "<img" in explorer.tabs.children[0].value
@@ -77,7 +101,7 @@ def test_subtypes_keep_the_verdict_and_count_the_tries(study):
         assert explorer.summary.startswith(verdict) and "not tested" in explorer.summary
         assert explorer.table["subtype"].nunique() == 3
     assert re.search("the [2-9] groupings that you have tried", explorer.summary)
-    check(explorer.set(layers=[HOSTILE], table="drivers"), cohort=cohort)
+    check(explorer.set(layers=[HOSTILE], table="drivers"))
     assert "2 sets of layers" in explorer.summary
     explorer.set(layers=[])
     assert explorer.summary.startswith(verdict) and "Tick" in explorer.summary
@@ -86,7 +110,7 @@ def test_subtypes_keep_the_verdict_and_count_the_tries(study):
 def test_a_view_is_worked_out_once(monkeypatch):
     explorer = ro.explore.power().set(d=0.5).set(d=0.6)
     monkeypatch.setattr(ro.power, "curves", None)
-    monkeypatch.setattr(plt, "subplots", None)
+    monkeypatch.setattr(plt, "figure", None)
     assert "64" in explorer.set(d=0.5).summary
     assert "<img" in explorer.tabs.children[0].value
 
@@ -99,15 +123,15 @@ def test_tree(study):
     explorer.set(route="merge", k=2, test=True)
     assert "This cut: The data support 2" in explorer.summary
     explorer.set(test=False, route="split", weights="per_cluster", k=7)
-    check(explorer, cohort=cohort, labels=labels)
+    check(explorer)
     assert "nothing to merge" in explorer.set(start=False, route="merge").summary
 
 
 def test_gene_and_its_download(study):
     cohort, truth = study
     explorer = ro.explore.gene(cohort, truth)
-    explorer.controls["gene"].search.value = "=1+"
-    check(explorer, cohort=cohort, labels=truth)
+    explorer.controls["gene"].search.value = HOSTILE.upper()
+    check(explorer)
     name = f"b: {HOSTILE}"
     assert (
         explorer.table[name].dropna().equals(cohort.layers["b"][HOSTILE].rename(name))
@@ -119,6 +143,29 @@ def test_gene_and_its_download(study):
         ro.explore.gene_index(cohort).profile("marhc1")
 
 
+def test_a_search_for_an_absent_gene_shows_no_other():
+    explorer = ro.explore.gene(ro.datasets.acc())
+    search = explorer.controls["gene"].search
+    for gene in ("PRKAR1A", "MEN1", "PRKAA"):  # PRKAA1 and MET are there
+        for end in range(2, len(gene) + 1):
+            search.value = gene[:end]
+        assert explorer.summary.startswith(f"{gene} is not in this cohort.")
+        assert explorer.table is None and not explorer.tabs.children[0].value
+    explorer.controls["gene"].matches.value = "PRKAA1"
+    assert explorer.summary.startswith("PRKAA1 is in")
+    search.value = "FRAP1"  # the old symbol of MTOR
+    assert "rna: MTOR" in explorer.table
+
+
+def test_the_code_of_bundled_data_copies_nothing(tmp_path):
+    acc = ro.datasets.acc()
+    assert "cohort = ro.datasets.acc()" in ro.explore.gene(acc).code
+    assert not list(tmp_path.iterdir())
+    part = ro.explore.gene(acc.subset(acc.patients[:30])).set(by="sex")
+    check(part)
+    assert len(part.table) == 30
+
+
 def test_gene_in_layers_of_calls_and_words():
     rng, ids = np.random.default_rng(0), range(30)
     layers = {
@@ -126,28 +173,42 @@ def test_gene_in_layers_of_calls_and_words():
         "state": pd.DataFrame({"7157": rng.choice(["gain", "loss", None], 30)}, ids),
     }
     cohort = ro.Cohort(layers)
-    check(ro.explore.gene(cohort), cohort=cohort)
+    check(ro.explore.gene(cohort))
 
 
 def test_forest(study):
     result = ro.meta.scan(study[0], "b", by="site")
     explorer = ro.explore.forest(result).set(feature=HOSTILE, table="leave_one_out")
-    check(explorer, result=result)
+    check(explorer)
     assert "40 features tested" in explorer.summary
+    # The title's variance is the one behind the weights.
+    studies = explorer.set(table="by_study").table
+    tau2 = float(result.plot(HOSTILE).get_title("left").split("τ² = ")[1])
+    weights = 1 / (studies["se"] ** 2 + tau2)
+    assert np.allclose(studies["weight"], weights / weights.sum(), atol=0.01)
+    assert np.allclose(studies["hazard_ratio"], np.exp(studies["estimate"]))
+    explorer.controls["feature"].search.value = "G99"
+    assert explorer.summary == "G99 is not in this analysis."
 
 
 def test_pathways(study):
     genes = list(study[0].layers["b"])
     scored = ro.pathways.padma(study[0], {HOSTILE: genes[:9], "rest": genes[9:]})
     explorer = ro.explore.pathways(scored)
-    check(explorer.set(patient=HOSTILE, pathway=HOSTILE, gene=HOSTILE), data=scored)
+    check(explorer.set(patient=HOSTILE, pathway=HOSTILE, gene=HOSTILE))
 
 
 def test_reference():
     tumors = ro.reference.tissue_medians().tumors.loc[["KICH"]]
     explorer = ro.explore.reference(tumors).set(strategy="top_n", n=3, table="normals")
-    check(explorer, tumors=tumors)
+    check(explorer)
     assert explorer.table["chosen"].sum() == 3
+
+
+def test_the_reference_figure_puts_the_closest_tissue_closest():
+    normals = ro.reference.tissue_medians().normals
+    found = ro.reference.select(ro.datasets.acc().layers["rna"], normals, normals.index)
+    assert found.embedding.loc["normals", "x"].idxmax() == found.site == "adrenal_gland"
 
 
 @given(st.text(HOSTILE + "\n\r\u2028é") | st.integers())

@@ -27,9 +27,12 @@ FORMATS = {
 }
 
 # %% ../../nbs/explore/frame.ipynb #11c62b91
-def _explain(error: Exception) -> Message:
+def _explain(error: Exception, controls: Mapping[str, Any] | None = None) -> Message:
     if isinstance(error, InputError | ImportError):
-        return Message(str(error), "error")
+        argument, must, rest = str(error).partition(" must ")
+        # The reader knows a setting by the title of its control.
+        title = getattr((controls or {}).get(argument), "description", "")
+        return Message(f'"{title}"{must}{rest}' if title else str(error), "error")
     return Message(
         f"This could not be worked out ({type(error).__name__}: {error}). "
         "Run the lines under Code to see where it stopped.",
@@ -65,7 +68,7 @@ def _figures(script: Script) -> Iterator[str]:
 
 def _rows(table: pd.DataFrame) -> str:
     html = table.head(MOST_ROWS).to_html(
-        border=0, na_rep="", float_format="{:.3g}".format, max_cols=60
+        border=0, na_rep="", float_format="{:.4g}".format, max_cols=60
     )
     cut = f"The first {MOST_ROWS} of " * (len(table) > MOST_ROWS)
     return f'<small>{cut}{len(table):,} rows</small><div class="ro-rows">{html}</div>'
@@ -123,7 +126,7 @@ class Explorer:
         try:
             self._table = self._view(self._script, **values)
         except Exception as error:
-            self._script.say(*_explain(error))
+            self._script.say(*_explain(error, self.controls))
         except KeyboardInterrupt:
             self._script.say("Interrupted. Change a setting to go on.", "error")
         if self._table is None:
@@ -178,8 +181,11 @@ class Explorer:
 
     @property
     def code(self) -> str:
-        """Python that gives the current table and figures."""
-        return "\n".join(self._script.lines)
+        """Python that gives the current answer, figures and table in any kernel.
+
+        It reads your data from a copy, which this saves in `explorer_inputs`.
+        """
+        return self._script.code(self._table)
 
     @property
     def summary(self) -> str:
@@ -210,12 +216,12 @@ class Explorer:
         return self
 
     def snapshot(self) -> Any:
-        """The words, figures and code as plain HTML, which shows without a kernel."""
+        """The words and figures as plain HTML, which shows without a kernel."""
         display = import_extra("IPython.display", "notebook")
         words = "".join(f"<p>{escape(text)}</p>" for text, _ in self._script.messages)
         figures = "".join(_figures(self._script))
         figures = figures.replace("<img ", '<img style="max-width:100%" ')
-        return display.HTML(f"{words}{figures}<pre>{escape(self.code)}</pre>")
+        return display.HTML(f"{words}{figures}")
 
     def __repr__(self) -> str:
         return f"{self.title}: {self.summary}"

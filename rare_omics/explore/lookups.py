@@ -11,9 +11,17 @@ from typing import Any
 import pandas as pd
 
 from ..core.errors import InputError, counted
-from ..core.result import format_p
 from ..data.cohort import Cohort
-from .controls import Picker, menu, number, offer, show, slider
+from rare_omics.explore.controls import (
+    Absent,
+    Picker,
+    chosen,
+    menu,
+    number,
+    offer,
+    show,
+    slider,
+)
 from .frame import Explorer
 from .groups import grouping_columns
 from .script import RO, Script, Variable
@@ -49,9 +57,12 @@ def gene(cohort: Cohort, labels: Any = None) -> Explorer:
             controls["gene"].offer(index.value.genes)
         groups = script.given("labels") if by is True else by or None
         name = controls["gene"].value
+        if isinstance(name, Absent) and not name.similar:
+            name = name.text  # it may be an old symbol
+        name = chosen(name, "in this cohort")
         found = script.call("found", index.dot("profile"), name, by=groups)
-        table = script.name("table", found.dot("table"))
-        script.say(found.value.summary)
+        table = found.dot("table")
+        script.tell(found.dot("summary"))
         script.draw("Each measurement", found.dot("plot"))
         features = [each for each in table.value if each != "group"]
         offer(controls["against"], features)
@@ -82,20 +93,24 @@ def forest(result: Pooled) -> Explorer:
     }
 
     def view(script: Script, feature: Any, table: str) -> Variable:
+        feature = chosen(feature, "in this analysis")
         pooled, row = script.given("result"), result.table.loc[feature]
         script.notes.extend(result.notes)
-        script.say(result.summary)
         if pd.isna(row["p"]):
             raise InputError(f"{feature} could not be estimated in any study.")
-        script.say(
-            f"{feature}: {format_p(row['p'])} in "
-            f"{counted(int(row['studies']), 'study', 'studies')}. Allowing for the "
-            f"{counted(ranked.count(), 'feature')} tested, q = {row['q']:.2g}.",
+        script.tell(
+            script.call("answer", pooled.dot("describe"), feature),
             "good" if row["q"] <= 0.05 else "caution",
+            f"{feature}:",
+            f"Allowing for the {counted(ranked.count(), 'feature')} tested, "
+            f"q = {row['q']:.2g}."
+            + f" In the table, estimate is the logarithm of the {result.measure}."
+            * result.ratio,
         )
+        script.tell(pooled.dot("summary"))
         script.draw("Forest plot", pooled.dot("plot"), feature)
         if table == "table":
-            return script.name("table", pooled.dot(table))
+            return pooled.dot(table)
         return script.call("table", pooled.dot(table), feature)
 
     return Explorer("Forest plot", controls, view, result=result)
@@ -120,16 +135,16 @@ def pathways(data: Cohort | Padma) -> Explorer:
     def view(script: Script, sets: str, top: int, **_: Any) -> Variable:
         scored = script.given("data")
         if isinstance(data, Cohort):
-            chosen = script.call("sets", RO.dot("datasets.gene_sets"), sets)
-            scored = script.call("scored", RO.dot("pathways.padma"), scored, chosen)
+            listed = script.call("sets", RO.dot("datasets.gene_sets"), sets)
+            scored = script.call("scored", RO.dot("pathways.padma"), scored, listed)
         worst = scored.value.z.max(axis=1).sort_values(ascending=False, kind="stable")
         controls["patient"].offer(worst.index.tolist())
-        name = controls["patient"].value
+        name = chosen(controls["patient"].value, "in this cohort")
         if pd.isna(worst[name]):
             raise InputError(f"No gene of these pathways was measured in {name}.")
         patient = script.call("patient", scored.dot("patient"), name)
-        table = script.name("table", patient.dot("table"))
-        script.say(patient.value.summary)
+        table = patient.dot("table")
+        script.tell(patient.dot("summary"))
         script.draw("The most unusual pathways", patient.dot("plot"), top=top)
         leading = table.value.dropna(subset="z").index[:30].tolist()
         pathway = _or_first(controls["pathway"], leading)
@@ -171,7 +186,7 @@ def reference(
         "The closest, of any tissue": "top_n",
         "A tissue that I name": "manual",
     }
-    kinds = {"Map of the samples": "embedding", "Correlation by genes": "genes"}
+    kinds = {"Similarity of each sample": "embedding", "Correlation by genes": "genes"}
     controls = {
         "features": menu("Compare by", features),
         "strategy": menu("Normals to take", strategies),
@@ -198,8 +213,10 @@ def reference(
         choice = script.call("choice", select, given, *pool, **options)
         if strategy != "manual":
             offer(controls["site"], choice.value.table.index.tolist())
-        script.say(choice.value.summary, "good" if choice.value.adequate else "caution")
-        table = script.name("table", choice.dot(set_to["table"]))
+        script.tell(
+            choice.dot("summary"), "good" if choice.value.adequate else "caution"
+        )
+        table = choice.dot(set_to["table"])
         script.draw("The closest tissues", choice.dot("plot"))
         title = next(name for name, kind in kinds.items() if kind == set_to["beside"])
         script.draw(title, choice.dot("plot"), kind=set_to["beside"])

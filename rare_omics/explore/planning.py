@@ -13,6 +13,7 @@ from ..core.errors import InputError
 from .controls import menu, number, show, slider
 from .frame import Explorer
 from .script import RO, Script, Variable
+from ..power import group_sizes
 
 DESIGN_NAMES = {
     "Two groups, a measurement": "two_group",
@@ -72,21 +73,23 @@ def power() -> Explorer:
         curves = script.call(
             "curves", RO.dot("power.curves"), effect, target=target, **plan
         )
-        table = script.name("table", curves.dot("table"))
+        script.tell(curves.dot("summary"))
         chance = script.call("chance", RO.dot("power.power"), n, effect, **plan).value
-        text = f"With {n:,}, the power is {min(chance, 0.99):.0%}"
+        script.lines.append(f"print('Power with {n}:', round(chance, 4))")
+        sizes = group_sizes(n, plan.get("ratio", 1))
+        text = f"With {sizes}, the power is {min(chance, 0.99):.0%}"
         text += " or more." if chance > 0.99 else "."
         try:
             least = script.call(
                 "least", RO.dot("power.detectable_effect"), n, power=target, **plan
             )
+            script.lines.append("print('Smallest effect:', round(least, 2))")
             text += f" {measure} must be {least.value:.2f} for {target:.0%} power."
         except InputError:
             script.lines.pop()
             text += f" No effect is found with {target:.0%} power."
         script.draw("Power by sample size", curves.dot("plot"))
-        script.say(curves.value.summary)
         script.say(text, "good" if chance >= target else "caution")
-        return table
+        return curves.dot("table")
 
     return Explorer("Power", controls, view)

@@ -137,7 +137,7 @@ class GeneIndex:
             near = get_close_matches(key, list(self.links.index.unique()), 3)
             names = self.links["gene"][near].unique()
             hint = f" Did you mean {examples(names)}?" if near else ""
-            raise InputError(f"No layer has the gene {gene}.{hint}")
+            raise InputError(f"{gene} is not in this cohort.{hint}")
         found, columns, notes = self.links.loc[[key]], {}, list[str]()
         for layer, column, _ in found.to_numpy():
             values = self.cohort.layers[layer].iloc[:, column]

@@ -6,13 +6,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
 from ..core.arrays import Floats
+from ..core.calls import Call, recorded
 from ..core.drawing.forest import forest
 from ..core.errors import InputError, check_choice, counted, examples
 from ..core.multiple_testing import fdr
@@ -58,6 +59,7 @@ class Pooled(Result):
     measure: str
     ratio: bool
     joint: JointFit | None = None
+    call: Call | None = field(default=None, init=False)  # a changed copy has none
 
     @property
     def effects(self) -> pd.DataFrame:
@@ -73,20 +75,24 @@ class Pooled(Result):
         used = np.where(np.isinf(self.studies.v), np.nan, values)
         return pd.DataFrame(used, self.study_names, self.table.index)
 
-    @property
-    def summary(self) -> str:
-        row = self.table.loc[top := self._feature(None)]
-        shown: Any = row[["estimate", "ci_low", "ci_high", "fixed_estimate"]]
-        estimate, low, high, fixed = (
-            np.exp(shown.clip(upper=700)) if self.ratio else shown
-        )
+    def describe(self, feature: Hashable = None) -> str:
+        """A feature's pooled effect in words; by default the one with the least p."""
+        row = self.table.loc[self._feature(feature)]
+        shown: Any = row[["estimate", "ci_low", "ci_high"]]
+        estimate, low, high = np.exp(shown.clip(upper=700)) if self.ratio else shown
         studies = counted(int(row["studies"]), "study", "studies")
         text = (
             f"{self.measure} {estimate:.3g} (95% CI {low:.3g} to {high:.3g}; "
             f"{format_p(row['p'])}) over {studies}"
         )
-        text += f", with I² = {row['i2']:.0%}." if row["studies"] > 1 else "."
+        return text + (f", with I² = {row['i2']:.0%}." if row["studies"] > 1 else ".")
+
+    @property
+    def summary(self) -> str:
+        row, text = self.table.loc[top := self._feature(None)], self.describe()
         if len(self.table) == 1:
+            fixed = row["fixed_estimate"]
+            fixed = np.exp(min(fixed, 700)) if self.ratio else fixed
             beside = f"Fixed effect: {fixed:.3g} ({format_p(row['fixed_p'])})."
             return f"Pooled {text} {beside}"
         common = (fdr(self.table["fixed_p"]) < 0.05).sum()
@@ -125,7 +131,9 @@ class Pooled(Result):
             "ci_low": y - Z * se,
             "ci_high": y + Z * se,
         }
-        return pd.DataFrame(columns | {"weight": weight / weight.sum()})
+        table = pd.DataFrame(columns | {"weight": weight / weight.sum()})
+        ratios = ratio_columns(ratio_name(self.measure), table) if self.ratio else {}
+        return table.assign(**ratios)
 
     def leave_one_out(self, feature: Hashable = None) -> pd.DataFrame:
         """Pool a feature again without each study in turn: one row per study left out.
@@ -165,13 +173,17 @@ class Pooled(Result):
         if row["studies"] > 1:
             title += (
                 f"\nI² = {row['i2']:.0%} ({row['i2_low']:.0%} to {row['i2_high']:.0%})"
-                f", τ² = {row['tau2']:.2g}, Q = {row['cochran_q']:.1f} "
-                f"({format_p(row['cochran_p'])})"
+                f", Q = {row['cochran_q']:.1f} ({format_p(row['cochran_p'])})"
             )
+            if self.model.prior:
+                title += f"\nThe weights use the shared τ² = {row['tau2_shared']:.2g}"
+            else:
+                title += f", τ² = {row['tau2']:.2g}"
         label = self.measure[0].upper() + self.measure[1:]
         return forest(rows, title, label, self.ratio, ax)
 
 # %% ../../nbs/meta/pool.ipynb #853bf715
+@recorded("meta.pool")
 def pool(
     effects: Any,
     variances: Any,

@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..core.calls import recorded
 from ..core.errors import InputError, check_choice, counted, examples
 from ..core.labels import code_labels, tidy_labels
 from ..core.tables import align
@@ -148,6 +149,7 @@ def _split(
         yield label, Study(own_x, rows, covariates.loc[ids], in_batch)
 
 # %% ../../nbs/meta/scan.ipynb #52bfccb2
+@recorded("meta.scan")
 def scan(
     cohorts: Cohort | Mapping[str, Cohort] | Sequence[Cohort],
     layer: str | None = None,

@@ -158,4 +158,4 @@ def _embedding(selection: Selection, ax: Axes) -> None:
         own = normals[(sites == name).to_numpy()]
         ax.scatter(own["x"], own["y"], 16, colour, label=literal(name))
     ax.scatter(tumors["x"], tumors["y"], 22, "black", marker="x", label="Tumours")
-    ax.set(xlabel="First axis of the leading sites", ylabel="Second axis")
+    ax.set(xlabel="Mean similarity to the tumours", ylabel="Main axis of the sites")

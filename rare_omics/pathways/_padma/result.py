@@ -6,7 +6,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
@@ -15,6 +15,7 @@ import numpy as np
 import pandas as pd
 
 from ...core.arrays import Floats
+from ...core.calls import Call
 from rare_omics.core.errors import (
     InputError,
     check_choice,
@@ -74,6 +75,7 @@ class Padma(Result):
     blocks: GeneBlocks
     membership: Membership
     _learn: Callable[[Padma], Scorer]
+    call: Call | None = field(default=None, init=False)  # a changed copy has none
 
     @property
     def patients(self) -> pd.DataFrame:

@@ -129,7 +129,11 @@ class PathwayView(Result):
             ax.plot(z[at], rows, "D", color=PALETTE[5])
             for row, value in enumerate(values.to_numpy()[at]):
                 if not np.isnan(value):
-                    ax.text(z[at][row], row - 0.25, f"{value:.3g}", ha="center", size=8)
+                    text, side = (
+                        f"value {value:.3g}",
+                        "right" if z[at][row] > 0 else "left",
+                    )
+                    ax.text(z[at][row], row - 0.25, text, ha=side, size=8)
             ax.set_yticks(
                 rows,
                 [
@@ -141,7 +145,7 @@ class PathwayView(Result):
                 xlabel="Standard deviations from the base mean",
                 ylim=(len(rows) - 0.5, -0.6),
             )
-            ax.set_title(literal(f"{gene} in {patient}"))
+            ax.set_title(literal(f"{gene} in {patient} (diamond)"))
         return ax
 
 # %% ../../../nbs/pathways/padma/views.ipynb #c37bbf24
