@@ -6,6 +6,8 @@ import sys
 from contextlib import redirect_stdout
 
 import matplotlib.pyplot as plt
+import nbclient
+import nbformat
 import numpy as np
 import openpyxl
 import pandas as pd
@@ -105,6 +107,51 @@ def test_subtypes_keep_the_verdict_and_count_the_tries(study):
     assert "2 sets of layers" in explorer.summary
     explorer.set(layers=[])
     assert explorer.summary.startswith(verdict) and "Tick" in explorer.summary
+
+
+def test_subtypes_show_their_tree_and_axes(study):
+    explorer = ro.explore.subtypes(study[0]).set(show="tree")
+    check(explorer)
+    fit = ro.subtypes.discover(study[0])
+    pd.testing.assert_frame_equal(explorer.table, fit.tree.table)
+    check(explorer.set(show="axes"))
+    assert set(explorer.table.index) == set(fit.axes.index)
+
+
+def test_candidate_groups_are_not_called_subtypes():
+    explorer = ro.explore.subtypes(ro.datasets.acc())
+    assert "candidate groups" in explorer.summary
+    assert "ro-good" not in explorer._banner.value
+
+
+def test_nbs_is_offered_for_mutations(study):
+    assert (
+        "nbs"
+        not in dict(ro.explore.subtypes(study[0]).controls["method"].options).values()
+    )
+    genes = ro.datasets.network().iloc[:, 0].unique()[:60]
+    calls = np.random.default_rng(0).random((48, 60)) < 0.1
+    table = pd.DataFrame(calls.astype(int), study[0].patients, genes)
+    explorer = ro.explore.subtypes(study[0].with_layer("mutations", table))
+    explorer.tabs.selected_index = 3
+    assert "NBS needs mutations" in explorer.set(layers=["b"], method="nbs").summary
+    explorer.set(layers=["mutations"], method="discover")
+    assert not re.search(r"\b0 patients", explorer.summary)
+    check(explorer.set(method="nbs", k=2))
+    assert "ro.subtypes.nbs(" in explorer.code
+
+
+def test_the_words_and_figure_of_a_tree_follow_its_cut():
+    acc = ro.datasets.acc()
+    explorer = ro.explore.tree(acc).set(start="COC", route="merge")
+    for k in (2, 3):
+        sizes = explorer.set(k=k).table["group"].value_counts().sort_index()
+        assert re.findall(r"has (\d+)", explorer.summary) == list(map(str, sizes))
+    tree = ro.subtypes.maskmeans.merge_tree(acc, "COC")
+    names = [each.get_text() for each in tree.plot().get_yticklabels()]
+    assert any(name.startswith("COC3, n = 24 + ") for name in names)
+    # Patients without a label once lay a thousand times further out than the rest.
+    assert all(np.ptp(ax.get_xlim()) < 200 for ax in tree.plot_layers(3).axes)
 
 
 def test_a_view_is_worked_out_once(monkeypatch):
@@ -225,3 +272,34 @@ def test_widgets_load_only_when_used():
         [sys.executable, "-c", program], capture_output=True, text=True
     )
     assert run.stdout == "fine\n" and "[notebook]" in run.stderr
+
+
+def test_the_code_of_every_explorer_runs_in_a_fresh_kernel(study):
+    cohort, truth = study
+    part = cohort.subset(cohort.patients[:40])
+    sets = {"first": list(part.layers["b"])[:9]}
+    explorers = {
+        "power": ro.explore.power(),
+        "subtypes": ro.explore.subtypes(part, covariates=part.clinical[["site"]]),
+        "tree": ro.explore.tree(part, truth),
+        "gene": ro.explore.gene(part, ro.subtypes.icluster(part, k=2)),
+        "forest": ro.explore.forest(ro.meta.scan(part, "b", by="site")),
+        "pathways": ro.explore.pathways(ro.pathways.padma(part, sets)),
+        "reference": ro.explore.reference(ro.datasets.acc().layers["rna"]),
+    }
+    assert set(explorers) == set(ro.explore.__all__) - {"Explorer", "gene_index"}
+    cells = [
+        "%matplotlib inline\nro = cohort = table = fit = labels = result = 'mine'",
+        *(each.code for each in explorers.values()),
+        "assert ro == cohort == table == fit == labels == result == 'mine'",
+    ]
+    notebook = nbformat.v4.new_notebook(cells=[*map(nbformat.v4.new_code_cell, cells)])
+    nbclient.NotebookClient(notebook, kernel_name="python3", timeout=600).execute()
+    for explorer, cell in zip(explorers.values(), notebook.cells[1:-1], strict=True):
+        printed = "".join(e.text for e in cell.outputs if e.get("name") == "stdout")
+        assert explorer.summary.startswith(printed.splitlines()[0])
+        shown = [each.get("data", {}) for each in cell.outputs]
+        figures = explorer.tabs.children[0].value.count("<img")
+        assert sum("image/png" in each for each in shown) == figures > 0
+        (table,) = (e.data for e in cell.outputs if e.output_type == "execute_result")
+        assert str(explorer.table.index[-1]) in table["text/plain"]

@@ -50,7 +50,7 @@ def jupyterlab(folder, cells):
             browser = playwright.chromium.launch(
                 executable_path=shutil.which("chromium")
             )
-            page = browser.new_page(viewport={"width": 1400, "height": 1300})
+            page = browser.new_page(viewport={"width": 1366, "height": 768})
             page.set_default_timeout(1000 * PATIENCE)
             expect.set_options(timeout=1000 * PATIENCE)
             page.goto(f"{address}doc/tree/explore.ipynb?token={token}")
@@ -83,6 +83,10 @@ def test_subtypes_in_jupyterlab(tmp_path):
         expect(verdict).to_contain_text("The data support 2 subtypes")
         expect(app.locator("figure img")).to_have_count(3)
         expect(app.get_by_label("<b>odd</b>")).to_be_checked()
+        # It fits below JupyterLab's menus, with its figures near their full size.
+        assert app.bounding_box()["height"] <= 630
+        scales = "all => all.map(each => each.width / each.naturalWidth * 130 / 96)"
+        assert min(app.locator("figure img").evaluate_all(scales)) > 0.7
 
         app.get_by_role("tab", name="Table").click()
         app.get_by_label("Number of groups").select_option(label="3")
@@ -94,12 +98,12 @@ def test_subtypes_in_jupyterlab(tmp_path):
         saved = pd.read_csv(download.value.path(), index_col=0)
         assert saved["subtype"].nunique() == 3 and len(saved) == 40
 
-        # The code uses the notebook's own name for the cohort, and leaves it alone.
+        # The code gives the same table, and leaves the notebook's own `fit` alone.
         app.get_by_role("tab", name="Code").click()
-        lines = app.locator("pre").inner_text().splitlines()
-        code = "\n".join(each for each in lines if ".plot" not in each)
+        code = app.locator("pre").inner_text()
         page.locator(".jp-CodeCell .cm-content").nth(1).click()
-        page.keyboard.insert_text(f"{code}\nprint(table.subtype.tolist(), fit.summary)")
+        last = "print(rare_omics_view().subtype.tolist(), fit.summary)"
+        page.keyboard.insert_text(f"{code}\n{last}")
         run_cell(page, 1)
-        output = page.locator(".jp-CodeCell").nth(1).locator(".jp-OutputArea-output")
+        output = page.locator(".jp-CodeCell").nth(1).locator(".jp-OutputArea")
         expect(output).to_contain_text(f"{saved['subtype'].tolist()} 40 patients")
