@@ -77,7 +77,7 @@ def check(
     - `mistakes`: `{a likely wrong answer: what it overlooks}`.
     - `tolerance`: the relative error that a number may have.
     """
-    if answer is ...:
+    if answer is ... or _plain(answer) == "...":
         return Feedback(False, f"Not answered yet. Hint: {hint}")
     given, wanted = _plain(answer), _plain(expected)
     if _close(given, wanted, tolerance):
@@ -122,8 +122,11 @@ def handout(source: str, solved: bool) -> dict[str, Any]:
             continue
         cell["outputs"] = []
         if code.startswith("# Solution"):
-            name = ast.unparse(ast.parse(code).body[-1]).partition(" =")[0]
-            cell["source"] = f"# Your answer: replace the dots.\n{name} = ..."
+            name, _, value = ast.unparse(ast.parse(code).body[-1]).partition(" = ")
+            # A word typed without quotes would raise an error before any check.
+            word = value[0] == value[-1] == "'"
+            keep, dots = (", and keep the quotes", '"..."') if word else ("", "...")
+            cell["source"] = f"# Your answer: replace the dots{keep}.\n{name} = {dots}"
         elif code.startswith("# Check"):
             cell["metadata"] = {"jupyter": {"source_hidden": True}}
     return notebook | {"cells": cells}

@@ -93,7 +93,7 @@ def test_copies_are_valid_and_hold_no_solution(tmp_path):
             assert not ours.get("outputs") and "#|" not in ours.source
             if theirs.source.startswith("# Solution"):
                 (only,) = ast.parse(ours.source).body
-                assert only.value.value is ...
+                assert only.value.value in (..., "...")
             if ours.source.startswith("# Check"):
                 assert ours.metadata.jupyter.source_hidden
 

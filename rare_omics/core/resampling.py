@@ -8,6 +8,7 @@ __all__ = ['Item', 'Outcome', 'Sampler', 'spread', 'replicate', 'meanwhile', 'pe
 
 # %% ../../nbs/core/resampling.ipynb #52ee1a7e
 import pickle
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -98,7 +99,11 @@ def spread(
     - `label`: names a progress bar, which appears after five seconds.
     """
     _check_jobs(n_jobs)
-    progress = partial(tqdm, desc=label, total=len(items), delay=5, leave=False)
+    # Jupyter paints the error stream red, and keeps the band when the bar is gone.
+    stream = sys.stdout if "ipykernel" in sys.modules else None
+    progress = partial(
+        tqdm, desc=label, total=len(items), delay=5, leave=False, file=stream
+    )
     count = 1 if n_jobs == 1 else min(effective_n_jobs(n_jobs), len(items))
     if count <= 1:
         return list(progress(map(task, items)))

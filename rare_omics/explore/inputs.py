@@ -62,7 +62,7 @@ class _Copy(Cells):
 
     def _stored(self, value: Any, title: str) -> str:
         if isinstance(value, Cohort):
-            self.named = list(value.clinical)
+            self.named = list(value.clinical.columns)
             return _bundled(value) or super()._stored(value, title)
         return super()._stored(value, title)
 

@@ -76,7 +76,7 @@ def power() -> Explorer:
         script.tell(curves.dot("summary"))
         chance = script.call("chance", RO.dot("power.power"), n, effect, **plan).value
         script.lines.append(f"print('Power with {n}:', round(chance, 4))")
-        sizes = group_sizes(n, plan.get("ratio", 1))
+        sizes = group_sizes(n, set_to["ratio"] if applies["ratio"] else 1)
         text = f"With {sizes}, the power is {min(chance, 0.99):.0%}"
         text += " or more." if chance > 0.99 else "."
         try:

@@ -114,7 +114,7 @@ class Script:
     def _loading(self, name: str) -> str:
         """The line that loads an input, or else asks for it."""
         try:
-            code = self.results.get(
+            code: str = self.results.get(
                 f"code of <{name}>", lambda: input_code(self.inputs[name]), []
             )
         except (InputError, OSError) as error:

@@ -126,7 +126,7 @@ def _sites(selection: Selection, ax: Axes) -> None:
     ax.set(
         xlabel="Similarity to tumours (blue: chosen)",
         ylim=(len(shown) - 0.4, -0.6),
-        title=literal(f"{selection.site}: {selection.verdict}"),
+        title=f"The chosen normals: {selection.verdict}",
     )
 
 
