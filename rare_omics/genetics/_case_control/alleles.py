@@ -178,7 +178,9 @@ def pool_associations(
     """Align the studies' alleles, then pool each variant with `ro.meta.pool`."""
     (effects, variances, alleles, notes), scores = _turn(studies, **matching)
     pooled = pool(effects, variances, method, measure="Odds ratio", ratio=True)
-    parts = {each.name: getattr(pooled, each.name) for each in fields(pooled)}
+    parts = {
+        each.name: getattr(pooled, each.name) for each in fields(pooled) if each.init
+    }
     parts["notes"] = notes + pooled.notes
     if method == "fixed" and np.isfinite(scores[:, effects.notna()]).all():
         p = _pooled_p(scores)
