@@ -20,6 +20,7 @@ from rare_omics._power_designs import (
     DESIGNS,
     MOST_PATIENTS,
     Plan,
+    group_sizes,
     power_at_level,
     t_power,
 )
@@ -34,8 +35,8 @@ if TYPE_CHECKING:
 _all_ = ["Plan"]
 
 # %% auto #0
-__all__ = ['power', 'sample_size', 'detectable_effect', 'group_sizes', 'PowerCurves', 'curves', 'events_needed',
-           'scan_detectable', 'detectable_note', 'Plan']
+__all__ = ['power', 'sample_size', 'detectable_effect', 'PowerCurves', 'curves', 'events_needed', 'scan_detectable',
+           'detectable_note', 'Plan']
 
 # %% ../nbs/power.ipynb #cd9d3029
 def power(n: float, effect: float, alpha: float = 0.05, **plan: Any) -> float:
@@ -97,14 +98,6 @@ def detectable_effect(
         if surplus(size) >= 0:
             return float(scale(brentq(surplus, 0, size)))
     raise InputError(f"No effect reaches a power of {power:g} with n={n:g}. Raise n.")
-
-# %% ../nbs/power.ipynb #f8bfee0c
-def group_sizes(n: int, ratio: float) -> str:
-    """The size of group 1 and, if the groups are unequal, group 2 and the total."""
-    other = ceil(round(n * ratio, 9))
-    return f"{n:,}" + f" (and {other:,} in group 2, {n + other:,} in all)" * (
-        ratio != 1
-    )
 
 # %% ../nbs/power.ipynb #d6814c7b
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)

@@ -8,12 +8,11 @@ __all__ = ['DESIGN_NAMES', 'power']
 # %% ../../nbs/explore/planning.ipynb #b784fa4c
 from typing import Any
 
-from .._power_designs import DESIGNS
+from .._power_designs import DESIGNS, group_sizes
 from ..core.errors import InputError
 from .controls import menu, number, show, slider
 from .frame import Explorer
 from .script import RO, Script, Variable
-from ..power import group_sizes
 
 DESIGN_NAMES = {
     "Two groups, a measurement": "two_group",

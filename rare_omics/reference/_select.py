@@ -115,11 +115,18 @@ def _profiles(normals: Levels, genes: pd.Index, codes: Integers) -> Floats:
     return np.hstack([weights @ run for run in normals.runs(genes)])
 
 
-def _embedding(tumors: Floats, normals: Floats, leading: list[Any]) -> Floats:
-    """Project on the two main axes of the tumours' and the leading sites' means."""
-    means = np.array([tumors.mean(0), *(normals[rows].mean(0) for rows in leading)])
+def _embedding(tumors: Floats, normals: Floats, codes: Integers) -> Floats:
+    """Each sample's mean similarity to the tumours, and the sites' main axis beside it.
+
+    Distances in many dimensions do not survive on a map, so one axis is the measure
+    by which the sites are ranked.
+    """
+    centre = tumors.mean(axis=0)
+    means = np.array([normals[codes == each].mean(0) for each in np.unique(codes)])
+    means -= np.outer(means @ centre, centre) / max(centre @ centre, 1e-300)
     means -= means.mean(axis=0)
-    axes = principal_components(means, 2).padded(2).loadings(means)
+    beside = principal_components(means, 1).padded(1).loadings(means)
+    axes = np.column_stack([centre, beside])
     return np.vstack([tumors @ axes, normals @ axes])
 
 
@@ -264,7 +271,6 @@ def select(
             "A signature against these normals may show a change of tissue, not the "
             f"disease. The genes least explained are {examples(excess.index, 10)}."
         )
-    leading = [labels == name for name in table.index[:4]]
     measure = "the cosine of encoded features"
     if isinstance(features, str):
         measure = FEATURES[features].format(len(varying))
@@ -290,7 +296,7 @@ def select(
         profiles=profiles,
         tumor_profile=typical,
         embedding=pd.DataFrame(
-            _embedding(points[:count], points[count:], leading),
+            _embedding(points[:count], points[count:], codes),
             index=pd.concat({"tumors": cases.ids.to_series(), "normals": labels}).index,
             columns=["x", "y"],
         ),

@@ -15,6 +15,7 @@ import pandas as pd
 from scipy.sparse import csr_array
 
 from ...core.arrays import Floats
+from ...core.calls import recorded
 from ...core.components import principal_components
 from rare_omics.core.errors import (
     InputError,
@@ -47,6 +48,7 @@ def projected_share(built: GeneBlocks, weights: csr_array) -> Floats:
     return share
 
 # %% ../../../nbs/pathways/padma/padma.ipynb #57403443
+@recorded("pathways.padma")
 def padma(
     cohort: Cohort | Mapping[str, pd.DataFrame],
     sets: GeneSets,

@@ -77,8 +77,7 @@ def draw_tree(
                 if len(leaves) > 1 and not heights:
                     size = str(sizes[level][group])
                     ax.text(x - 0.08, y - 0.08, size, ha="right", va="bottom", size=8)
-        finest = sizes[ks[-1]]
-        ticks = [f"{literal(names[leaf])}, n = {finest[leaf]}" for leaf in order]
+        ticks = [literal(names[leaf]) for leaf in order]
         ax.set_yticks(range(len(names)), ticks)
         ax.tick_params(axis="y", length=0, labelleft=False, labelright=True)
         ax.spines["left"].set_visible(False)

@@ -127,6 +127,9 @@ def _scaled(values: Floats, membership: Floats, standardise: bool) -> Floats:
     known = values if labelled.all() else values[labelled]
     if not (varying := np.fmax.reduce(known) > np.fmin.reduce(known)).all():
         values, known = values[:, varying], known[:, varying]
+    if not labelled.all():
+        # A feature that hardly varies in the labelled would throw the others far out.
+        values = np.clip(values, np.fmin.reduce(known), np.fmax.reduce(known))
     missing = np.isnan(values)
     mean, sd = (np.nanmean, np.nanstd) if missing.any() else (np.mean, np.std)
     scaled = values - mean(known, axis=0)

@@ -106,6 +106,21 @@ class ClusterTree(Result):
             text += f" The slope heuristic picks {self.slope_k}."
         return f"{text} A tree can be grown on noise: it is no evidence of subtypes."
 
+    def describe(self, k: int) -> str:
+        """The groups at `k` in words."""
+        sizes = np.bincount(self._groups(k), minlength=k)
+        groups = zip(self.origins(k).items(), sizes, strict=True)
+        named = self.start.membership.shape[1] > 1
+        text = "; ".join(
+            f"group {group}{f' (from {origin})' * named} has {size}"
+            for (group, origin), size in groups
+        )
+        text = f"Of the {sizes.sum()} patients, {text}."
+        if joined := int((~self.start.labelled).sum()):
+            text += f" These include {joined} with no starting label, who joined the "
+            text += "nearest group."
+        return text
+
     def plot(
         self, k: int | None = None, heights: bool = False, ax: Axes | None = None
     ) -> Axes:
@@ -124,6 +139,12 @@ class ClusterTree(Result):
         names = [
             name if self.merged else f"{group} (from {name})"
             for group, name in self.origins(max(self.levels)).items()
+        ]
+        last, own = max(self.levels), self.start.labelled
+        joined = np.bincount(self._groups(last)[~own], minlength=last)
+        names = [
+            f"{name}, n = {size - extra}" + f" + {extra} unlabelled" * bool(extra)
+            for name, size, extra in zip(names, sizes[last], joined, strict=True)
         ]
         return plots.draw_tree(self.levels, sizes, names, k, heights, ax)
 
