@@ -1,5 +1,6 @@
 """What would make a figure hard to read."""
 
+import re
 import warnings
 from itertools import combinations
 from unittest.mock import patch
@@ -37,7 +38,8 @@ def faults(figure):
             found.append(f"overlap: {a!r} and {b!r}")
     for ax in figure.axes:
         names = [each.get_text() for each in ax.get_yticklabels() if each in boxes]
-        if ax.get_subplotspec() and len(set(names)) < len(names):
+        names = [each for each in names if re.search("[A-Za-z]", each)]
+        if len(set(names)) < len(names):
             found.append(f"names read alike: {names}")
     if max(max(ax.bbox.size) for ax in figure.axes) < SMALLEST_PANEL * figure.dpi:
         found.append("every panel is a sliver")

@@ -47,7 +47,7 @@ def _wrap(line: str, width: int) -> str:
     if len(line) > (most := max(LONGEST, 4 * width)):
         line = f"{line[: most // 2]}…{line[-most // 3 :]}"
     longest_word = min(max(map(len, line.split()), default=1), LINE + 8)
-    return textwrap.fill(line, max(width, longest_word))
+    return textwrap.fill(line, max(width, longest_word), break_on_hyphens=False)
 
 # %% ../../nbs/core/layout.ipynb #015bcafc
 def _inches(artist: Any) -> Any:

@@ -61,7 +61,9 @@ class SubtypeTree(Result):
 
     def _leaf_text(self, node: str, known: pd.Series[Any] | None) -> str:
         row = self.table.loc[node]
-        text = f"{node}: {row['patients']} patients; high {row['markers'] or 'nothing'}"
+        text = (
+            f"{node}: {row['patients']} patients\nHigh: {row['markers'] or 'nothing'}"
+        )
         if known is not None:
             inside = self.members.index[self.members[node]]
             counts = known.reindex(inside).value_counts().head(3)
