@@ -6,7 +6,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import Any
 
@@ -117,6 +117,11 @@ def describe(
         found = characterise(cohort, analysis.labels, built_from=behind, **options)
         analysis.parts |= found.parts
         analysis.skipped |= found.skipped
+        if (model := analysis.fit) and model.confounders and "agreement" in found.parts:
+            # To follow a known class is a finding, and no fault.
+            known = found["agreement"].published
+            others = tuple(each for each in model.confounders if each not in known)
+            analysis.fit = replace(model, confounders=others)
         return
     reason = "There is only one group."
     analysis.skipped["groups"] = reason

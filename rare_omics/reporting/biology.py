@@ -22,6 +22,11 @@ MOST_EXPORTED = 2000  # markers of each group in a layer
 __all__ = ['MOST_EXPORTED', 'markers', 'alterations', 'pathways', 'validation']
 
 # %% ../../nbs/reporting/biology.ipynb #0bf22a6a
+def _each(analysis: Analysis) -> int:
+    """How many markers or gene sets to show for each group."""
+    return max(2, 20 // analysis.labels.nunique())
+
+
 def _standing(result: Any) -> str:
     """What kind of evidence a result is."""
     if result.descriptive:
@@ -53,7 +58,11 @@ def markers(analysis: Analysis) -> Section:
         section.text(found.summary)
         whole = len(found.table) <= MOST_EXPORTED * found.labels.nunique()
         table = found.table if whole else found.top(MOST_EXPORTED)
-        shown = replace(found, table=table).top(10).drop(columns=["se", "statistic"])
+        shown = (
+            replace(found, table=table)
+            .top(_each(analysis))
+            .drop(columns=["se", "statistic"])
+        )
         names = {"subtype": "group", "estimate": "difference from the rest"}
         section.table(
             table.reset_index(drop=True),
@@ -111,9 +120,9 @@ def pathways(analysis: Analysis) -> Section:
                 "caution",
             )
         caption = f"Red is up and blue is down. {_standing(found)}"
-        each = max(2, 16 // analysis.labels.nunique())
-        section.figure(found.plot(top=each), "pathways", caption)
-        shown = found.top(10).reset_index(drop=True)
+        section.figure(found.plot(top=_each(analysis)), "pathways", caption)
+        shown = found.top(_each(analysis)).reset_index(drop=True)
+        shown = shown.rename(columns={"subtype": "group", "statistic": "z-score"})
         section.table(
             found.table, "pathways", "The most striking sets", shown, folded=True
         )

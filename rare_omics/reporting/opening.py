@@ -5,6 +5,8 @@
 # %% ../../nbs/reporting/opening.ipynb #8d25ad5b
 from __future__ import annotations
 
+from collections.abc import Iterator
+from itertools import accumulate, islice
 from typing import Any
 
 import pandas as pd
@@ -27,7 +29,8 @@ MEANING = {
     "cleanly. The exact number of subtypes is less sure.",
     "candidate": "Moderate evidence: the tumours clump more than one varied population "
     "would, but the groups overlap. Some cohorts without subtypes do this too.",
-    "partly": "The cohort is more than one population, but these are not its groups.",
+    "partly": "The cohort is more than one population, but not all of these groups are "
+    "distinct from each other.",
     "unsupported": "These may be slices of one varied population.",
     "untested": "Any cohort can be cut into groups, so these may be slices of one "
     "population.",
@@ -71,30 +74,52 @@ def _marks(analysis: Analysis) -> dict[Any, str]:
     return {}
 
 
+def _few(names: str, room: int) -> str:
+    """As many names of a list as fit in `room` characters, and at least one."""
+    first, *rest = names.split(", ")
+    fitting = (
+        e for e in accumulate(rest, "{}, {}".format, initial=first) if len(e) <= room
+    )
+    return max(fitting, key=len, default=first)
+
+
+def _uneven_events(analysis: Analysis) -> Iterator[str]:
+    """Each layer's leading alteration, if it is much commoner in one group."""
+    for layer in analysis.layers("alterations"):
+        found = analysis.parts[f"alterations: {layer}"]
+        event, group = found.table.index[0], found.table["commonest_in"].iloc[0]
+        shares = found.frequencies.iloc[0]
+        if shares[group] - shares.drop(group).max() >= 0.4 and len(str(event)) < 25:
+            noun = " mutation" * (analysis.cohort.assays[layer] == "mutations")
+            yield f"{event}{noun} is commonest in {group} ({shares[group]:.0%})."
+
+
 def _found(analysis: Analysis) -> list[str]:
     sizes, marks = analysis.labels.value_counts(sort=False), _marks(analysis)
     if len(sizes) > MOST_NAMED or not marks:
-        listed = examples((f"{name} ({n})" for name, n in sizes.items()), 8)
-        said = [f"The groups and their numbers of patients: {listed}."]
+        largest = sizes.sort_values(ascending=False, kind="stable").items()
+        listed = examples((f"{name} ({n})" for name, n in largest), MOST_NAMED)
+        said = [f"The patients are in {listed}."]
     else:
-        shown = 3 if len(sizes) == 2 else 2
         said = [
             f"{name} ({counted(n, 'patient')}) has "
-            + (f"high {', '.join(high.split(', ')[:shown])}." if high else "no marker.")
+            + (f"high {_few(high, 80 // len(sizes))}." if high else "no marker.")
             for name, n in sizes.items()
             for high in [marks.get(name, "")]
         ]
     if (fit := analysis.fit) and len(fit.support.columns) > 1:
         seen = fit.support.max().loc[lambda distance: distance >= 2].index
         said += [f"The difference shows in {examples(seen)}."] * bool(len(seen))
-    return said
+    return [*said, *islice(_uneven_events(analysis), 2)]
 
 
 def _clear_subgroups(analysis: Analysis) -> pd.DataFrame:
     if analysis.subgroups is None or not analysis.fit or not analysis.fit.tree:
         return pd.DataFrame(columns=["patients", "markers"])
-    table = analysis.fit.tree.table
-    return table[table["clear"] & (table["level"] == "subgroup")].head(3)
+    table = analysis.fit.tree.table.query("level == 'subgroup'")
+    # The largest subgroup is only what is left of its group.
+    smaller = table.drop(table.groupby("parent")["patients"].idxmax())
+    return smaller[smaller["clear"]].head(3)
 
 
 def _matches(labels: pd.Series[Any], known: pd.Series[Any], groups: Any) -> str:
@@ -115,7 +140,8 @@ def _beside_known(analysis: Analysis) -> list[str]:
         said = [f"The groups bear little relation to {known.name}."]
     else:
         how = "match" if agreement >= 0.8 else "partly follow"
-        pairs = _matches(labels, known, labels.cat.categories)
+        few = labels.nunique() <= MOST_NAMED
+        pairs = _matches(labels, known, labels.cat.categories) if few else ""
         said = [f"The groups {how} {known.name}{': ' * bool(pairs)}{pairs}."]
     finer, clear = analysis.subgroups, _clear_subgroups(analysis).index
     if finer is not None and analysis.classes_in_tree is not None:
@@ -143,9 +169,15 @@ def _sureness(analysis: Analysis) -> list[str]:
 def _step_for_groups(analysis: Analysis) -> str:
     fit, validated = analysis.fit, analysis.parts.get("validation")
     if fit and fit.confounders:
+        recorded = any(each in analysis.cohort.clinical for each in fit.confounders)
+        batch = " If it is technical, declare it with batch= and run the report again."
         return (
-            f"Rule out {examples(fit.confounders, 3)} as the cause: declare it with "
-            "batch=, if it is technical, and see whether the groups remain."
+            f"Rule out {examples(fit.confounders, 3)} as the cause.{batch * recorded}"
+        )
+    if not fit and any(getattr(e, "descriptive", 0) for e in analysis.parts.values()):
+        return (
+            "Markers are only described. To test them, name the layers that the labels "
+            "came from, if any, with built_from=."
         )
     if fit and fit.verdict in ("partly", "unsupported", "untested"):
         return "Before you report these groups, let the data choose their number."
@@ -175,11 +207,12 @@ def _step_without_groups(analysis: Analysis) -> str:
     axes = analysis.parts.get("axes")
     if axes is None:
         return "Add patients, or pool with a second cohort, before looking again."
-    step = "Do not cut this cohort into groups."
+    tested = analysis.fit and analysis.fit.verdict == "unsupported"
+    step = "Do not cut this cohort into groups. " if tested else ""
     if len(axes.survival) and axes.survival["q"].min() <= 0.05:
         best = axes.survival["p"].idxmin()
-        return f"{step} Test {best} against survival in a second cohort."
-    return f"{step} Use the axes as continuous scores, and look again in a larger one."
+        return f"{step}Test {best} against survival in a second cohort."
+    return f"{step}Use the axes as continuous scores, and look again in a larger one."
 
 # %% ../../nbs/reporting/opening.ipynb #b2046f7b
 def _prediction(analysis: Analysis) -> str:
@@ -207,10 +240,10 @@ def opening(analysis: Analysis, cautions: list[str]) -> Section:
     section, fit = Section(_headline(analysis)), analysis.fit
     if analysis.grouped:
         inner = examples(
-            f"{node} ({row['patients']} patients, high {row['markers']})"
+            f"{node} ({row['patients']} patients, high {_few(row['markers'], 24)})"
             for node, row in _clear_subgroups(analysis).iterrows()
         )
-        inner = f"Smaller subgroups stand out too: {inner}." * bool(inner)
+        inner = f"Subgroups that stand out: {inner}." * bool(inner)
         section.point("What was found", *_found(analysis), inner)
         section.point("Known classes", *_beside_known(analysis))
         section.point("How sure", *_sureness(analysis), *cautions)

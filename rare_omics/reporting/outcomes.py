@@ -94,7 +94,11 @@ def _worst_and_best(analysis: Analysis) -> str:
                 f"{text}: within {counted(years[-1], 'year')}, {had[worst]:.0%} had "
                 f"the event ({name}), against {had[best]:.0%} of {best}."
             )
-    return f"{text} (event: {name})."
+    seen = table["events"].astype(str) + " of " + table["patients"].astype(str)
+    return (
+        f"{text}: {seen[worst]} had the event ({name}) during follow-up, against "
+        f"{seen[best]} in {best}."
+    )
 
 
 def outlook(analysis: Analysis) -> str:

@@ -55,8 +55,7 @@ def samples(analysis: Analysis) -> Section:
         caption = "Each dot is a sample. Those past the dotted line are flagged"
         drawn, scores = found.plot(), found.scores.clip(-1, 3)
         section.figure(drawn, "sample check", caption, patients=scores, folded=True)
-    caption = "The checks that each layer allowed"
-    section.table(found.checks, "checks of samples", caption, folded=True)
+    section.attach(found.checks, "checks of samples")
     return section
 
 # %% ../../nbs/reporting/sections.ipynb #4a8302ca
@@ -67,7 +66,7 @@ def _flow(analysis: Analysis) -> pd.DataFrame:
         ("In a group", "no label", analysis.labels.index),
     ]
     if analysis.fit is not None:
-        steps[1] = ("In a group", "no usable layer", analysis.labels.index)
+        steps[1] = ("Analysed", "no usable layer", analysis.labels.index)
     if not cohort.patient_of.is_unique:
         steps[1] = (steps[1][0], f"a further sample, or {steps[1][1]}", steps[1][2])
     if cohort.survival is not None:
@@ -177,8 +176,8 @@ def batches(analysis: Analysis) -> Section:
         if p <= 0.05:
             text = f"The groups go with {column}, so their difference may be technical."
             section.text(text, "finding")
-        caption = f"Patients by {column} and group ({format_p(p)})"
-        section.table(counts, f"groups by {column}", caption, folded=True)
+        section.text(f"A link between the groups and {column} has {format_p(p)}.")
+        section.attach(counts, f"groups by {column}")
     return section
 
 # %% ../../nbs/reporting/sections.ipynb #3f6d9c14

@@ -98,7 +98,7 @@ def ssgsea(
     inputs = resolve(x, notes, layer=rna_layer(x, layer), batch=False, repeats="keep")
     table = gene_table(inputs.x, x, inputs.layer, notes).dropna(axis=1, how="all")
     found = match_sets(sets, table.columns, notes, min_size, max_size, competitive=True)
-    values = table.to_numpy()
+    values = table.to_numpy(float)
     runs = blocks(*values.shape, cells=2**20)
     scores = pd.DataFrame(
         np.concatenate([areas(values[run], found.matrix, power) for run in runs]),

@@ -21,8 +21,9 @@ from ...core.result import Result, software
 from ...data.cohort import Cohort
 from ...data.resolve import choose_layer
 from ...datasets import gene_sets
-from ...pathways._inputs.sets import GeneSets
-from ...pathways._set_tests.camera import camera
+from ...pathways._inputs.expression import prepare
+from ...pathways._inputs.sets import GeneSets, match_sets
+from ...pathways._set_tests.camera import compare_sets
 from ...pathways._set_tests.results import set_label
 from .events import holds_alterations
 from .._inputs.labels import read_labels
@@ -107,15 +108,12 @@ def set_scores(
     cohort: Cohort, layer: str, outcomes: pd.DataFrame, sets: GeneSets, notes: list[str]
 ) -> pd.DataFrame:
     """Each set's z-score for each column of `outcomes`."""
-    parts = []
+    study, parts = prepare(cohort, outcomes.iloc[:, 0], None, layer, None), []
+    found = match_sets(sets, study.genes, notes, FEWEST_GENES, None, competitive=True)
     for name in outcomes.columns:
-        test = camera(cohort, outcomes[name], sets, layer=layer, min_size=FEWEST_GENES)
-        table = test.table.dropna(subset="p")
+        table = compare_sets(study.against(outcomes[name]), found).dropna(subset="p")
         z = -np.sign(table["statistic"]) * ndtri(table["p"].clip(lower=1e-300) / 2)
         parts.append(table[["size", "p"]].assign(outcome=name, statistic=z))
-    notes += [
-        note for note in test.notes if note.startswith(("Matched", "Sets", "Each"))
-    ]
     return pd.concat(parts).reset_index()
 
 

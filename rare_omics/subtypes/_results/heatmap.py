@@ -11,10 +11,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from ...core.arrays import blocks
 from ...core.drawing.tracks import Key, draw_keys, draw_rows, paint_tracks
 from ...core.errors import InputError, check_choice, check_count
 from ...core.figures import DIVERGING, PALETTE, canvas, colours, literal
 from ...data.cohort import Cohort
+from ...data.meanings import shared_layer
 from .._inputs.labels import by_patient, read_labels
 
 if TYPE_CHECKING:
@@ -33,20 +35,43 @@ def _z_scores(table: pd.DataFrame) -> pd.DataFrame:
     return (table - table.mean()) / table.std()
 
 
+def _leads(cohort: Cohort, layer: str, labels: pd.Series[Any]) -> pd.DataFrame:
+    """Groups by varying features: how far each group lies from the mean."""
+    table = shared_layer(cohort, layer)
+    rows = np.flatnonzero(table.index.isin(labels.index))
+    members = pd.get_dummies(labels[table.index[rows]], dtype=float)
+    members = members.loc[:, members.any()]
+    whole, weights = table.to_numpy(), members.to_numpy().T
+    leads = np.full((len(weights), whole.shape[1]), np.nan)
+    for run in blocks(whole.shape[1] * bool(len(rows)), len(rows), 2**16):
+        values = whole[rows, run].astype(float)
+        varies, seen = (
+            np.fmin.reduce(values) < np.fmax.reduce(values),
+            ~np.isnan(values),
+        )
+        counts = weights @ seen
+        values[~seen] = 0
+        values -= seen * (values.sum(axis=0) / counts.sum(axis=0).clip(1))
+        lead = weights @ values / np.sqrt(counts.clip(1))
+        # As a z-score, a mutation in two patients would outweigh one in fifty.
+        if cohort.kinds[layer] != "binary":
+            variance = np.vecdot(values, values, axis=0) / (
+                counts.sum(axis=0) - 1
+            ).clip(1)
+            lead /= np.sqrt(np.where(varies, variance, 1))
+        leads[:, run] = np.where(varies, lead.round(9), np.nan)
+    return pd.DataFrame(leads, members.columns, table.columns).dropna(axis=1)
+
+
 def _telling_features(
     cohort: Cohort, layer: str, labels: pd.Series[Any], top: int
 ) -> list[Any]:
     """The `top` features that the groups choose in turn, in the order of the groups."""
-    table = cohort.normalised(layer)
-    table = table.loc[table.index.intersection(labels.index)].sort_index(axis=1)
-    table = table.loc[:, table.max() > table.min()]
-    # As a z-score, a mutation in two patients would outweigh one in fifty.
-    spread = 1 if cohort.kinds[layer] == "binary" else table.std()
-    members = ((table - table.mean()) / spread).groupby(labels, observed=True)
-    lead: Any = (members.sum() / np.sqrt(members.count().clip(lower=1))).round(9)
+    lead: Any = _leads(cohort, layer, labels).sort_index(axis=1)
     # With two groups, what is low in one is high in the other.
     strength = lead if len(lead) == 2 else lead.abs()
-    sizes = members.size()
+    sizes = labels[labels.index.isin(cohort.layers[layer].index)].value_counts()
+    sizes = sizes[lead.index]
     strength = strength[sizes >= min(FEWEST, sizes.to_numpy().max(initial=0))]
     queues = np.argsort(-strength.to_numpy(), axis=1, kind="stable")[:, :top]
     if not queues.size:
