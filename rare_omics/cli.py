@@ -182,6 +182,13 @@ def _stated(options: argparse.Namespace, names: Sequence[str]) -> dict[str, Any]
     return settings
 
 
+def _halve_large_layers(cohort: "ro.Cohort") -> None:
+    """Seven digits are more than any assay measures, and take half of the memory."""
+    for name, table in cohort.layers.items():
+        if table.size > 10**6 and table.to_numpy().dtype == "float64":
+            cohort.layers[name] = table.astype("float32")
+
+
 def _report(options: argparse.Namespace) -> None:
     if not options.check:
         _check_outputs(options)
@@ -190,6 +197,7 @@ def _report(options: argparse.Namespace) -> None:
         files.pop(apart, {})
     cohort = ro.read_cohort(options.path, files=files, **_stated(options, READING))
     if not options.check:
+        _halve_large_layers(cohort)
         print()
         name = Path(options.path).resolve().name
         _write_report(cohort, options.title or f"{name}: subtype report", options)

@@ -178,7 +178,7 @@ def diagnose(
     )
     rows = once_each(data, table.index, notes, groups)
     x, batch, groups = (
-        table.loc[rows],
+        table if len(rows) == len(table) else table.loc[rows],
         batch[rows],
         None if groups is None else groups[rows],
     )

@@ -139,7 +139,8 @@ def prepare(
     table = gene_table(found.x, data, found.layer, notes)
     coded = code_outcome(found, kind, notes, reference)
     x = np.array(table.to_numpy().T, float, order="C")
-    gaps = np.isnan(x)
+    genes, patients, gaps = table.columns, table.index, np.isnan(x)
+    del table  # a second copy of the layer
     if gaps.any():
         model, patchy = Model(coded.design), gaps.any(axis=1)
         expected = model.matrix @ fit_linear(x[patchy].T, model).coefficients
@@ -155,12 +156,12 @@ def prepare(
     if not varies.any():
         raise InputError("No gene varies among these patients.")
     if not varies.all():
-        idle = table.columns[~varies]
+        idle = genes[~varies]
         notes.append(
             f"Left out {counted(len(idle), 'constant gene')}: {examples(idle)}."
         )
         x, gaps = x[varies], gaps[varies]
-    return Study(x, gaps, table.columns[varies], coded, notes, table.index)
+    return Study(x, gaps, genes[varies], coded, notes, patients)
 
 # %% ../../../nbs/pathways/inputs/expression.ipynb #8c36f869
 Statistic = Callable[[Floats], Floats]  # a stack of outcomes to outcomes by sets
