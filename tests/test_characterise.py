@@ -272,3 +272,38 @@ def test_default_covariates_do_not_depend_on_the_order_of_columns():
         for each in (extra, extra.iloc[:, ::-1])
     ]
     assert chosen[0] == chosen[1] and 0 < len(chosen[0]) < 9
+
+
+def test_a_group_of_one_gets_no_p_values():
+    cohort, truth, _ = ro.simulate.cohort(40, 2)
+    labels = truth.astype(str).mask(truth.index == truth.index[0], "alone")
+    sets = {"some": list(cohort.layers["rna"])[:20]}
+    for found in (
+        ro.subtypes.markers(cohort, labels, "rna", built_from=[]),
+        ro.subtypes.pathways(cohort, labels, sets, "rna", built_from=[]),
+    ):
+        alone = found.table["subtype"] == "alone"
+        assert alone.any() and found.table["p"].isna().equals(alone)
+
+
+def test_identical_events_get_the_test_that_each_would_get_alone():
+    acc = ro.datasets.acc()
+    calls = acc.layers["copy_number"].copy()
+    calls.iloc[:3, ::7] = np.nan
+    acc = acc.with_layer("copy_number", calls, "categorical")
+    found = ro.subtypes.alterations(acc, "COC", built_from=[])
+    signs = {"gain": calls > 0, "loss": calls < 0}
+    events = pd.concat(
+        [
+            e.astype(float).mask(calls.isna()).add_suffix(f" {n}")
+            for n, e in signs.items()
+        ],
+        axis=1,
+    )
+    each = ro.mutations.compare(events, acc.clinical.COC, adjust=False, min_mutated=4)
+    assert found.coded.patterns.shape[1] < events.shape[1]
+    assert set(found.table.index) == set(each.table.index)
+    for column in ("p", "q"):
+        assert np.allclose(found.table[column], each.table[column][found.table.index])
+    shares = events.groupby(acc.clinical.COC).mean()
+    assert found.table["commonest_in"].eq(shares.idxmax()[found.table.index]).all()

@@ -1,4 +1,5 @@
 import base64
+import io
 import json
 import re
 import shutil
@@ -6,6 +7,7 @@ import shutil
 import numpy as np
 import pandas as pd
 import pytest
+from PIL import Image
 
 import rare_omics as ro
 from rare_omics.cli import main
@@ -201,3 +203,131 @@ def test_exported_hazard_ratios_lie_within_their_limits(exported):
         assert (
             0 < row[f"{kind} low"] < row[f"{kind} hazard ratio"] < row[f"{kind} high"]
         )
+
+
+def test_the_workbook_holds_the_verdicts_and_tests(exported):
+    sheets = pd.read_excel(exported / "tables.xlsx", sheet_name=None, index_col=0)
+    assert sheets["summary"]["finding"]["Verdict"].startswith("The data support 2")
+    tests, html = sheets["tests"], (exported / "report.html").read_text("utf-8")
+    assert tests["verdict"]["Subtypes"] == "supported"
+    assert f"gives p = {tests['p']['Survival (log-rank)']:.2g} by permutation" in html
+    (medians,) = (
+        e for name, e in sheets.items() if re.fullmatch(r"\d+_survival", name)
+    )
+    assert "median (units of $\\x$<b>)" in medians
+
+
+def test_exported_images_have_300_dpi(exported):
+    (svg,) = exported.glob("figures/*all_layers.svg")
+    image = re.search(r"<image .*?/>", svg.read_text("utf-8"), re.S)[0]
+    pixels = Image.open(
+        io.BytesIO(base64.b64decode(re.search('base64,([^"]+)', image)[1]))
+    )
+    points = float(re.search(r'width="([\d.]+)"', image)[1])
+    assert pixels.width / points * 72 == pytest.approx(300, rel=0.01)
+
+
+@pytest.fixture(scope="module")
+def leukaemia():
+    return ro.report(ro.datasets.leukaemia(), risk=False)
+
+
+def test_the_leukaemia_page_sets_its_findings_beside_the_known_classes(leukaemia):
+    for phrase in ("is B (95 of 95)", "is T (33 of 33)", "is KMT2A-AFF1 (10 of 10)"):
+        assert phrase in leukaemia.summary
+    titles = [each.title for each in leukaemia.sections if each.parts]
+    assert titles[:3] == ["Sample check", "The groups", "Known classes"]
+    assert any(name.endswith("tree") for name in leukaemia.figures)
+    assert not re.search(r"\bp [=<]|\bSD\b|hazard|log-rank", leukaemia.summary)
+    assert (
+        "subtype"
+        not in leukaemia.tables[
+            next(name for name in leukaemia.tables if name.endswith("clinical_tests"))
+        ].index
+    )
+
+
+def test_each_dot_names_its_own_patient(leukaemia):
+    (figure,) = (each for each in leukaemia.opening.parts if each.kind == "figure")
+    dots = pd.DataFrame(figure.dots, columns=["left", "top", "id"]).set_index("id")
+    latent, ax = leukaemia.arguments["fit"].latent, figure.source.axes[0]
+    assert len(dots) == 128
+    assert dots["left"].corr(latent[ax.get_xlabel()]) == pytest.approx(1)
+    assert dots["top"].corr(latent[ax.get_ylabel()]) == pytest.approx(-1)
+
+
+@pytest.mark.parametrize("worse", ["a", "b"])
+def test_the_first_screen_names_the_group_that_fares_worse(worse):
+    rng, group = np.random.default_rng(0), pd.Series(list("ab") * 30)
+    years = rng.exponential(np.where(group == worse, 2, 12))
+    sheet = pd.DataFrame({"group": group, "years": years, "relapse": 1})
+    layers = {"x": pd.DataFrame(rng.normal(size=(60, 20)))}
+    cohort = ro.Cohort(layers, None, sheet, "years", "relapse", time_unit="years")
+    summary = ro.report(cohort, "group", risk=False).summary
+    found = re.search(r"(\w) fares worse: within (\d) years?, (\d+)% had", summary)
+    share = np.mean(years[group == worse] <= int(found[2]))
+    assert (found[1], int(found[3])) == (worse, round(100 * share))
+    assert "(relapse)" in summary
+
+
+@pytest.mark.parametrize(
+    ("column", "warned"), [("plate", True), ("known_class", False)]
+)
+def test_the_headline_names_a_confounder_but_not_a_known_class(column, warned):
+    layers = {"x": Layer("continuous", features=100, drivers=50)}
+    cohort, truth, _ = ro.simulate.cohort(50, 2, layers=layers, effect=1.5)
+    sheet = truth.map({1: "A", 2: "B"}).to_frame(column)
+    made = ro.report(ro.Cohort(cohort.layers, clinical=sheet))
+    assert (f"they follow {column}" in made.opening.title) == warned != made.firm
+
+
+def test_without_groups_the_page_is_about_the_axes():
+    made = ro.report(ro.simulate.cohort(70, 1, programmes=6).cohort, risk=False)
+    assert made.opening.title == "No evidence of subtypes"
+    assert "Factor 1 is led by" in made.summary
+    assert not re.search(r"Group \d|Subtype \d|[Bb]est split", made.html)
+    assert any(name.endswith("hazard_ratios") for name in made.tables)
+
+
+def test_the_command_gives_no_advice_for_python(tmp_path, monkeypatch):
+    cohort, truth, _ = ro.simulate.cohort(40, 2, layers={"rna": Layer(features=60)})
+    monkeypatch.chdir(tmp_path)
+    cohort.layers["rna"].to_csv("rna.csv")
+    sheet = cohort.clinical.assign(arm=truth, plate=list("AB") * 20)
+    sheet.to_csv("clinical.csv")
+    assert main("report . --labels arm --no-risk".split()) == 0
+    text = re.sub(r"<[^>]*>", " ", (tmp_path / "report.html").read_text("utf-8"))
+    assert "--batch" in text and "--built-from" in text
+    assert not re.findall(r"\b[a-z_]+=|\bro\.\w+", text)
+    assert main("report . -o report.pdf".split()) == 2
+
+
+def test_the_page_is_the_same_on_any_number_of_threads():
+    cohort, truth, _ = ro.simulate.cohort(50, 2, layers={"rna": Layer(features=40)})
+    one, two = (ro.report(cohort, truth, n_jobs=count).html for count in (1, 2))
+    assert one == two and "Do the omics predict" in one
+
+
+def test_patients_dropped_from_the_external_cohort_are_named():
+    everyone, truth, _ = ro.simulate.cohort(60, 2, layers={"rna": Layer(features=60)})
+    rna, sheet = everyone.layers["rna"], everyone.clinical
+    external = ro.Cohort({"rna": rna[32:]}, clinical=sheet[30:])
+    made = ro.report(ro.Cohort({"rna": rna[:30]}), truth[:30], external=external)
+    assert sheet.index[30] in made.html and sheet.index[31] in made.html
+
+
+@pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium on PATH")
+def test_paper_holds_every_column_of_a_wide_table(tmp_path):
+    from playwright.sync_api import sync_playwright
+
+    names = [f"Undifferentiated pleomorphic sarcoma {each}" for each in "ABCDEFGHIJKL"]
+    cohort = ro.Cohort({"x": pd.DataFrame(np.eye(6) + 0.5)})
+    made = ro.report(cohort, dict.fromkeys(range(6), "all"))
+    made.add(pd.DataFrame("12.5 (10.1 to 14.9)", ["W" * 200, "age"], names))
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        tab = browser.new_page(viewport={"width": 673, "height": 900})  # A4's text
+        tab.goto(made.save(tmp_path / "report.html").as_uri())
+        tab.emulate_media(media="print")
+        assert tab.evaluate("document.documentElement.scrollWidth") <= 673
+        assert set(names) <= set(tab.locator("th").all_inner_texts())
