@@ -3068,6 +3068,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                               'rare_omics/networks/_wgcna/wgcna.py')},
             'rare_omics.pages.images': { 'rare_omics.pages.images.figure_bytes': ( 'pages/images.html#figure_bytes',
                                                                                    'rare_omics/pages/images.py'),
+                                         'rare_omics.pages.images.journal_bytes': ( 'pages/images.html#journal_bytes',
+                                                                                    'rare_omics/pages/images.py'),
                                          'rare_omics.pages.images.named_dots': ( 'pages/images.html#named_dots',
                                                                                  'rare_omics/pages/images.py'),
                                          'rare_omics.pages.images.page_image': ( 'pages/images.html#page_image',

@@ -106,6 +106,8 @@ def _as_workbook(tables: Mapping[str, pd.DataFrame]) -> bytes:
                         sheet.write_string(
                             row, column, MARKUP.sub("\ufffd", value), text
                         )
+                    elif isinstance(value, float):
+                        sheet.write_number(row, column, value)
                     else:
                         sheet.write(row, column, value)
     return file.getvalue()

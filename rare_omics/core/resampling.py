@@ -137,19 +137,20 @@ def meanwhile(
 ) -> Iterator[Callable[[], Outcome]]:
     """Start `job(n_jobs=...)`, and yield a function that waits for its answer.
 
-    By default there are as many threads as `joblib.parallel_config` says, or else one
-    for each core, up to four.
+    The caller keeps one of the `n_jobs` threads. By default there are as many as
+    `joblib.parallel_config` says, or else one for each core, up to four.
     """
     backend, configured = get_active_backend()
     if n_jobs is None:
         n_jobs = configured or min(cpu_count(), 4)
     _check_jobs(n_jobs)
     if hasattr(backend, "client") or (count := effective_n_jobs(n_jobs)) == 1:
-        yield partial(job, n_jobs=None if hasattr(backend, "client") else 1)
+        answer = job(n_jobs=None if hasattr(backend, "client") else 1)
+        yield lambda: answer
         return
     # Unlike an executor, this pool does not wait for the job after an error.
     with _share_blas(count), ThreadPool(1) as pool:
-        yield pool.apply_async(job, kwds={"n_jobs": count}).get
+        yield pool.apply_async(job, kwds={"n_jobs": count - 1}).get
 
 # %% ../../nbs/core/resampling.ipynb #a73bc6d3
 def permutations(

@@ -22,10 +22,10 @@ if TYPE_CHECKING:
 MOST_VECTOR_POINTS = 2000
 
 # %% auto #0
-__all__ = ['MOST_VECTOR_POINTS', 'figure_bytes', 'page_image', 'named_dots']
+__all__ = ['MOST_VECTOR_POINTS', 'figure_bytes', 'journal_bytes', 'page_image', 'named_dots']
 
 # %% ../../nbs/pages/images.ipynb #c49b235f
-def figure_bytes(figure: Figure, format: str, dpi: int = 300) -> bytes:
+def figure_bytes(figure: Figure, format: str, dpi: int) -> bytes:
     """A figure as "svg" or "pdf". The same figure always gives the same bytes."""
     import matplotlib.pyplot as plt
 
@@ -33,6 +33,13 @@ def figure_bytes(figure: Figure, format: str, dpi: int = 300) -> bytes:
     with plt.rc_context({"svg.hashsalt": "rare_omics", "pdf.fonttype": 42}):
         figure.savefig(file, format=format, dpi=dpi, metadata=undated)
     return file.getvalue()
+
+
+def journal_bytes(figure: Any, format: str) -> bytes:
+    """The same for a journal, whose checks count the pixels of any heatmap."""
+    for image in (each for ax in figure.axes for each in ax.images):
+        image.set_interpolation("nearest")
+    return figure_bytes(figure, format, dpi=300)
 
 
 def page_image(figure: Any) -> str:

@@ -21,7 +21,7 @@ from ..core.result import Result
 from ..core.storage import scratch_folder
 from ..data.cohort import Cohort
 from ..data.look_up import refuse_identifiers
-from ..pages.images import figure_bytes
+from ..pages.images import journal_bytes
 from ..pages.page import Page
 from ..pages.parts import Part, Section
 from ..pathways._inputs.sets import GeneSets
@@ -106,9 +106,9 @@ class Report(Page):
             for name, part in self._named("figure"):
                 svg = base64.b64decode(part.image)
                 if part.source is not None:
-                    svg = figure_bytes(part.source, "svg") if b"<image" in svg else svg
+                    svg = journal_bytes(part.source, "svg") if b"<image" in svg else svg
                     (scratch / f"{name}.pdf").write_bytes(
-                        figure_bytes(part.source, "pdf")
+                        journal_bytes(part.source, "pdf")
                     )
                 (scratch / f"{name}.svg").write_bytes(svg)
             scratch = scratch.parent
@@ -191,19 +191,19 @@ def report(
         external = restricted(external, described=False)
     options: dict[str, Any] = {"covariates": covariates, "published": published}
     options |= {"sets": sets, "external": external, "random_state": random_state}
-    predicting = partial(
-        predict_survival, cohort, covariates, random_state=random_state
-    )
-    with meanwhile(predicting, n_jobs if risk else 1) as prediction:
-        fit = discover(given, random_state=random_state) if fit is None else fit
-        notes: list[str] = []
-        analysis = named_groups(cohort, fit, notes)
+    notes: list[str] = []
+    # Labels that cannot be used are refused before any long work.
+    analysis = None if fit is None else named_groups(cohort, fit, notes)
+    job = partial(predict_survival, cohort, covariates, risk, random_state=random_state)
+    with meanwhile(job, n_jobs) as prediction:
+        if analysis is None:
+            fit = discover(given, random_state=random_state)
+            analysis = named_groups(cohort, fit, notes)
         analysis.random_state = random_state
         analysis.attempt("samples", partial(check, cohort))
         describe(analysis, fit, built_from, **options)
         written = _write_up(analysis)
-        if risk:
-            analysis.attempt("prediction", prediction)
+        analysis.attempt("prediction", prediction)
     written[2].notes[:0] = notes
     first, written = _finish(analysis, written)
     for section in [first, *written] if command_line else ():

@@ -44,12 +44,13 @@ class Analysis:
         """Whether there are two groups or more."""
         return self.labels.nunique() > 1
 
-    def attempt(self, name: str, job: Callable[[], Result]) -> None:
+    def attempt(self, name: str, job: Callable[[], Result | str]) -> None:
         """Keep a job's result, or its reason for having none."""
         try:
-            self.parts[name] = job()
+            found = job()
         except InputError as error:
-            self.skipped[name] = str(error)
+            found = str(error)
+        (self.skipped if isinstance(found, str) else self.parts)[name] = found
 
     def part(self, name: str, section: Section) -> Any:
         """One analysis's result, which the section then cites; or None."""
@@ -133,10 +134,12 @@ def describe(
         analysis.attempt("axes", partial(job, sets=options["sets"]))
 
 
-def predict_survival(cohort: Cohort, covariates: Covariates, **options: Any) -> Result:
-    """Whether the omics predict survival better than the covariates."""
-    if cohort.survival is None:
-        raise InputError("No survival data were given.")
+def predict_survival(
+    cohort: Cohort, covariates: Covariates, wanted: bool, **options: Any
+) -> Result | str:
+    """Whether the omics add to the covariates, or why that was not tried."""
+    if not wanted or cohort.survival is None:
+        return "No survival data were given." if wanted else "It was switched off."
     named = None
     if covariates is not None:
         table = covariate_table(cohort, covariates)
@@ -149,4 +152,4 @@ def predict_survival(cohort: Cohort, covariates: Covariates, **options: Any) -> 
     try:
         return risk.evaluate(cohort, clinical=named, **options)
     except InputError as error:
-        raise InputError(str(error).replace("clinical=", "covariates=")) from error
+        return str(error).replace("clinical=", "covariates=")

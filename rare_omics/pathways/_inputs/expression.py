@@ -160,7 +160,10 @@ def prepare(
         notes.append(
             f"Left out {counted(len(idle), 'constant gene')}: {examples(idle)}."
         )
-        x, gaps = x[varies], gaps[varies]
+        kept = np.flatnonzero(varies)
+        for run in blocks(len(kept), x.shape[1]):  # in place, to spare a copy
+            x[run] = x[kept[run]]
+        x, gaps = x[: len(kept)], gaps[varies]
     return Study(x, gaps, genes[varies], coded, notes, patients)
 
 # %% ../../../nbs/pathways/inputs/expression.ipynb #8c36f869
