@@ -50,7 +50,10 @@ class Analysis:
             found = job()
         except InputError as error:
             found = str(error)
-        (self.skipped if isinstance(found, str) else self.parts)[name] = found
+        if isinstance(found, str):
+            self.skipped[name] = found
+        else:
+            self.parts[name] = found
 
     def part(self, name: str, section: Section) -> Any:
         """One analysis's result, which the section then cites; or None."""

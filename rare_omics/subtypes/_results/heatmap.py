@@ -55,9 +55,7 @@ def _leads(cohort: Cohort, layer: str, labels: pd.Series[Any]) -> pd.DataFrame:
         lead = weights @ values / np.sqrt(counts.clip(1))
         # As a z-score, a mutation in two patients would outweigh one in fifty.
         if cohort.kinds[layer] != "binary":
-            variance = np.vecdot(values, values, axis=0) / (
-                counts.sum(axis=0) - 1
-            ).clip(1)
+            variance = np.vecdot(values.T, values.T) / (counts.sum(axis=0) - 1).clip(1)
             lead /= np.sqrt(np.where(varies, variance, 1))
         leads[:, run] = np.where(varies, lead.round(9), np.nan)
     return pd.DataFrame(leads, members.columns, table.columns).dropna(axis=1)
