@@ -172,6 +172,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                         'rare_omics.core.errors.counted': ('core/errors.html#counted', 'rare_omics/core/errors.py'),
                                         'rare_omics.core.errors.examples': ('core/errors.html#examples', 'rare_omics/core/errors.py'),
                                         'rare_omics.core.errors.import_extra': ( 'core/errors.html#import_extra',
+                                                                                 'rare_omics/core/errors.py'),
+                                        'rare_omics.core.errors.is_published': ( 'core/errors.html#is_published',
                                                                                  'rare_omics/core/errors.py')},
             'rare_omics.core.export': { 'rare_omics.core.export._as_text': ('core/export.html#_as_text', 'rare_omics/core/export.py'),
                                         'rare_omics.core.export._as_workbook': ( 'core/export.html#_as_workbook',

@@ -225,3 +225,14 @@ def test_a_ratio_has_its_own_limits_and_an_empty_study_its_reason():
     logs = result.table[["estimate", "ci_low", "ci_high"]]
     assert_allclose(result.table.filter(like="odds_ratio"), np.exp(logs))
     assert "no events: 1" in result.notes[0]
+
+
+def test_the_published_variant_is_dersimonian_and_laird():
+    y, v = [0.0, 1.0, 2.0], [0.25] * 3
+    row = pool(y, v, variant="published").table.iloc[0]
+    assert_allclose(
+        row[["tau2", "se", "p"]], [0.75, 3**-0.5, 2 * special.ndtr(-(3**0.5))]
+    )
+    assert pool(y, v, "fixed", variant="published").table["tau2"].item() == 0
+    with pytest.raises(ro.InputError, match="variant='textbook'"):
+        pool(y, v, variant="textbook")
