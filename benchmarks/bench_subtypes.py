@@ -1,66 +1,64 @@
-"""iCluster on planted cohorts, and the log-rank test's false positives."""
+"""The published subtyping methods, and the log-rank test's false positives."""
 
 from functools import partial
 
 import cohorts
 import numpy as np
-from measure import (
-    rate,
-    run_parts,
-    show,
-)
-from sklearn.metrics import roc_auc_score
+import pandas as pd
+from bench_discover import ward
+from measure import cpu_seconds, peak_bytes, run_parts, show
 
 import rare_omics as ro
 from rare_omics.subtypes import icluster
 from rare_omics.subtypes._consensus.majority_vote import agreement
 
+NAMES = "icluster", "snf", "isubgen", "consensus", "intnmf", "jnmf", "inmf", "coca"
+METHODS = {name: getattr(ro.subtypes, name) for name in NAMES} | {
+    "maskmeans": partial(ro.subtypes.maskmeans.split, labels=None)
+}
 # Seeds that played no part in the design of the method.
 FRESH = 10_000
 
 
-def accuracy() -> None:
-    """The three planted cohorts, given k, beside the best recorded peer."""
-    recorded = cohorts.read("planted/peer_scores.tsv").groupby("instance")
-    rows = []
-    for name in cohorts.PLANTED:
-        cohort, truth, drivers = cohorts.planted(name)
-        fit = icluster(cohort, truth.nunique())
-        chances = fit.drivers.set_index(["layer", "feature"])["probability"]
-        rows.append(
-            {
-                "cohort": name,
-                "ARI": agreement(truth, fit.labels),
-                "best peer ARI": recorded["ari"].max()[name],
-                "driver AUC": roc_auc_score(drivers, chances[drivers.index]),
-                "best peer AUC": recorded["driver_auc"].max()[name],
-                "k chosen": icluster(cohort).k,
-            }
-        )
-    show("Planted cohorts", rows)
+def _scores(cohort: ro.Cohort, classes: pd.Series) -> pd.DataFrame:
+    k, score = classes.nunique(), partial(agreement, classes)
+    rows = {
+        name: {
+            "default": score(method(cohort, k=k).labels),
+            "published": score(method(cohort, k=k, variant="published").labels),
+        }
+        for name, method in METHODS.items()
+    }
+    return pd.DataFrame(rows | {"Ward": {"default": score(ward(cohort, k))}}).T
 
 
-def choice_of_k(draws: int = 50) -> None:
-    rows = []
-    for name, settings in cohorts.SETTINGS.items():
-        simulate = partial(ro.simulate.cohort, **settings)
-        ks = np.array(
-            [
-                icluster(simulate(random_state=FRESH + each).cohort).k
-                for each in range(draws)
-            ]
-        )
-        k = settings["k"]
-        rows.append(
-            {
-                "setting": name,
-                "right": rate((ks == k).sum(), draws),
-                "none": (ks == 1).sum(),
-                "too few": ((ks > 1) & (ks < k)).sum(),
-                "too many": (ks > k).sum(),
-            }
-        )
-    show(f"Choice of k in {draws} fresh draws", rows)
+def _show_means(title: str, tables: list[pd.DataFrame]) -> None:
+    means = (sum(tables) / len(tables)).rename_axis("method").reset_index()
+    show(f"Mean ARI given k in {len(tables)} {title}", means.to_dict("records"))
+
+
+def real() -> None:
+    known = (each[1:] for each in cohorts.panel() if each[2].nunique() > 1)
+    _show_means("real cohorts", [_scores(*each) for each in known])
+
+
+def planted(draws: int = 5) -> None:
+    drawn = (
+        ro.simulate.cohort(**cohorts.SETTINGS[name], random_state=FRESH + seed)
+        for name in cohorts.PLANTED
+        for seed in range(draws)
+    )
+    _show_means("simulated cohorts", [_scores(*each[:2]) for each in drawn])
+
+
+def scale() -> None:
+    settings = cohorts.SETTINGS["review240"] | dict(n=2000, missing=0.2)
+    cohort, rows = ro.simulate.cohort(**settings).cohort, []
+    for name, method in METHODS.items():
+        job = partial(method, cohort, k=3)
+        seconds, peak = cpu_seconds(job), peak_bytes(job)
+        rows.append({"method": name, "seconds": seconds, "MB": peak / 1e6})
+    show("2,000 patients and 3,000 features, k = 3", rows)
 
 
 def gaps(draws: int = 20) -> None:
@@ -117,4 +115,4 @@ def logrank(draws: int = 2000) -> None:
 
 
 if __name__ == "__main__":
-    run_parts(accuracy, choice_of_k, gaps, logrank, shared=(accuracy,))
+    run_parts(real, planted, scale, gaps, logrank, shared=(real,))
