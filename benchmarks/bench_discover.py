@@ -6,7 +6,7 @@ from unittest.mock import patch
 import cohorts
 import numpy as np
 import pandas as pd
-from measure import cpu_seconds, peak_bytes, rate, run_parts, show
+from measure import cpu_seconds, peak_bytes, publish, rate, run_parts, show
 from scipy.cluster.hierarchy import cut_tree, linkage
 
 import rare_omics as ro
@@ -19,6 +19,7 @@ from rare_omics.subtypes._verdict.pipeline import Exploration, Settings, explore
 # Seeds that played no part in the design of the method.
 FRESH = 10_000
 SIZES = (30, 60, 120, 250)
+GRADES = ("supported", "candidate", "unsupported")
 CONSTANTS = [
     (profiles, "DAMPING"),
     (profiles, "FEATURES"),
@@ -66,28 +67,49 @@ def _scored(name: str, cohort: ro.Cohort, classes: pd.Series) -> dict[str, objec
     return row
 
 
+def _summary(name: str, part: pd.DataFrame) -> dict[str, object]:
+    means = part[["given k", "own k", "best of three", "Ward"]].mean()
+    return {
+        "cohorts": f"{len(part)} {name}",
+        **means.map("{:.2f}".format).replace("nan", ""),
+        "right k": (part["k"] == part["classes"]).sum(),
+        **{each: (part["verdict"] == each).sum() for each in GRADES},
+    }
+
+
+def _headline(known: dict, single: dict) -> list[dict[str, object]]:
+    def grades(row: dict) -> str:
+        return ", ".join(f"{row[each]} {each}" for each in GRADES)
+
+    rows = [
+        (
+            "Agreement with known classes, given their number",
+            known["given k"],
+            known["Ward"],
+        ),
+        ("The same, choosing the number itself", known["own k"], ""),
+        (f"Verdicts on {known['cohorts']}", grades(known), "none"),
+        (f"Verdicts on {single['cohorts']}", grades(single), "none"),
+    ]
+    header = "real cohorts", "`discover`", "Ward's method"
+    return [dict(zip(header, row, strict=True)) for row in rows]
+
+
 def panel(subsamples: int = 5) -> None:
     whole = pd.DataFrame([_scored(*each) for each in cohorts.panel()])
     show("Real cohorts", whole.to_dict("records"))
     seeds = range(FRESH, FRESH + subsamples)
     parts = {
-        "known classes": whole[whole["classes"] > 1],
-        "one class": whole[whole["classes"] == 1],
-        "60 patients": pd.DataFrame(
+        "with known classes": whole[whole["classes"] > 1],
+        "with one class": whole[whole["classes"] == 1],
+        "subsets of 60": pd.DataFrame(
             [_scored(*each) for seed in seeds for each in cohorts.panel(seed)]
         ),
     }
-    rows = [
-        {
-            "cohorts": f"{name} ({len(part)})",
-            **part[["Ward", "given k", "own k", "best of three"]].mean(),
-            "right k": (part["k"] == part["classes"]).sum(),
-            **part["verdict"].value_counts(),
-            "slowest": part["seconds"].max(),
-        }
-        for name, part in parts.items()
-    ]
-    show("Mean ARI, and the number of each verdict", rows)
+    rows = [_summary(name, part) for name, part in parts.items()]
+    show(f"The slowest took {whole['seconds'].max():.2f} s", rows)
+    publish("docs/subtypes.md", "panel", rows)
+    publish("README.md", "headline", _headline(*rows[:2]))
 
 
 def constants() -> None:

@@ -106,6 +106,17 @@ def show(title: str, rows: list[dict[str, object]]) -> None:
     print(f"\n{title}\n{table}", flush=True)
 
 
+def publish(page: str, name: str, rows: list[dict[str, object]]) -> None:
+    """Write a table into a page, after the comment that has its `name`."""
+    lines = [list(rows[0]), ["---"] * len(rows[0]), *(row.values() for row in rows)]
+    table = "".join(f"| {' | '.join(map(str, each))} |\n" for each in lines)
+    before, mark, rest = (
+        (ROOT / page).read_text("utf-8").partition(f"<!-- {name} -->\n")
+    )
+    after = rest[rest.index("<!-- end -->") :]
+    (ROOT / page).write_text(f"{before}{mark}\n{table}\n{after}", "utf-8")
+
+
 def run_parts(*parts: Callable[[], object], shared: tuple = ()) -> None:
     """Run the parts named on the command line, or all.
 

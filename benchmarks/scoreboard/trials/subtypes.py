@@ -23,9 +23,9 @@ def gradient(n, rng, _):
 
 
 def discover(drawn):
-    from bench_subtypes import p_value
+    from bench_discover import explored
 
-    return p_value(drawn.cohort)
+    return explored(drawn.cohort).test().p_value
 
 
 @cache
