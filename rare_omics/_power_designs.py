@@ -17,7 +17,13 @@ from scipy.optimize import brentq
 
 from ._power_alleles import association_power
 from ._power_pooling import critical_values
-from .core.errors import InputError, check_choice, check_count, check_number
+from rare_omics.core.errors import (
+    InputError,
+    check_choice,
+    check_count,
+    check_number,
+    is_published,
+)
 
 # %% ../nbs/power_designs.ipynb #11b2c02c
 # For each design: the name of its effect, what n counts, and its test.
@@ -44,6 +50,9 @@ class Plan:
     """A study's design, and how its results will be judged.
 
     - `design`: "two_group", "paired", "survival", "allelic" or "meta".
+    - `variant`: "default" plans for this package's default analysis. "published" gives
+      the textbook formula: Schoenfeld's for survival, the chi-square test's for
+      alleles, and Hedges and Pigott's for a meta-analysis. The t-tests do not change.
     - `ratio`: the size of group 2 (the controls) over that of group 1.
     - `sides`: 2, or 1 for a test in the direction of the effect only.
     - `tests`: how many features are tested. `alpha` is shared among them.
@@ -60,6 +69,7 @@ class Plan:
     """
 
     design: str = "two_group"
+    variant: str = "default"
     ratio: float = 1
     sides: int = 2
     tests: int = 1
@@ -74,6 +84,7 @@ class Plan:
 
     def __post_init__(self) -> None:
         check_choice("design", self.design, DESIGNS)
+        is_published(self.variant)
         check_choice("sides", self.sides, (1, 2))
         check_choice("correction", self.correction, ("bonferroni", "fdr"))
         check_count("tests", self.tests, 1, 10**12)
@@ -125,7 +136,7 @@ def _normal_power(shift: float, critical: Any, sides: int) -> Any:
 def _allelic_power(n: float, odds_ratio: float, level: float, plan: Plan) -> float:
     control = plan.frequency or 0
     case = odds_ratio * control / (1 + control * (odds_ratio - 1))
-    if not plan.chi_square:
+    if not (plan.chi_square or is_published(plan.variant)):
         return association_power(
             (n, n * plan.ratio), (case, control), level, plan.sides
         )
@@ -134,6 +145,12 @@ def _allelic_power(n: float, odds_ratio: float, level: float, plan: Plan) -> flo
     actual = (case * (1 - case) + control * (1 - control) / plan.ratio) / (2 * n)
     critical = -special.ndtri(level / plan.sides) * np.sqrt(null / actual)
     return float(_normal_power((case - control) / actual**0.5, critical, plan.sides))
+
+
+def _schoenfeld_power(n: float, hazard_ratio: float, level: float, plan: Plan) -> float:
+    information = n * (plan.event_rate or 0) * plan.ratio / (1 + plan.ratio)
+    shift = np.log(hazard_ratio) * information**0.5
+    return float(_normal_power(shift, -special.ndtri(level / plan.sides), plan.sides))
 
 
 def _logrank_power(n: float, hazard_ratio: float, level: float, plan: Plan) -> float:
@@ -170,7 +187,7 @@ def _meta_power(n: float, effect: float, level: float, plan: Plan) -> float:
     within = (1 + 1 / plan.ratio + effect**2 / (2 + 2 * plan.ratio)) / first
     weight, df = np.sum(1 / (within + plan.tau2)), len(first) - 1
     critical: Any
-    if plan.knapp_hartung is None:
+    if plan.knapp_hartung is None and not is_published(plan.variant):
         unstated = plan.tests == 1 and plan.correction == "fdr"
         features = 20_000 if unstated else plan.tests
         # A large d comes with a larger variance, which steadies the ratio of the two.
@@ -201,5 +218,6 @@ def power_at_level(n: float, effect: float, level: float, plan: Plan) -> float:
         if (df := n * (1 + plan.ratio) - 2) <= 0:
             raise InputError("A t-test needs at least three patients. Raise n.")
         return t_power(shift, df, level, plan.sides)
-    others = {"survival": _logrank_power, "allelic": _allelic_power}
+    survival = _schoenfeld_power if is_published(plan.variant) else _logrank_power
+    others = {"survival": survival, "allelic": _allelic_power}
     return others.get(plan.design, _meta_power)(n, effect, level, plan)

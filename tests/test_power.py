@@ -136,3 +136,19 @@ def test_only_an_empty_scan_gets_a_note(df):
     assert 1 < ro.power.scan_detectable(se, df=df) < np.inf
     assert not ro.power.detectable_note([0.01, 1], se[:2], "a change")
     assert not ro.power.detectable_note([np.nan], [np.nan], "a change")
+
+
+def test_the_published_variant_gives_the_textbook_formulas():
+    survival = {"design": "survival", "event_rate": 0.5, "ratio": 4}
+    n = ro.power.events_needed(3, ratio=4) / 0.5 / 5
+    reached = ro.power.power(n, 3, variant="published", **survival)
+    assert reached == pytest.approx(0.8, abs=1e-5)
+    for plan, option in (
+        ({"design": "allelic", "frequency": 0.05}, {"chi_square": True}),
+        ({"design": "meta", "studies": 3, "tau2": 0.5}, {"knapp_hartung": False}),
+    ):
+        published = ro.power.power(20, 1.5, variant="published", **plan)
+        assert published == ro.power.power(20, 1.5, **plan, **option)
+        assert published > ro.power.power(20, 1.5, **plan)
+    with pytest.raises(ro.InputError, match="variant='cohen'"):
+        ro.power.power(20, 1, variant="cohen")
