@@ -3,6 +3,7 @@ from . import datasets as datasets
 from . import mfa as mfa
 from . import mutations as mutations
 from . import pathways as pathways
+from . import patient as patient
 from . import differential as differential
 from . import meta as meta
 from . import genetics as genetics

@@ -25,6 +25,7 @@ AREAS = {
     "reference": "Reference normals",
     "risk": "Prognostic models",
     "pages": "Web pages",
+    "patient": "One patient",
     "reporting": "The report",
     "explore": "The explorer",
 }

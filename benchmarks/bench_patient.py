@@ -1,0 +1,155 @@
+"""Held-out patients of real cohorts: what does `ro.patient.profile` say of them?
+
+python benchmarks/bench_patient.py [held_out strangers planted null speed]
+"""
+
+import time
+
+import numpy as np
+import pandas as pd
+from bench_quality import cohorts, compendium
+from measure import run_parts, show
+
+import rare_omics as ro
+from rare_omics.data.resemblance import unlike
+from rare_omics.patient.outliers import against_cohort
+from rare_omics.patient.placement import fit_covariates, unseen_model
+from rare_omics.patient.sample import separate
+
+
+def some(cohort: ro.Cohort, count: int) -> np.ndarray:
+    return np.random.default_rng(0).permutation(cohort.patients)[:count]
+
+
+def genome_wide() -> dict[str, ro.Cohort]:
+    counts, samples = compendium()
+    tumours = samples["cohort"].where(samples["group"] == "tumor")
+    found = {
+        e: ro.Cohort({"rna": counts[tumours == e]}) for e in ("KICH", "READ", "CHOL")
+    }
+    return found | {"leukaemia": ro.datasets.leukaemia()}
+
+
+def held_out(count: int = 12) -> None:
+    """Members, each against a model without them."""
+    rows = []
+    for name, (cohort, _) in cohorts().items():
+        fit = ro.subtypes.discover(cohort)
+        for patient in some(cohort, count):
+            others, own = separate(cohort, patient)
+            model, groups = unseen_model(fit, others, fit_covariates(fit, cohort))
+            p_values = model.resemblance(own).to_numpy()
+            row = {"cohort": name, "atypical": unlike(p_values)[0]}
+            if fit.k > 1 and not row["atypical"]:
+                chances = model.probabilities(own).iloc[0].set_axis(groups)
+                row["own group"] = float(chances.idxmax() == fit.labels[patient])
+                row["probability"] = chances.max()
+            rows += [row] * bool(np.isfinite(p_values).any())
+    table = pd.DataFrame(rows)
+    show("Held out", table.groupby("cohort").mean().reset_index().to_dict("records"))
+    print(len(table), "patients", table.mean(numeric_only=True).round(3).to_dict())
+
+
+def strangers(count: int = 5) -> None:
+    """Samples of other tissues, on the genes of a cohort of the panel."""
+    (counts, samples), rows = compendium(), []
+    for name, cancers in {
+        "kich_classic": ["KICH"],
+        "colorectal_tcga": ["READ", "COAD"],
+        "acc_tcga": [],
+    }.items():
+        rna = cohorts()[name][0].layers["rna"]
+        rna = rna.loc[:, rna.columns.isin(counts.columns)]
+        cohort = ro.Cohort({"rna": rna})
+        fit, same = ro.subtypes.discover(cohort), samples["cohort"].isin(cancers)
+        normal = same & (samples["group"] != "tumor")
+        for what, guests in {
+            "another organ": ~same,
+            "normal, same organ": normal,
+        }.items():
+            chosen = counts[guests].sample(4 * count * guests.any(), random_state=0)
+            found = [
+                not ro.patient.profile(cohort, sample, fit).typical
+                for _, sample in chosen[rna.columns].iterrows()
+            ]
+            rows += [
+                {"cohort": name, "what": what, "n": len(found), "refused": sum(found)}
+            ] * any(guests)
+    show("Samples that do not belong", rows)
+
+
+def _planted(cohort: ro.Cohort, count: int) -> dict[str, float]:
+    """Ten expressed genes are raised eightfold in each held-out patient, or lowered."""
+    layer, rng, rows = next(iter(cohort.layers)), np.random.default_rng(0), []
+    table, counts = cohort.layers[layer], cohort.kinds[layer] == "counts"
+    expressed = table.columns[table.median() >= 20] if counts else table.columns
+    cohort = cohort.subset(table.index, layer)
+    for patient in some(cohort, count):
+        others, own = separate(cohort, patient)
+        plain = against_cohort(others, own)
+        row = {
+            "outliers": plain["outlier"].sum(),
+            "exceptional": plain["exceptional"].any(),
+        }
+        for name, step in (("raised", 3), ("lowered", -3)):
+            sample, genes = table.loc[patient].copy(), rng.choice(expressed, 10, False)
+            sample[genes] = (
+                (sample[genes] * 2.0**step).round() if counts else sample[genes] + step
+            )
+            found = against_cohort(others, separate(cohort, sample)[1]).loc[layer]
+            row[name] = found["outlier"].reindex(genes, fill_value=False).mean()
+        rows.append(row)
+    found = pd.DataFrame(rows)
+    sizes = dict(zip(["n", "genes"], table.shape, strict=True))
+    return sizes | found.mean().to_dict() | {"outliers": found["outliers"].median()}
+
+
+def planted(count: int = 12) -> None:
+    """The panel keeps only each cohort's most variable genes."""
+    panel = (
+        "acc_tcga colorectal_tcga kich_classic medullo_cavalli all_chiaretti".split()
+    )
+    chosen = genome_wide() | {name: cohorts()[name][0] for name in panel}
+    rows = [{"cohort": name} | _planted(each, count) for name, each in chosen.items()]
+    show("Eightfold changes found, and the outliers of untouched patients", rows)
+
+
+def null(count: int = 100, genes: int = 2000) -> None:
+    """Without outliers, the false discovery rate is the share of patients with any."""
+    rows, rng = [], np.random.default_rng(0)
+    for n, kind, spread in [
+        *((n, "continuous", 0.4) for n in (20, 60)),
+        *((n, "counts", spread) for n in (20, 60) for spread in (0.3, 0.7)),
+    ]:
+        shared = rng.normal(size=(n + count, 5)) @ rng.normal(0, 0.2, (5, genes))
+        means = rng.normal(5, 2, genes) + shared
+        spreads = spread * rng.lognormal(0, 0.3, genes)
+        if kind == "counts":
+            means = np.exp(rng.normal(0, 0.3, (n + count, 1)) + means)
+            values = rng.poisson(rng.gamma(spreads**-2, means * spreads**2))
+        else:
+            values = rng.normal(means, spreads)
+        table = pd.DataFrame(values).add_prefix("G").rename("P{}".format)
+        cohort = ro.Cohort({"rna": table[:n]}, {"rna": kind})
+        false = [
+            against_cohort(*separate(cohort, sample))["outlier"].any()
+            for _, sample in table[n:].iterrows()
+        ]
+        rows.append({"n": n, "kind": kind, "spread": spread, "rate": np.mean(false)})
+    show("Simulated patients with a false outlier", rows)
+
+
+def speed() -> None:
+    """CPU seconds for a member's page, once the cohort is fitted."""
+    chosen = {name: cohorts()[name][0] for name in ("acc_tcga", "pcpg_tcga")}
+    rows = []
+    for name, cohort in (chosen | genome_wide()).items():
+        fit, start = ro.subtypes.discover(cohort), time.process_time()
+        assert ro.patient.profile(cohort, cohort.patients[1], fit).page.html
+        rows.append({"cohort": name, "seconds": time.process_time() - start})
+    show("One page", rows)
+
+
+if __name__ == "__main__":
+    real = (held_out, strangers, planted, speed)
+    run_parts(*real, null, shared=real)
