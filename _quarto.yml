@@ -110,6 +110,7 @@ website:
             - subtypes/transfer/transfer.qmd
             - subtypes/transfer/validate.qmd
             - reporting/report.qmd
+            - patient/profile.qmd
             - cli.qmd
         - section: Exploring without code
           contents:

@@ -88,11 +88,12 @@ def _own_settings(options: argparse.Namespace, path: str | Path) -> dict[str, An
     return _file_settings(getattr(options, "set", [])).get(str(path), {})
 
 
-def _external(path: Path, options: argparse.Namespace) -> Any:
+def _external(given: str, options: argparse.Namespace) -> Any:
     """An expression table or a cohort, with the flags about survival if they fit it."""
+    path = Path(given)
     if {".csv", ".tsv", ".txt"} & set(map(str.lower, path.suffixes)):
-        with _about(options.external):
-            return ro.io.read_matrix(path, **_own_settings(options, options.external))
+        with _about(given):
+            return ro.io.read_matrix(path, **_own_settings(options, given))
     if not (path / "cohort.toml").exists():
         with suppress(ro.InputError):
             return ro.read_cohort(path, draft=False, **_stated(options, SURVIVAL))
@@ -131,7 +132,7 @@ def _write_report(cohort: "ro.Cohort", title: str, options: argparse.Namespace) 
         settings["sets"] = ro.io.read_gmt(options.sets)
     if options.external:
         print("The external cohort:")
-        settings["external"] = _external(Path(options.external), options)
+        settings["external"] = _external(options.external, options)
     with _workers(options):
         fit = _subtypes(cohort, options)
         report = ro.report(
@@ -182,20 +183,35 @@ def _stated(options: argparse.Namespace, names: Sequence[str]) -> dict[str, Any]
     return settings
 
 
-def _halve_large_layers(cohort: "ro.Cohort") -> None:
-    """Seven digits are more than any assay measures, and take half of the memory."""
-    for name, table in cohort.layers.items():
-        if table.size > 10**6 and table.to_numpy().dtype == "float64":
-            cohort.layers[name] = table.astype("float32")
+def _read(options: argparse.Namespace, *apart: str | None) -> "ro.Cohort":
+    """The cohort, without the settings of files that are read `apart`."""
+    files: Any = _file_settings(options.set)
+    files = {name: own for name, own in files.items() if name not in apart}
+    return ro.read_cohort(options.path, files=files, **_stated(options, READING))
+
+
+def _patient(options: argparse.Namespace) -> None:
+    from rare_omics.pages.page import check_page
+    from rare_omics.patient.sample import like_cohort, member
+
+    check_page(options.output)
+    cohort = _read(options, options.new, options.normals)
+    source = cohort
+    if options.new:
+        source = like_cohort(cohort, _external(options.new, options), options.new)
+    sample = source.subset([member(source, options.id)])
+    normals = _external(options.normals, options) if options.normals else None
+    fit = ro.subtypes.discover(cohort, options.k, random_state=options.seed)
+    found = ro.patient.profile(
+        cohort, sample, fit, normals=normals, identify=options.identify
+    )
+    print(f"\n{found.page.summary}\nWrote {found.save(options.output)}")
 
 
 def _report(options: argparse.Namespace) -> None:
     if not options.check:
         _check_outputs(options)
-    files: Any = _file_settings(options.set)
-    for apart in (options.labels, options.external):
-        files.pop(apart, {})
-    cohort = ro.read_cohort(options.path, files=files, **_stated(options, READING))
+    cohort = _read(options, options.labels, options.external)
     if not options.check:
         _halve_large_layers(cohort)
         print()
@@ -238,10 +254,6 @@ def _reworded(error: Exception) -> str:
 
 def _add_reading(command: argparse.ArgumentParser) -> None:
     command.add_argument("path", help="a folder, workbook, archive or .h5mu file")
-    command.add_argument("--title", help="the report's title")
-    command.add_argument(
-        "--check", action="store_true", help="read, and make no report"
-    )
     add = command.add_argument_group("where the files leave it open").add_argument
     add("--time", nargs="+", metavar="COLUMN", help="survival time, or two dates")
     add("--event", metavar="COLUMN", help="survival event")
@@ -295,6 +307,19 @@ def _add_describing(command: argparse.ArgumentParser) -> None:
     add("--export", metavar="FOLDER", help="also write tables, figures and a notebook")
 
 
+def _add_patient(command: argparse.ArgumentParser) -> None:
+    _add_reading(command)
+    add = command.add_argument
+    add("id", help="the patient's ID")
+    add("--new", metavar="PATH", help="the table or folder that holds a new sample")
+    add("--normals", metavar="PATH", help="a table or folder of reference normals")
+    add("--identify", action="store_true", help="name the most similar patients")
+    add("-o", "--output", default="patient.html", help="default: patient.html")
+    add("-k", "--k", type=int, help="the number of groups; by default it is chosen")
+    add("--seed", type=int, default=0, help="the random seed; default: 0")
+    command.set_defaults(run=_patient)
+
+
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="rare-omics", description="Statistical genomics for rare cancers."
@@ -323,7 +348,10 @@ def _parser() -> argparse.ArgumentParser:
         "report", parents=[analysis], help="report on your own files"
     )
     _add_reading(report)
+    report.add_argument("--title", help="the report's title")
+    report.add_argument("--check", action="store_true", help="read, and make no report")
     report.set_defaults(run=_report)
+    _add_patient(commands.add_parser("patient", help="one patient against the cohort"))
     demo = commands.add_parser(
         "demo", parents=[analysis], help="report on a bundled cohort"
     )

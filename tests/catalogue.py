@@ -394,6 +394,9 @@ def known_subtypes(s):
             sets=s.sets,
         ),
         "prognosis": Call(subtypes.prognosis, **labelled),
+        "patient.profile": Call(
+            ro.patient.profile, cohort=s.cohort, patient="P07", fit=fit, sets=s.sets
+        ),
         "transfer": transfer,
         "transfer.predict": transfer.then("predict", data=s.x),
         "validate": Call(
@@ -422,7 +425,7 @@ def somatic(s):
         "mutations.burden": Call(mutations.burden, **few),
         "interactions": Call(mutations.interactions, **few),
         "mutations.compare": Call(mutations.compare, **few, groups=s.groups),
-        "oncoplot": Call(mutations.oncoplot, **few).then("get_figwidth"),
+        "oncoplot": Call(mutations.oncoplot, **few).then("get_dpi"),
         "lollipop": Call(mutations.lollipop, mutations=maf, gene="TP53").then(
             "get_ylim"
         ),

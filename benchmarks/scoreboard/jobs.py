@@ -71,6 +71,11 @@ TABLE = [
         lambda d: ro.report(d.cohort, d.fit).save(d.folder / "report.html"),
     ),
     Job(
+        "patient.profile",
+        on.ANALYSED,
+        lambda d: ro.patient.profile(d.cohort, d.cohort.patients[0], d.fit).page.html,
+    ),
+    Job(
         "read_cohort",
         on.ANALYSED,
         lambda d: ro.read_cohort(d.folder / "study", quiet=True),

@@ -53,7 +53,7 @@ __all__ = ['NEIGHBOURS', 'SAME_TUMOUR', 'METHODS', 'Profile', 'profile']
 class Profile(Findings):
     """One sample against a cohort. A part that does not apply is None.
 
-    - `typical`: whether it resembles the cohort; `resemblance` has each layer's p-value.
+    - `typical`: whether it resembles the cohort, by the p-values of `resemblance`.
     - `subtype`, `probability`, `probabilities`, `axes`, `neighbours`: its place.
     - `table`: every gene against the cohort. `outliers` has those that are called.
     - `against_normals`, `pathways`, `alterations`: as on the page.
@@ -113,7 +113,7 @@ def _genes(others: Cohort, own: Cohort, normals: Cohort | None) -> dict[str, Any
         samples["Normals"], normal = normals, against_normals(others, own, normals)
         if normal.empty:
             raise InputError(
-                f"normals needs {FEWEST_NORMALS} different samples in one of the layers "
+                f"normals needs {FEWEST_NORMALS} different samples in a layer of "
                 f"{examples(table.index.unique('layer'))}."
             )
     drawn = table.index[:MOST_DRAWN]

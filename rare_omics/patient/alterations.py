@@ -5,9 +5,16 @@
 # %% ../../nbs/patient/alterations.ipynb #d2b29301
 from __future__ import annotations
 
+from contextlib import suppress
+
+import numpy as np
 import pandas as pd
 
+from ..core.errors import InputError
 from ..data.cohort import Cohort
+from ..data.genes import is_symbol
+from ..mutations._copy_number import copy_number
+from ..mutations.genome import log_ratios
 
 COPIES = {-2: "deep deletion", -1: "loss", 1: "gain", 2: "amplification"}
 COLUMNS = ["layer", "feature", "alteration", "others", "assayed", "frequency"]
@@ -24,6 +31,30 @@ def _shared(theirs: pd.DataFrame, own: pd.Series[float]) -> pd.DataFrame:
         {"call": own, "others": carriers.eq(own).sum(), "assayed": carriers.count()}
     )
 
+
+def _copy_number(others: Cohort, own: Cohort, layer: str) -> pd.DataFrame:
+    """Arms, where the features' places are known; then deep changes of genes."""
+    theirs, parts = others.layers[layer], []
+    # Units and build are judged from the whole layer, so the patient joins it.
+    table = pd.concat([theirs, own.layers[layer].reindex(columns=theirs.columns)])
+    both = Cohort(
+        {layer: table.reset_index(drop=True)},
+        {layer: others.kinds[layer]},
+        features={e: each for e, each in others.features.items() if e == layer},
+    )
+    calls = []
+    with suppress(InputError):
+        calls.append(copy_number(both, layer=layer).arms)
+    with suppress(InputError):
+        ratios = log_ratios(both.layers[layer], [])
+        genes = ratios.loc[:, [is_symbol(each) for each in others.genes(layer)]]
+        calls.append(2 * np.sign(genes) * (genes.abs() > 1))
+    for each in calls:
+        last = each.reindex([len(theirs)]).iloc[0]
+        parts.append(_shared(each[each.index < len(theirs)], last))
+    found = pd.concat(parts) if parts else _shared(theirs, pd.Series(dtype=float))
+    return found.assign(alteration=found["call"].map(COPIES))
+
 # %% ../../nbs/patient/alterations.ipynb #87671948
 def alterations(others: Cohort, own: Cohort) -> pd.DataFrame | None:
     """A row for each of the patient's alterations; None if no layer could hold any."""
@@ -37,14 +68,13 @@ def alterations(others: Cohort, own: Cohort) -> pd.DataFrame | None:
             # A table of mutations has no column for a gene that nobody has mutated.
             table.loc[~table.index.isin(theirs.columns), "assayed"] = len(theirs)
         elif others.assays[layer] == "copy_number":
-            table = _shared(theirs, calls[calls.isin(COPIES)])
-            table["alteration"] = table["call"].map(COPIES)
+            table = _copy_number(others, own, layer)
         else:
             continue
         tables.append(table.assign(layer=layer, feature=table.index.astype(str)))
     if not tables:
         return None
-    table = pd.concat(tables)
+    table = pd.concat(tables).astype({"others": int, "assayed": int})
     table["frequency"] = table["others"] / table["assayed"]
     order = table.sort_values(["frequency", "feature"], ascending=[False, True])
     return order[COLUMNS].reset_index(drop=True)

@@ -36,7 +36,13 @@ def _strips(ax: Axes, values: pd.DataFrame, colour: Any, label: str) -> None:
 
 def _mark(ax: Axes, values: Any, names: Any, xlabel: str) -> None:
     ax.scatter(
-        values, range(len(names)), 50, "black", "D", ec="white", label="This sample"
+        values,
+        range(len(names)),
+        50,
+        "black",
+        marker="D",
+        ec="white",
+        label="This sample",
     )
     ax.set_yticks(range(len(names)), map(literal, names))
     ax.set(xlabel=xlabel, ylim=(len(names) - 0.5, -0.5))
@@ -96,7 +102,7 @@ class Findings(Result):
                 "have other units or another platform. One or two in a hundred true "
                 "members look like this too."
             }
-        points = {"Subtype": self._assignment()}
+        points = {"Assignment": self._assignment()}
         if len(self.table):
             genes, count = self.outliers["gene"], self.table["exceptional"].sum()
             points["Outlier genes"] = (
@@ -104,6 +110,9 @@ class Findings(Result):
                 + f" ({examples(genes)}), of which {count} exceptional" * any(genes)
                 + "."
             )
+        if (normal := self.against_normals) is not None:
+            count = normal["outlier"].sum()
+            points["Against normals"] = f"{count:,} of {len(normal):,} genes differ."
         if self.pathways is not None:
             table = self.pathways.table
             found = table.index[table["q"] < 0.05]
@@ -135,7 +144,7 @@ class Findings(Result):
         return self.table.filter(["estimate", "percentile", "q", "outlier"]).head(10)
 
     def plot(self, ax: Axes | None = None) -> Axes:
-        """Draw the sample's place on the cohort's axes; without any, its resemblance."""
+        """Draw the sample's place on the axes or, without any, its resemblance."""
         if self.axes is None or self._places is None:
             return self._plot_resemblance(ax)
         groups = self._places.groupby(level=0)
@@ -158,14 +167,14 @@ class Findings(Result):
         return ax
 
     def plot_outliers(self, ax: Axes | None = None, *, top: int = 12) -> Axes:
-        """Draw the `top` genes of `table`, beside the other patients and any normals."""
+        """Draw the `top` genes of `table`, beside the others and any normals."""
         check_count("top", top, 1, MOST_DRAWN)
         if self._levels is None:
             raise InputError("No gene was compared in this sample.")
         shown = self.table.head(top)
         with panel(ax, (6.5, 1.2 + 0.26 * len(shown))) as ax:
             for kind, levels in self._levels.groupby(level=0, sort=False):
-                colour = colours(3)[2] if kind == "Normals" else GREY
+                colour = colours(3)[2] if str(kind) == "Normals" else GREY
                 centred = levels.iloc[:, :top] - shown["cohort_mean"].to_numpy()
                 _strips(ax, centred, colour, str(kind))
             names = shown["gene"] + np.where(shown["outlier"], " *", "")

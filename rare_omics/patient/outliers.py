@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtr, stdtrit
 
-from ..core.arrays import Floats
+from ..core.arrays import Floats, Integers
 from ..core.multiple_testing import fdr
 from ..data.cohort import Cohort
 from ..data.meanings import shared_layer
@@ -77,7 +77,7 @@ def expression_layers(others: Cohort, own: Cohort) -> list[str]:
     ]
 
 
-def _usable(values: Floats, own: Floats, fewest: int) -> Floats:
+def _usable(values: Floats, own: Floats, fewest: int) -> Integers:
     varies = np.fmax.reduce(values) > np.fmin.reduce(values)
     return np.flatnonzero(
         ((~np.isnan(values)).sum(axis=0) >= fewest) & ~np.isnan(own) & varies

@@ -28,6 +28,8 @@ def _shown(table: pd.DataFrame, rows: int = ROWS, **headings: str) -> pd.DataFra
 
 def _resemblance(found: Findings) -> Section:
     section = Section("Resemblance", notes=list(found.notes), methods=[found.methods])
+    for note in found.notes:
+        section.text(note, "caution")
     if found.typical is None:
         section.text("Mutations and calls have no usual range to judge a sample by.")
         return section
@@ -136,8 +138,10 @@ def _alterations(found: Findings) -> Section:
     for layer, table in found.alterations.groupby("layer"):
         shown = table.assign(
             others=[
-                f"{row.others} of {row.assayed} ({percent(row.frequency)})"
-                for row in table.itertuples()
+                f"{row.others} of {row.assayed} ({percent(share)})"
+                for row, share in zip(
+                    table.itertuples(), table["frequency"], strict=True
+                )
             ]
         )
         shown = _shown(

@@ -14,7 +14,7 @@ from ..data.meanings import shared_layer
 from ..data.scales import DISCRETE
 from .sample import on_its_scale
 from ..quality.profiles import unit_rows, variable_features
-from ..subtypes._inputs.covariates import Covariates, covariate_table
+from ..subtypes._inputs.covariates import covariate_table
 from ..subtypes._inputs.views import FEWEST_PATIENTS, prepare_views
 from ..subtypes._results.discriminant import discriminant, given_scores
 from ..subtypes._results.model import SubtypeModel
@@ -24,7 +24,7 @@ from ..subtypes._results.result import Subtypes
 __all__ = ['fit_covariates', 'unseen_model', 'similarities']
 
 # %% ../../nbs/patient/placement.ipynb #d56ea0b8
-def fit_covariates(fit: Subtypes, cohort: Cohort) -> Covariates:
+def fit_covariates(fit: Subtypes, cohort: Cohort) -> pd.DataFrame:
     """What the fit was adjusted for, besides the batch."""
     given = fit.call.arguments.get("covariates") if fit.call else None
     table = covariate_table(cohort, given)

@@ -18,7 +18,7 @@ from ..data.identifiers import parse_id
 from ..subtypes._inputs.views import FEWEST_PATIENTS
 
 # %% auto #0
-__all__ = ['like_cohort', 'on_its_scale', 'separate']
+__all__ = ['like_cohort', 'on_its_scale', 'member', 'separate']
 
 # %% ../../nbs/patient/sample.ipynb #95837d6b
 def _layer_for(cohort: Cohort, features: pd.Index, name: str) -> str:
@@ -68,6 +68,9 @@ def like_cohort(cohort: Cohort, given: Any, name: str) -> Cohort:
     for layer in shared:
         table, kind = given.layers[layer], cohort.kinds[layer]
         table = named_as(table, cohort.layers[layer].columns)
+        if layer in given.calls:  # a MAF leaves out the genes that are wild type
+            genes = table.columns.union(cohort.layers[layer].columns, sort=False)
+            table = table.reindex(columns=genes, fill_value=0)
         if not table.columns.isin(cohort.layers[layer].columns).any():
             raise InputError(
                 f"Layer {layer} of {name} has {examples(table, 3)}, and the cohort's "
@@ -84,6 +87,17 @@ def on_its_scale(cohort: Cohort, samples: Cohort, layer: str) -> Floats:
     scale, raw = cohort.normaliser(layer), table.to_numpy(float)
     return scale(raw, scale.depth(raw))
 
+
+def member(cohort: Cohort, patient: Any) -> Any:
+    """The cohort's spelling of an ID, which may be a longer barcode."""
+    members, name = {str(each): each for each in cohort.patients}, str(patient).strip()
+    if (name := name if name in members else parse_id(name).row) not in members:
+        raise InputError(
+            f"There is no patient {patient}. The IDs are like "
+            f"{examples(cohort.patients, 3)}. For a new sample, give its data."
+        )
+    return members[name]
+
 # %% ../../nbs/patient/sample.ipynb #2406e940
 def separate(cohort: Cohort, patient: Any) -> tuple[Cohort, Cohort]:
     """The other patients, and the one sample, each as a cohort."""
@@ -97,17 +111,7 @@ def separate(cohort: Cohort, patient: Any) -> tuple[Cohort, Cohort]:
                 f"{examples(own.patients, 3)}. Put samples in rows, and choose one."
             )
     else:
-        name = str(patient).strip()
-        if (
-            name := name if name in members else str(parse_id(name).row)
-        ) not in members:
-            raise InputError(
-                f"{patient} is not a patient of the cohort, whose IDs are like "
-                f"{examples(cohort.patients, 3)}. For a new sample, give its data."
-            )
-        if not any(members[name] in each.index for each in cohort.layers.values()):
-            raise InputError(f"No layer was measured in {name}.")
-        own = cohort.subset([members[name]])
+        own = cohort.subset([member(cohort, patient)])
     people, name = cohort.patient_of, str(own.patients[0])
     same = people == people[members[name]] if name in members else people.isna()
     others = cohort.patients[~same].difference(cohort.normals, sort=False)

@@ -183,8 +183,7 @@ class SubtypeModel:
             views.encoders, groups.loadings, groups.mixture, axes.loadings, ranges
         )
 
-    def _foreign(self, tables: dict[int, pd.DataFrame], patients: pd.Index) -> Flags:
-        """Who is unlike the cohort that the model learned from."""
+    def _p_values(self, tables: dict[int, pd.DataFrame], patients: pd.Index) -> Floats:
         p_values = np.full((len(patients), len(self.ranges)), np.nan)
         for place, like in enumerate(self.ranges):
             if like and place in tables:
@@ -192,7 +191,18 @@ class SubtypeModel:
                 p_values[rows, place] = _resemblance(
                     like, self.encoders[place], tables[place]
                 )
-        return unlike(p_values)
+        return p_values
+
+    def resemblance(self, cohort: Cohort) -> pd.DataFrame:
+        """Patients by layers: the chance that a member lies as far out of range."""
+        names = [each.layer for each in self.encoders]
+        tables = {
+            place: _matched(self.encoders[place], cohort)
+            for place, name in enumerate(names)
+            if name in cohort.layers
+        }
+        p_values = pd.DataFrame(self._p_values(tables, cohort.patients))
+        return p_values.set_axis(cohort.patients).rename(columns=names.__getitem__)
 
     def _encoded(
         self, cohort: Cohort, covariates: Covariates
@@ -226,7 +236,7 @@ class SubtypeModel:
         )
         if len(unmeasured):
             _warn(f"No layer of the model was measured in {examples(unmeasured)}.")
-        if (foreign := self._foreign(tables, cohort.patients)).any():
+        if (foreign := unlike(self._p_values(tables, cohort.patients))).any():
             _warn(
                 "Unlike the cohort that the model learned from, so given no subtype: "
                 f"{examples(cohort.patients[foreign], 20)}. Check the tissue, and that "
