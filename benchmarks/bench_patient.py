@@ -11,9 +11,9 @@ from bench_quality import cohorts, compendium
 from measure import run_parts, show
 
 import rare_omics as ro
-from rare_omics.data.resemblance import unlike
 from rare_omics.patient.outliers import against_cohort
 from rare_omics.patient.placement import fit_covariates, unseen_model
+from rare_omics.patient.resemblance import resemblance
 from rare_omics.patient.sample import separate
 
 
@@ -30,7 +30,7 @@ def genome_wide() -> dict[str, ro.Cohort]:
     return found | {"leukaemia": ro.datasets.leukaemia()}
 
 
-def held_out(count: int = 12) -> None:
+def held_out(count: int = 20) -> None:
     """Members, each against a model without them."""
     rows = []
     for name, (cohort, _) in cohorts().items():
@@ -38,13 +38,13 @@ def held_out(count: int = 12) -> None:
         for patient in some(cohort, count):
             others, own = separate(cohort, patient)
             model, groups = unseen_model(fit, others, fit_covariates(fit, cohort))
-            p_values = model.resemblance(own).to_numpy()
-            row = {"cohort": name, "atypical": unlike(p_values)[0]}
+            problems = resemblance(model, others, own)["problem"]
+            row = {"cohort": name, "atypical": any(problems)}
             if fit.k > 1 and not row["atypical"]:
                 chances = model.probabilities(own).iloc[0].set_axis(groups)
                 row["own group"] = float(chances.idxmax() == fit.labels[patient])
                 row["probability"] = chances.max()
-            rows += [row] * bool(np.isfinite(p_values).any())
+            rows += [row] * bool(len(problems))
     table = pd.DataFrame(rows)
     show("Held out", table.groupby("cohort").mean().reset_index().to_dict("records"))
     print(len(table), "patients", table.mean(numeric_only=True).round(3).to_dict())
@@ -79,11 +79,12 @@ def strangers(count: int = 5) -> None:
 
 
 def _planted(cohort: ro.Cohort, count: int) -> dict[str, float]:
-    """Ten expressed genes are raised eightfold in each held-out patient, or lowered."""
+    """Twenty expressed genes are raised eightfold in each held-out patient, or lowered."""
     layer, rng, rows = next(iter(cohort.layers)), np.random.default_rng(0), []
     table, counts = cohort.layers[layer], cohort.kinds[layer] == "counts"
     expressed = table.columns[table.median() >= 20] if counts else table.columns
     cohort = cohort.subset(table.index, layer)
+    spread, steady = cohort.normalised(layer).std(), []
     for patient in some(cohort, count):
         others, own = separate(cohort, patient)
         plain = against_cohort(others, own)
@@ -92,19 +93,25 @@ def _planted(cohort: ro.Cohort, count: int) -> dict[str, float]:
             "exceptional": plain["exceptional"].any(),
         }
         for name, step in (("raised", 3), ("lowered", -3)):
-            sample, genes = table.loc[patient].copy(), rng.choice(expressed, 10, False)
+            sample, genes = table.loc[patient].copy(), rng.choice(expressed, 20, False)
             sample[genes] = (
                 (sample[genes] * 2.0**step).round() if counts else sample[genes] + step
             )
             found = against_cohort(others, separate(cohort, sample)[1]).loc[layer]
-            row[name] = found["outlier"].reindex(genes, fill_value=False).mean()
+            # Each is judged as if it were alone: together they would lower the bar.
+            bar = 0.05 * ((plain["q"] < 0.05).sum() + 1) / len(plain)
+            hits = (found["outlier"] & (found["p"] < bar)).reindex(
+                genes, fill_value=False
+            )
+            row[name] = hits.mean()
+            steady += list(hits[spread[genes] < 0.5]) * (step > 0)
         rows.append(row)
-    found = pd.DataFrame(rows)
+    found = pd.DataFrame(rows).assign(steady=pd.Series(steady, dtype=float).mean())
     sizes = dict(zip(["n", "genes"], table.shape, strict=True))
     return sizes | found.mean().to_dict() | {"outliers": found["outliers"].median()}
 
 
-def planted(count: int = 12) -> None:
+def planted(count: int = 15) -> None:
     """The panel keeps only each cohort's most variable genes."""
     panel = (
         "acc_tcga colorectal_tcga kich_classic medullo_cavalli all_chiaretti".split()

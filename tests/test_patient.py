@@ -79,7 +79,9 @@ def test_normals_alterations_and_pathways(fit):
     found = profile(COHORT, "case02", fit, normals=normals)
     first = found.against_normals.iloc[0]
     assert (first["gene"], first["outlier"], first["cohort_share"]) == (GENES[-1], 1, 1)
-    assert found.alterations.iloc[:, 1:5].to_numpy().tolist() == [["TP53", "mutated", 9, 39]]
+    assert found.alterations.iloc[:, 1:5].to_numpy().tolist() == [
+        ["TP53", "mutated", 9, 39]
+    ]
     assert "HALLMARK_E2F_TARGETS" in found.pathways.table.index
 
 

@@ -16,7 +16,6 @@ import pandas as pd
 from ..core.errors import InputError, InputWarning, check_type, examples
 from ..core.result import software
 from ..data.cohort import Cohort
-from ..data.resemblance import unlike
 from ..datasets import gene_sets
 from ..pages.page import Page
 from ..pathways._inputs.sets import GeneSets
@@ -32,6 +31,7 @@ from rare_omics.patient.outliers import (
 )
 from .page import write_page
 from .placement import fit_covariates, similarities, unseen_model
+from .resemblance import resemblance
 from .sample import like_cohort, on_its_scale, separate
 from ..subtypes._discover.discover import discover
 from ..subtypes._results.result import REPRODUCIBLE, Subtypes
@@ -40,7 +40,9 @@ NEIGHBOURS, SAME_TUMOUR = 5, 0.9
 METHODS = (
     "The sample was compared with {} other patients, by models that were learned "
     "without it. Resemblance was judged by how far its features lay outside their "
-    "range, and groups by discriminant analysis. Outlier genes were found by moderated "
+    "range and by its correlations with its neighbours and with normal tissues, and "
+    "groups by discriminant analysis. "
+    "Outlier genes were found by moderated "
     "t-tests (Smyth 2004) of the residuals from a ridge regression on the other "
     "patients, at a false discovery rate of 5% (Benjamini and Hochberg 1995). "
 )
@@ -53,7 +55,7 @@ __all__ = ['NEIGHBOURS', 'SAME_TUMOUR', 'METHODS', 'Profile', 'profile']
 class Profile(Findings):
     """One sample against a cohort. A part that does not apply is None.
 
-    - `typical`: whether it resembles the cohort, by the p-values of `resemblance`.
+    - `typical`: whether it resembles the cohort, by the checks in `resemblance`.
     - `subtype`, `probability`, `probabilities`, `axes`, `neighbours`: its place.
     - `table`: every gene against the cohort. `outliers` has those that are called.
     - `against_normals`, `pathways`, `alterations`: as on the page.
@@ -140,6 +142,9 @@ def _pathways(
     try:
         chosen = gene_sets("hallmark") if sets is None else sets
         scored = padma(others, chosen, layers=layers, min_size=5 if sets is None else 1)
+        for layer in layers:  # a feature that the sample lacks counts as average
+            table = own.layers[layer].reindex(columns=others.layers[layer].columns)
+            own = own.with_layer(layer, table, others.kinds[layer])
         return scored.transform(own).patient(own.patients[0])
     except InputError:
         if sets is not None:
@@ -187,8 +192,8 @@ def profile(
     found: dict[str, Any] = {"table": NO_GENES.copy()}
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", InputWarning)
-        p_values = model.resemblance(own).iloc[0].dropna()
-        foreign = unlike(p_values.to_numpy(float)[None])[0]
+        judged = resemblance(model, others, own)
+        foreign = any(judged["problem"])
         if not foreign:
             chances = model.probabilities(own, covariates).iloc[0].set_axis(groups)
             found["probabilities"] = chances if len(groups) > 1 else None
@@ -202,8 +207,8 @@ def profile(
     return Profile(
         patient=own.patients[0],
         others=len(others.patients),
-        typical=not foreign if len(p_values) else None,
-        resemblance=p_values.rename("p"),
+        typical=not foreign if len(judged) else None,
+        resemblance=judged,
         verdict=fit.verdict,
         noun=fit.noun,
         notes=tuple(notes),

@@ -14,7 +14,6 @@ import pandas as pd
 from ..core.errors import InputError, check_count, examples
 from ..core.figures import GREY, colours, literal, panel
 from ..core.result import Result
-from ..data.resemblance import LEVEL
 from ..pathways._padma.views import PatientView
 
 if TYPE_CHECKING:
@@ -56,7 +55,7 @@ class Findings(Result):
     patient: Any
     others: int
     typical: bool | None
-    resemblance: pd.Series[float]
+    resemblance: pd.DataFrame
     verdict: str
     noun: str
     probabilities: pd.Series[float] | None = None
@@ -96,10 +95,10 @@ class Findings(Result):
     def points(self) -> dict[str, str]:
         """Each finding in a sentence or two."""
         if self.typical is False:
-            return {
-                "Nothing is assigned": f"Its {self.resemblance.idxmin()} lies outside "
-                "the cohort's range. It may be another disease or normal tissue, or "
-                "have other units or another platform. One or two in a hundred true "
+            problems = self.resemblance["problem"]
+            return {f"Layer {e}": text for e, text in problems.items() if text} | {
+                "Nothing is assigned": "It may be another disease or normal tissue, or "
+                "have other units or another platform. About three in a hundred true "
                 "members look like this too."
             }
         points = {"Assignment": self._assignment()}
@@ -157,13 +156,13 @@ class Findings(Result):
         return ax
 
     def _plot_resemblance(self, ax: Axes | None) -> Axes:
-        p_values = self.resemblance.clip(lower=1e-6)
-        with panel(ax, (5.5, 1.4 + 0.35 * len(p_values))) as ax:
-            cut = LEVEL / max(len(p_values), 1)
-            ax.axvspan(5e-7, cut, color=GREY, alpha=0.3, label="Unlike the cohort")
-            ax.set(xscale="log", xlim=(5e-7, 2))
-            if len(p_values):
-                _mark(ax, p_values, p_values.index, "Resemblance (p-value)")
+        scores = self.resemblance["tissue"].dropna()
+        with panel(ax, (5.5, 1.4 + 0.35 * len(scores))) as ax:
+            low, high = min([-1, *scores]) - 0.2, max([2, *scores]) + 0.2
+            ax.axvspan(1, high, color=GREY, alpha=0.3, label="Another tissue")
+            ax.set_xlim(low, high)
+            if len(scores):
+                _mark(ax, scores, scores.index, "Distance from the cohort's tissue")
         return ax
 
     def plot_outliers(self, ax: Axes | None = None, *, top: int = 12) -> Axes:

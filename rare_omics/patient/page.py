@@ -33,12 +33,21 @@ def _resemblance(found: Findings) -> Section:
     if found.typical is None:
         section.text("Mutations and calls have no usual range to judge a sample by.")
         return section
-    section.table(
-        found.resemblance.rename_axis("Layer").to_frame("p"),
-        "resemblance",
-        "The chance that a true member of the cohort lies as far outside the others' "
-        "range. A small value means that the sample is unlike them.",
+    table = found.resemblance.assign(like=found.resemblance["problem"] == "")
+    shown = _shown(
+        table.round({"tissue": 1}),
+        len(table),
+        layer="Layer",
+        p="Range (p)",
+        tissue="Tissue",
+        like="Like the cohort",
     )
+    caption = (
+        "Range is the chance that a true member lies as far outside the others' "
+        "values. Tissue is 0 for a typical member, and above 1 for foreign or normal "
+        "tissue."
+    )
+    section.table(found.resemblance, "resemblance", caption, shown)
     return section
 
 
