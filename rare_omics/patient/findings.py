@@ -98,7 +98,7 @@ class Findings(Result):
             problems = self.resemblance["problem"]
             return {f"Layer {e}": text for e, text in problems.items() if text} | {
                 "Nothing is assigned": "It may be another disease or normal tissue, or "
-                "have other units or another platform. About three in a hundred true "
+                "have other units or another platform. About two in a hundred true "
                 "members look like this too."
             }
         points = {"Assignment": self._assignment()}
