@@ -79,7 +79,7 @@ def strangers(count: int = 5) -> None:
 
 
 def _planted(cohort: ro.Cohort, count: int) -> dict[str, float]:
-    """Twenty expressed genes are raised eightfold in each held-out patient, or lowered."""
+    """Twenty expressed genes of each held-out patient are changed eightfold."""
     layer, rng, rows = next(iter(cohort.layers)), np.random.default_rng(0), []
     table, counts = cohort.layers[layer], cohort.kinds[layer] == "counts"
     expressed = table.columns[table.median() >= 20] if counts else table.columns

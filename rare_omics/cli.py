@@ -183,6 +183,13 @@ def _stated(options: argparse.Namespace, names: Sequence[str]) -> dict[str, Any]
     return settings
 
 
+def _halve_large_layers(cohort: "ro.Cohort") -> None:
+    """Seven digits are more than any assay measures, and take half of the memory."""
+    for name, table in cohort.layers.items():
+        if table.size > 10**6 and table.to_numpy().dtype == "float64":
+            cohort.layers[name] = table.astype("float32")
+
+
 def _read(options: argparse.Namespace, *apart: str | None) -> "ro.Cohort":
     """The cohort, without the settings of files that are read `apart`."""
     files: Any = _file_settings(options.set)

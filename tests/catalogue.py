@@ -373,6 +373,7 @@ def known_subtypes(s):
     labelled = {"cohort": s.cohort, "labels": s.groups}
     four = labelled | {"labels": s.groups + s.batch}
     transfer = Call(subtypes.transfer, cohort=s.x, labels=s.groups, folds=3)
+    fit = Call(subtypes.icluster, cohort=s.cohort, k=2)
     return {
         "clinical_table": Call(subtypes.clinical_table, **labelled),
         "agreement": Call(subtypes.agreement, **labelled, published=s.batch),
@@ -388,10 +389,7 @@ def known_subtypes(s):
         "characterise": Call(subtypes.characterise, **labelled, sets=s.sets),
         "heatmap": Call(subtypes.heatmap, **labelled, clinical="age").then("get_dpi"),
         "describe_axes": Call(
-            subtypes.describe_axes,
-            cohort=s.cohort,
-            fit=Call(subtypes.icluster, cohort=s.cohort, k=2),
-            sets=s.sets,
+            subtypes.describe_axes, cohort=s.cohort, fit=fit, sets=s.sets
         ),
         "prognosis": Call(subtypes.prognosis, **labelled),
         "patient.profile": Call(
