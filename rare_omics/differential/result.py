@@ -36,7 +36,22 @@ __all__ = ['LOG_FOLD_CHANGE', 'Differential', 'tabulate']
 # %% ../../nbs/differential/result.ipynb #ad2df9ad
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Differential(Result):
-    """A test of every feature between groups.
+    """A test of differential expression. `table` has a row for every feature:
+
+    - `estimate`, `se`, `ci_low`, `ci_high`: the difference or slope, its standard error
+      and its 95% limits. For counts and log2 values, it is the log2 fold change
+      (logFC). If several groups are tested together, each has a column such as
+      `estimate[B]` in place of these: its difference from the reference.
+    - `statistic`, `df`: the test statistic, signed like the estimate if there is only
+      one, and the degrees of freedom of its variance.
+    - `p`, `q`: the two-sided p-value, and its adjustment for the false discovery rate
+      (Benjamini-Hochberg).
+    - `mean`: the average level; for counts, in log2 counts per million.
+    - `dispersion`: from `negative_binomial` only, the squared coefficient of variation
+      between samples, beyond counting noise.
+    - `flag`: why a feature was not tested; empty if it was.
+
+    The other attributes describe the comparison:
 
     - `question`: what was compared, as in "in B against A".
     - `scale`: the unit of the estimates.
@@ -52,7 +67,7 @@ class Differential(Result):
     correlation: float | None = None
 
     def residuals(self) -> tuple[pd.DataFrame, float]:
-        """What the model leaves of the tested features' log values, and its df."""
+        """The residuals of the tested features' log values, and their df."""
         x, model = (
             self.comparison.x.loc[:, self.table["p"].notna()],
             self.comparison.model,

@@ -29,15 +29,22 @@ __all__ = ['Cox', 'wording']
 # %% ../../nbs/survival/cox_result.ipynb #4dc33c11
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Cox(Result):
-    """A survival regression. `table` has a row for each coefficient.
+    """A Cox or Fine-Gray regression.
 
-    - `table`: the logarithms `estimate`, `se`, `ci_low` and `ci_high`; `hazard_ratio`
-      with `hazard_ratio_low` and `hazard_ratio_high`; a signed z `statistic`, and `p`.
-    - `terms`: a chi-square test of each term, with all its levels together.
-    - `proportional_hazards`: a test by term, and for all ("GLOBAL"), of whether the
-      effect changes with time. A small `p` says that it does.
+    - `table`: a row for each coefficient. `estimate` is the log hazard ratio, `se` its
+      standard error, and `ci_low` and `ci_high` its 95% limits. `hazard_ratio`,
+      `hazard_ratio_low` and `hazard_ratio_high` are the same on the ratio scale.
+      `statistic` is a signed z, and `p` its p-value.
+    - `terms`: a test of each term with all its levels together: the chi-square
+      `statistic`, its degrees of freedom `df`, and `p`.
+    - `proportional_hazards`: the same columns for a test, by term and for all
+      ("GLOBAL"), of whether the effect changes with time. A small `p` says that it
+      does.
     - `residuals`: scaled Schoenfeld residuals, which trace each coefficient in time.
-    - `firth`, `robust`: whether the penalty, and sandwich errors, were used.
+    - `covariance`, `log_likelihood`: of the coefficients, and of the fitted model.
+    - `firth`, `robust`: whether Firth's penalty, and sandwich errors, were used.
+    - `data`: the rows and the coded covariates that were fitted.
+    - `measure`: the name of the ratio.
     """
 
     terms: pd.DataFrame
