@@ -1,5 +1,5 @@
 # `make docs` renders a copy of nbs/ and docs/ in which every page is a .qmd file.
-# A page that no sidebar names is placed by tools/website/navigation.py.
+# The site has the pages named here, and those of docs/, nbs/api/ and nbs/workshop/.
 project:
   type: website
   render: ["*.qmd"]
@@ -20,11 +20,12 @@ website:
   navbar:
     left:
       - {text: Start, href: index.qmd}
+      - {text: Lessons, href: lessons.qmd}
       - {text: Tutorials, href: tutorials.qmd}
       - {text: Workshop, href: workshop/index.qmd}
       - {text: API, href: api/index.qmd}
-      - {text: Reference, href: docs/scoreboard.qmd}
-      - {text: How it works, href: internals/index.qmd}
+      - {text: Reference, href: docs/subtypes.qmd}
+      - {text: How it works, href: internals.qmd}
   sidebar:
     - id: start
       title: Start
@@ -40,6 +41,7 @@ website:
       collapse-level: 1
       contents:
         - tutorials.qmd
+        - lessons.qmd
         - section: Your data
           contents:
             - io/bring_your_own_data.qmd
@@ -85,7 +87,6 @@ website:
             - subtypes/discover/discover.qmd
             - subtypes/results/heatmap.qmd
             - subtypes/results/result.qmd
-            - subtypes/verdict/gap_test.qmd
             - subtypes/icluster/icluster.qmd
             - subtypes/nmf/intnmf.qmd
             - subtypes/nmf/jnmf.qmd
@@ -202,7 +203,26 @@ website:
       contents: [api/index.qmd, api/rare_omics.qmd]
     - id: reference
       title: Reference
-      contents: [docs/scoreboard.qmd, docs/subtypes.qmd]
+      contents: [docs/subtypes.qmd]
     - id: internals
       title: How it works
-      contents: [internals/index.qmd]
+      contents:
+        - internals.qmd
+        - section: Subtypes
+          contents:
+            - subtypes/grouping/merit.qmd
+            - subtypes/grouping/search.qmd
+            - subtypes/verdict/gap_test.qmd
+            - subtypes/methods/selection.qmd
+            - subtypes/transfer/centroids.qmd
+            - subtypes/transfer/reproduction.qmd
+            - subtypes/nbs/permutation_test.qmd
+        - section: Tests for many genes
+          contents:
+            - differential/moderation.qmd
+            - differential/count_model.qmd
+            - survival/fitting.qmd
+            - meta/heterogeneity.qmd
+            - meta/shared_variance.qmd
+            - mutations/strata.qmd
+            - pathways/set_tests/correlation.qmd

@@ -11,7 +11,7 @@ from website.sources import LINK, ROOT, cells, prose, sources
 
 import rare_omics as ro
 
-SOURCES = sources()
+SOURCES, PAGES = sources(), navigation.published()[0]
 TEXTS = {path: prose(path) for path in [*SOURCES.values(), ROOT / "README.md"]}
 
 
@@ -36,11 +36,11 @@ def test_every_page_has_a_title():
     assert not untitled
 
 
-def test_every_page_has_one_place():
+def test_every_page_has_one_place_on_a_small_site():
     config = navigation.configuration()
-    internal, generated = navigation.complete(config, SOURCES)
-    placed = [*navigation.listed(config["website"]["sidebar"]), *internal]
-    assert sorted(placed) == sorted([*SOURCES, *generated])
+    placed = navigation.listed(navigation.sidebars(config))
+    assert sorted(placed) == sorted([*PAGES, *navigation.overviews(config, PAGES)])
+    assert len(placed) < 200
 
 
 def test_stored_outputs_hold_no_progress_bar_warning_or_local_path():

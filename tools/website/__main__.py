@@ -1,4 +1,4 @@
-"""Build the site in `_docs` and check it. Name pages (`io/geo`) to redo only those."""
+"""Build the site in `_docs` and check it. Name pages (`api/io`) to redo only those."""
 
 import shutil
 import subprocess
@@ -9,15 +9,15 @@ import yaml
 
 from website import links, navigation
 from website.pages import Page, entries
-from website.sources import ROOT, sources
+from website.sources import ROOT
 
 STAGE, SITE = ROOT / "_proc", ROOT / "_docs"
 
 
 def stage() -> None:
     """Write the Quarto project. No notebook is run: the stored outputs are shown."""
-    found, config = sources(), navigation.configuration()
-    internal, texts = navigation.complete(config, found)
+    config, (found, internal) = navigation.configuration(), navigation.published()
+    texts = navigation.overviews(config, found)
     files = {
         "_quarto.yml": yaml.safe_dump(config, sort_keys=False).encode(),
         "theme.scss": Path(__file__).with_name("theme.scss").read_bytes(),

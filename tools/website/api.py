@@ -27,6 +27,12 @@ def public() -> dict[str, object]:
     return dict(_walk(rare_omics, "ro"))
 
 
+def notebook(name: str) -> str:
+    """The notebook that exports a public name, as the name of a page."""
+    module = public()[name].__module__.split(".")[1:]
+    return "/".join(part.lstrip("_") for part in module)
+
+
 def signature(name: str, thing: object) -> str:
     """The call with its defaults. Annotations would bury them, so they are left out."""
     full = inspect.signature(thing)

@@ -1,46 +1,29 @@
-"""Complete the sidebars of `_quarto.yml`, so that no page is an orphan."""
+"""Which pages the site publishes, and the pages that list them."""
 
-import posixpath
+import json
 import re
-from collections import defaultdict
 from pathlib import Path
 
 import yaml
 
 from website.pages import front_matter
-from website.sources import ROOT, cells, heading
+from website.sources import ROOT, cells, heading, sources
 
-# The sidebar that takes a page of each folder, when `_quarto.yml` does not place it.
+# Every page of these folders is published, in this sidebar unless another names it.
 HOMES = {"workshop": "workshop", "api": "api", "docs": "reference"}
-AREAS = {
-    "core": "Foundations",
-    "data": "The cohort",
-    "io": "Reading files",
-    "fetch": "Downloads",
-    "survival": "Survival",
-    "differential": "Differential expression",
-    "batch": "Batch effects",
-    "mfa": "Multiple factor analysis",
-    "meta": "Meta-analysis",
-    "reference": "Reference normals",
-    "risk": "Prognostic models",
-    "pages": "Web pages",
-    "patient": "One patient",
-    "reporting": "The report",
-    "explore": "The explorer",
-}
+LESSONS = """\
+Each lesson teaches one method from the beginning: the question, the mathematics, the
+published algorithm in plain NumPy, a result on real patients, its failures, and two
+exercises. They can be read in any order.
+"""
 TUTORIALS = """\
-In learning order. Read the first section, then any other. Each tutorial runs offline,
-on bundled or simulated data, and is also the source of the code that it explains.
+Read the first section, then any other. Each tutorial runs offline, on bundled or
+simulated data. Its folded blocks are the package's source, which you need not copy.
 """
 INTERNALS = """\
-The notebooks are the source of the package. These ones hold the solvers, readers and
-checks behind the tutorials, with their mathematics. You do not need them to use it.
+These pages explain the statistics behind the tutorials, beside the package's source.
+You do not need them to use it.
 """
-
-
-def configuration() -> dict:
-    return yaml.safe_load((ROOT / "_quarto.yml").read_text(encoding="utf-8"))
 
 
 def listed(node: object) -> list[str]:
@@ -52,47 +35,62 @@ def listed(node: object) -> list[str]:
     return [node.removesuffix(".qmd")] if is_page else []
 
 
-def _table(pages: list[str], sources: dict[str, Path], folder: str) -> str:
-    """List `pages` with their summaries, on a page that lies in `folder`."""
+def sidebars(config: dict) -> dict[str, list]:
+    return {each["id"]: each["contents"] for each in config["website"]["sidebar"]}
+
+
+def configuration() -> dict:
+    """`_quarto.yml`, with the pages of the folders in `HOMES` added."""
+    config = yaml.safe_load((ROOT / "_quarto.yml").read_text(encoding="utf-8"))
+    for page in sorted(sources().keys() - set(listed(config))):
+        if home := HOMES.get(page.rpartition("/")[0]):
+            sidebars(config)[home].append(f"{page}.qmd")
+    return config
+
+
+def published() -> tuple[dict[str, Path], list[str]]:
+    """The source of each page, and the pages under "How it works"."""
+    bars, found = sidebars(configuration()), sources()
+    pages = {name: found[name] for name in listed(bars) if name in found}
+    return pages, listed(bars["internals"])
+
+
+def lessons(pages: dict[str, Path]) -> dict[str, str]:
+    """The page of each lesson, by the name in its notebook's metadata."""
+    marks = {
+        page: json.loads(path.read_bytes())["metadata"].get("lesson")
+        for page, path in pages.items()
+        if path.suffix == ".ipynb"
+    }
+    return {lesson: page for page, lesson in marks.items() if lesson}
+
+
+def _table(names: list[str], pages: dict[str, Path]) -> str:
     rows = ["::: listing", "| page | about |", "|---|---|"]
-    for page in pages:
-        title, summary, _ = heading(cells(sources[page])[0]["source"])
+    for name in names:
+        title, summary, _ = heading(cells(pages[name])[0]["source"])
         summary = re.sub(r"\[([^\]]*)\]\([^)]*\)", r"\1", summary)  # links, as text
-        href = posixpath.relpath(f"{page}.html", folder)
-        rows.append(f"| [{title}]({href}) | {summary} |")
+        rows.append(f"| [{title}]({name}.html) | {summary} |")
     return "\n".join([*rows, ":::\n"])
 
 
-def _tutorials(sidebar: list, sources: dict[str, Path]) -> str:
-    sections = [
-        f"## {each['section']}\n\n{_table(listed(each), sources, '.')}"
+def _sections(sidebar: list, pages: dict[str, Path]) -> str:
+    return "\n".join(
+        f"## {each['section']}\n\n{_table(listed(each), pages)}"
         for each in sidebar
         if isinstance(each, dict)
-    ]
-    return front_matter(title="Tutorials") + "\n".join([TUTORIALS, *sections])
+    )
 
 
-def complete(config: dict, sources: dict[str, Path]) -> tuple[set[str], dict[str, str]]:
-    """Place the unlisted pages in `config`.
-
-    Returns those that went under "How it works", and the pages that list others.
-    """
-    sidebars = {each["id"]: each["contents"] for each in config["website"]["sidebar"]}
-    areas = defaultdict(list)
-    for page in sorted(sources.keys() - set(listed(config))):
-        folder = page.partition("/")[0] if "/" in page else "core"
-        if folder in HOMES:
-            sidebars[HOMES[folder]].append(f"{page}.qmd")
-        else:
-            areas[folder].append(page)
-    overview = front_matter(title="How it works") + INTERNALS + "\n"
-    lists = {}
-    for folder in dict.fromkeys(each for each in [*AREAS, *areas] if each in areas):
-        title = AREAS.get(folder, folder.capitalize())
-        table = _table(areas[folder], sources, "internals")
-        lists[f"internals/{folder}"] = front_matter(title=title) + table
-        overview += f"- [{title}]({folder}.html)\n"
-    sidebars["internals"].extend(f"{page}.qmd" for page in lists)
-    internal = {page for pages in areas.values() for page in pages}
-    tutorials = _tutorials(sidebars["tutorials"], sources)
-    return internal, lists | {"internals/index": overview, "tutorials": tutorials}
+def overviews(config: dict, pages: dict[str, Path]) -> dict[str, str]:
+    """The text of the pages that list the others."""
+    bars = sidebars(config)
+    parts = {
+        "lessons": ("Lessons", LESSONS, _table([*lessons(pages).values()], pages)),
+        "tutorials": ("Tutorials", TUTORIALS, _sections(bars["tutorials"], pages)),
+        "internals": ("How it works", INTERNALS, _sections(bars["internals"], pages)),
+    }
+    return {
+        name: f"{front_matter(title=title, search=False)}{text}\n{tables}"
+        for name, (title, text, tables) in parts.items()
+    }

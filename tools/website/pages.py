@@ -16,6 +16,10 @@ DIRECTIVE = re.compile(r"(?m)^#\| ?(\w+).*\n?")
 SPAN = re.compile(r"(?ms)^```.*?^```|^#[^\n]*|\[[^\]]*\]\(|`(?P<code>[^`]+)`")
 
 
+# These name every method, and would crowd its tutorial out of the search results.
+UNSEARCHED = {"CHANGELOG", "CONTRIBUTING", "docs/scoreboard"}
+
+
 def entries(sources: dict[str, Path]) -> dict[str, str]:
     """The page of the API reference that holds each public name."""
     return {
@@ -27,7 +31,9 @@ def entries(sources: dict[str, Path]) -> dict[str, str]:
 
 
 def front_matter(**fields: object) -> str:
-    given = {name.replace("_", "-"): value for name, value in fields.items() if value}
+    given = {
+        name.replace("_", "-"): value for name, value in fields.items() if value != ""
+    }
     return f"---\n{yaml.safe_dump(given, allow_unicode=True)}---\n\n"
 
 
@@ -44,6 +50,18 @@ def _folded(label: str, text: str, shown: bool = False) -> str:
 def _defined(code: str) -> list[str]:
     kinds = ast.FunctionDef | ast.ClassDef
     return [node.name for node in ast.parse(code).body if isinstance(node, kinds)]
+
+
+def shown_code(path: Path, internal: bool) -> list[str]:
+    """The code that a page shows unfolded. Only "How it works" shows its source."""
+    unseen = {"hide", "echo"} | (set() if internal else {"export", "exports"})
+    blocks = [
+        DIRECTIVE.sub("", cell["source"]).strip()
+        for cell in cells(path)
+        if cell["cell_type"] == "code"
+        and not unseen & set(DIRECTIVE.findall(cell["source"]))
+    ]
+    return [block for block in blocks if block]
 
 
 class Page:
@@ -68,30 +86,13 @@ class Page:
         top = front_matter(
             title=self.title,
             subtitle=self._prose(self.summary),
-            sidebar="internals" if self.internal else None,
+            search=not (self.internal or self.name in UNSEARCHED),
             body_classes=self.name.replace("/", "-"),
         )
-        return top + "\n\n".join(filter(None, [self._exported(), *parts])) + "\n"
+        return top + "\n\n".join(filter(None, parts)) + "\n"
 
     def _href(self, target: str) -> str:
         return posixpath.relpath(target, posixpath.dirname(self.name) or ".")
-
-    def _exported(self) -> str:
-        """Tell the reader what the bare names on this page are called outside it."""
-        code = "\n".join(cell["source"] for cell in self.cells)
-        found = re.search(r"(?m)^#\| ?default_exp (\S+)", code)
-        names = [
-            f"`{name}`"
-            for name, thing in api.public().items()
-            if found and thing.__module__ == f"rare_omics.{found[1]}"
-        ]
-        if not names:
-            return ""
-        text = (
-            f"This page is the source of {', '.join(names)}. "
-            "In your own code, use the full name."
-        )
-        return f"::: exported\n{self._linked(text)}\n:::"
 
     def _prose(self, text: str) -> str:
         text = LINK.sub(self._link, text)
@@ -101,15 +102,13 @@ class Page:
     def _entry(self, match: re.Match) -> str:
         level, name = match.groups()
         text = f"{level} {name.rpartition('.')[2]} {{#{name}}}\n\n{api.describe(name)}"
-        module = api.public()[name].__module__.split(".")[1:]
-        page = "/".join(part.lstrip("_") for part in module)
-        if page in self.sources:
+        if (page := api.notebook(name)) in self.sources:
             href = self._href(f"{page}.html")
             text += f"\n\n::: usage\n**Example** [Tutorial and source]({href})\n:::"
         return text + "\n"
 
     def _link(self, match: re.Match) -> str:
-        """Point a link between files of the repository at their place on the site."""
+        """Point a link at its page on the site, or else at a download of the file."""
         file, mark, anchor = (match["target"] or "").partition("#")
         if not file:
             return match[0]
@@ -147,9 +146,7 @@ class Page:
         block = _fenced(code, "python")
         if directives & {"export", "exports"}:
             names = ", ".join(_defined(code)) or "imports and constants"
-            # A tutorial is read for its use, and the other pages for their code.
-            shown = self.internal and "exports" in directives
-            return _folded(f"Source: {names}", block, shown)
+            return _folded(f"Source: {names}", block, self.internal)
         outputs = [
             f"::: output\n{self._output(each)}\n:::" for each in cell.get("outputs", [])
         ]

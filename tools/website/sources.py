@@ -11,7 +11,7 @@ LINK = re.compile(r"(?ms)^```.*?^```|`[^`]*`|\]\((?![a-z]+:)(?P<target>[^)\s]+)\
 
 
 def sources() -> dict[str, Path]:
-    """Every source by the name of its page: `nbs/io/sources/geo.ipynb` is `io/geo`."""
+    """Every source by the name of its page: `nbs/api/io.ipynb` is `api/io`."""
     notebooks = [
         path
         for path in sorted(NOTEBOOKS.rglob("*.ipynb"))
