@@ -12,6 +12,7 @@ from website import api
 from website.sources import LINK, ROOT, cells, heading, place, prose
 
 DIRECTIVE = re.compile(r"(?m)^#\| ?(\w+).*\n?")
+EXPORTS = {"export", "exports", "exporti"}
 # Blocks, headings and links, which are passed over, or a span of code.
 SPAN = re.compile(r"(?ms)^```.*?^```|^#[^\n]*|\[[^\]]*\]\(|`(?P<code>[^`]+)`")
 
@@ -54,7 +55,7 @@ def _defined(code: str) -> list[str]:
 
 def shown_code(path: Path, internal: bool) -> list[str]:
     """The code that a page shows unfolded. Only "How it works" shows its source."""
-    unseen = {"hide", "echo"} | (set() if internal else {"export", "exports"})
+    unseen = {"hide", "echo"} | (set() if internal else EXPORTS)
     blocks = [
         DIRECTIVE.sub("", cell["source"]).strip()
         for cell in cells(path)
@@ -144,7 +145,7 @@ class Page:
         if not code or "hide" in directives:
             return ""
         block = _fenced(code, "python")
-        if directives & {"export", "exports"}:
+        if directives & EXPORTS:
             names = ", ".join(_defined(code)) or "imports and constants"
             return _folded(f"Source: {names}", block, self.internal)
         outputs = [
