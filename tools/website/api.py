@@ -11,6 +11,13 @@ import rare_omics
 # The heading that starts an entry in `nbs/api/`.
 ENTRY = re.compile(r"(?m)^(#+) `(ro\.[\w.]+)`$")
 
+# Arguments that mean the same everywhere, and so need no place in each docstring.
+SHARED = {
+    "cohort": "the patients' data, as a `ro.Cohort`.",
+    "random_state": "the seed of the random numbers. The same seed repeats the answer.",
+    "n_jobs": "the number of workers, or -1 for all cores. The answer stays the same.",
+}
+
 
 def _walk(module, prefix):
     for name in module.__all__:
@@ -95,12 +102,35 @@ def _returned(function: object) -> list[str]:
     return [f"Returns `{kind.__name__}`. {text}", *rest]
 
 
+def mentioned(text: str) -> set[str]:
+    """The words that a text has in backticks."""
+    return set(re.findall(r"\w+", " ".join(re.findall(r"`([^`]+)`", text))))
+
+
+def arguments(thing: object) -> list[str]:
+    """What a user passes to a function or class. They build no results or errors."""
+    if inspect.isclass(thing) and issubclass(thing, rare_omics.Result | Exception):
+        return []
+    return list(inspect.signature(thing).parameters)
+
+
+def explanation(name: str) -> str:
+    """The docstrings of a public name and of what it returns, in Markdown."""
+    thing = public()[name]
+    is_class = inspect.isclass(thing)
+    doc, *rest = _contents(thing) if is_class else [_doc(thing), *_returned(thing)]
+    shared = [
+        f"- `{each}`: {SHARED[each]}"
+        for each in arguments(thing)
+        if each in SHARED and each not in mentioned(doc)
+    ]
+    return "\n\n".join(filter(None, [doc, "\n".join(shared), *rest]))
+
+
 def describe(name: str) -> str:
     """What stands between an entry's heading and its example, in Markdown."""
     thing = public()[name]
-    is_class = inspect.isclass(thing)
-    parts = _contents(thing) if is_class else [_doc(thing), *_returned(thing)]
-    # Users do not build results or errors.
-    if not (is_class and issubclass(thing, rare_omics.Result | Exception)):
-        parts.insert(0, f"::: signature\n```python\n{signature(name, thing)}\n```\n:::")
-    return "\n\n".join(filter(None, parts))
+    if inspect.isclass(thing) and not arguments(thing):
+        return explanation(name)
+    call = f"::: signature\n```python\n{signature(name, thing)}\n```\n:::"
+    return f"{call}\n\n{explanation(name)}"
