@@ -54,15 +54,19 @@ def trade(
             carriers[gene] = 0
 
 
-def burden_strata(
-    burden: Integers, batches: Integers, rng: np.random.Generator
-) -> Integers:
-    """Number sets of ten with similar burden in each batch; its last takes the rest."""
-    keys, strata, used = burden + rng.random(len(burden)), np.zeros(len(burden), int), 0
+def burden_strata(burden: Integers, batches: Integers) -> Integers:
+    """Number sets of ten or more with similar burden in each batch.
+
+    Equal burdens share a set: to part them at random would make p hang on the seed.
+    """
+    strata, current = np.zeros(len(burden), int), 0
     for own in (batches == each for each in np.unique(batches)):
-        ranks, count = np.argsort(np.argsort(keys[own])), max(own.sum() // STRATUM, 1)
-        strata[own] = used + np.minimum(ranks // STRATUM, count - 1)
-        used += count
+        held, left = 0, own.sum()
+        for value, count in zip(*np.unique_counts(burden[own]), strict=True):
+            strata[own & (burden == value)] = current
+            held, left = held + count, left - count
+            if not left or min(held, left) >= STRATUM:
+                held, current = 0, current + 1
     return strata
 
 # %% ../../../nbs/subtypes/nbs/permutation_test.ipynb #d0c21872
@@ -194,7 +198,7 @@ def weigh_evidence(
     """Test a 0/1 table, with the network's genes first and no empty row."""
     rng = np.random.default_rng(random_state)
     batches = np.zeros(table.shape[0], int) if batches is None else batches
-    strata = burden_strata(np.diff(table.indptr), batches, rng)
+    strata = burden_strata(np.diff(table.indptr), batches)
     places = _coordinates(table, adjacency, strata, rng)
     processes = _processes(table, places, strata)
     task = partial(_null_chain, table, places, strata, processes)

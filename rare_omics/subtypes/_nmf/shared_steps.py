@@ -45,7 +45,7 @@ FOLD_ROUNDS = 12
 SCALINGS = {
     "shift": "each feature was shifted by its minimum",
     "split": "each feature was split into its positive and negative parts",
-    "range": "each layer was scaled to the range 0 to 1",
+    "range": "each layer was made non-negative and divided by its maximum",
 }
 READINGS = {
     "kmeans": "by k-means on their fitted values",
@@ -62,7 +62,8 @@ def non_negative(values: Floats, scaling: str) -> Floats:
     """Shift features, or split centred ones. For "range", the caller also divides."""
     if scaling == "split":
         return np.hstack([np.maximum(values, 0), np.maximum(-values, 0)])
-    return np.asarray(values - values.min(axis=0 if scaling == "shift" else None))
+    lowest = values.min(axis=0) if scaling == "shift" else min(values.min(), 0)
+    return np.asarray(values - lowest)
 
 # %% ../../../nbs/subtypes/nmf/shared_steps.ipynb #ec4954b2
 def fitted_points(scores: Floats, loadings: Sequence[Floats]) -> Floats:
