@@ -62,7 +62,8 @@ def burden_strata(burden: Integers, batches: Integers) -> Integers:
     strata, current = np.zeros(len(burden), int), 0
     for own in (batches == each for each in np.unique(batches)):
         held, left = 0, own.sum()
-        for value, count in zip(*np.unique_counts(burden[own]), strict=True):
+        values, counts = np.unique(burden[own], return_counts=True)
+        for value, count in zip(values, counts, strict=True):
             strata[own & (burden == value)] = current
             held, left = held + count, left - count
             if not left or min(held, left) >= STRATUM:
