@@ -87,6 +87,7 @@ website:
             - subtypes/discover/discover.qmd
             - subtypes/results/heatmap.qmd
             - subtypes/results/result.qmd
+            - subtypes/methods/selection.qmd
             - subtypes/icluster/icluster.qmd
             - subtypes/nmf/intnmf.qmd
             - subtypes/nmf/jnmf.qmd
@@ -212,7 +213,6 @@ website:
           contents:
             - subtypes/grouping/merit.qmd
             - subtypes/grouping/search.qmd
-            - subtypes/verdict/gap_test.qmd
             - subtypes/methods/selection.qmd
             - subtypes/transfer/centroids.qmd
             - subtypes/transfer/reproduction.qmd

@@ -112,13 +112,17 @@ def reduced_features(
     scale: bool = False,
     random_state: int = 0,
 ) -> pd.DataFrame:
-    """Patients by features, named `layer_1` and on; NaN where a patient lacks a layer.
+    """Summarise each layer in a few features, each between -1 and 1.
+
+    Returns patients by features, named `layer_1` and on; NaN where a patient lacks a
+    layer. A patient outside the `reference` can fall beyond that range.
 
     - `layers`: `{name: table}`. A gap inside a layer counts as the feature's mean.
     - `method`: "pca", or "autoencoder", which needs torch.
     - `size`: how many features each layer gives, or `{layer: number}`.
     - `reference`: the patients to learn from; by default all.
     - `scale`: first standardise each feature, by its mean and SD in the reference.
+    - `random_state`: the autoencoder's seed.
     """
     return reduce_layers(
         read_layers(layers, reference, scale), method, size, random_state

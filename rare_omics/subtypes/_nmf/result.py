@@ -125,7 +125,7 @@ def explained_shares(layers: Sequence[Table], scales: Floats, fit: Solution) -> 
     for layer, scale, own, loadings in zip(
         layers, scales, fit.specific, fit.loadings, strict=True
     ):
-        size, common = layer.values.shape[1], fit.shared[layer.rows]
+        size, common = layer.values.shape[1], fit.shared[layer.rows].astype(float)
         if loadings.shape[1] > size:
             loadings = loadings[:, :size] - loadings[:, size:]
         loadings = loadings / scale
