@@ -45,9 +45,13 @@ FORMAT = 1
 class RiskModel(BaseEstimator, ABC):  # type: ignore[misc]
     """A Cox model, or a logistic one if the outcome has two classes.
 
-    - `clinical`: the clinical variables; by default, all that look like baseline.
+    - `clinical`: the clinical variables; by default, those known at diagnosis.
     - `max_features`: keep only this many of each layer, the most variable.
     - `check_leaks`: stop if a clinical column gives away the outcome.
+    - `random_state`: the seed of the folds in which penalties are tuned.
+
+    In the methods, `X` is a Cohort or a table of patients by features. `y` is a table
+    of time and event, or a column of two classes; by default, a Cohort's survival.
     """
 
     clinical: Collection[str] | None = None
@@ -235,7 +239,7 @@ def describe(scales: Scales, training: Training) -> list[str]:
 
 
 def load(path: str | Path) -> RiskModel:
-    """Read a model that `save` wrote."""
+    """Read a model that `save` wrote to `path`."""
     from rare_omics import risk
 
     settings, arrays = load_model(path, "risk", FORMAT)

@@ -117,7 +117,14 @@ def _known(attributes: dict[Any, Any]) -> dict[str, Any]:
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Network(Result):
-    """Edges in `table` and genes in `nodes`; `rule` says which edges were kept."""
+    """A network of genes.
+
+    - `table`: a row for each edge, with its two genes (`source` and `target`) and its
+      strength (`estimate`). Where edges are tested, `p` is the p-value and `q` its
+      adjustment for the false discovery rate.
+    - `nodes`: a row for each gene, with its `degree`, the number of its edges.
+    - `rule`: which edges were kept, in words.
+    """
 
     nodes: pd.DataFrame
     rule: str

@@ -257,10 +257,13 @@ def gram_table(scores: Floats, genes: pd.Index) -> pd.DataFrame:
 def correlations(
     x: pd.DataFrame | Cohort, correlation: str = "pearson", *, layer: str | None = None
 ) -> pd.DataFrame:
-    """All correlations: "pearson", "spearman", "biweight" or "normalised".
+    """The matrix of correlations between all genes.
 
-    A missing value counts as its gene's centre. A Cohort's `layer` is normalised, and
-    adjusted for its batch.
+    - `x`: patients by genes on a log scale; or a Cohort, whose `layer` is normalised
+      and adjusted for its batch. A missing value counts as its gene's centre.
+    - `correlation`: "pearson"; "spearman" (of ranks); "biweight" (outliers get little
+      weight); or "normalised" (Pearson's, after genes that are skewed or have outliers
+      are replaced by the normal quantiles of their ranks).
     """
     data = all_profiles(x, layer)
     return gram_table(data.scores(correlation), data.genes)

@@ -48,9 +48,12 @@ def partial_correlations(
     *,
     layer: str | None = None,
 ) -> pd.DataFrame:
-    """The table of all partial correlations; `shrinkage` is estimated if not given.
+    """The correlation of each pair of genes, with all the other genes held fixed.
 
-    A missing value counts as its gene's mean.
+    - `x`: patients by genes on a log scale, or a Cohort with its `layer`. A missing
+      value counts as its gene's mean.
+    - `shrinkage`: how far the correlations are first moved towards zero, from 0 to 1.
+      It is estimated if not given.
     """
     data = all_profiles(x, layer)
     scores = data.scores()

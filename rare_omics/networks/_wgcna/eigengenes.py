@@ -55,7 +55,11 @@ def merge_close(scores: Floats, labels: Integers, height: float) -> Integers:
 def eigengenes(
     x: pd.DataFrame | Cohort, modules: pd.Series, *, layer: str | None = None
 ) -> pd.DataFrame:
-    """Summarise modules of your own: `modules` labels genes, with 0 or NaN for none."""
+    """Each patient's value of the first principal component of your own modules.
+
+    - `x`: patients by genes on a log scale, or a Cohort with its `layer`.
+    - `modules`: a label for each gene, with 0 or NaN for none.
+    """
     if not isinstance(modules, pd.Series):
         raise InputError("modules must be a Series of labels, indexed by gene.")
     check_unique(modules.index, "modules", "gene")

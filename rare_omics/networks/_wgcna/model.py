@@ -37,10 +37,11 @@ def module_names(count: int) -> pd.Index:
 # %% ../../../nbs/networks/wgcna/model.ipynb #1ff38433
 @dataclass(frozen=True, eq=False)
 class ModuleModel:
-    """What scores new patients.
+    """The weights that give new patients their eigengenes.
 
     - `genes`: each gene's `module`, `mean`, `weight`, and `share` of its eigengene.
-    - `normaliser`: the transform of the cohort's layer, if the fit had a cohort.
+    - `normaliser`, `layer`: the transform and name of the layer, if the fit had a
+      Cohort.
     - `adjusted`: whether the fit regressed out covariates.
     """
 
@@ -132,7 +133,7 @@ def _adjust(values: pd.DataFrame, covariates: Any) -> pd.DataFrame:
 
 
 def load(path: str | Path) -> ModuleModel:
-    """Read saved modules, to `transform` new patients."""
+    """Read the modules saved at `path`, to `transform` new patients."""
     settings, arrays = load_model(path, *_FORMAT)
     normaliser = None
     if "kind" in settings:

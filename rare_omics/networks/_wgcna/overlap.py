@@ -81,7 +81,10 @@ def adjacency(
     *,
     layer: str | None = None,
 ) -> pd.DataFrame:
-    """The soft-thresholded network of a table of patients by genes, or a `layer`."""
+    """WGCNA's connection strength for each pair of genes: a power of the correlation.
+
+    `x`, `layer`, `power`, `signed` and `correlation` are as in `ro.networks.wgcna`.
+    """
     check_count("power", power, 1, HIGHEST_POWER)
     r = correlations(x, correlation, layer=layer)
     a = soften(r.to_numpy(copy=True), power, signed)
@@ -90,7 +93,11 @@ def adjacency(
 
 
 def topological_overlap(adjacency: pd.DataFrame) -> pd.DataFrame:
-    """The overlap of each pair of genes, from a symmetric table of adjacencies."""
+    """How far each pair of genes shares its neighbours, from 0 to 1 (WGCNA's TOM).
+
+    `adjacency` is a symmetric table of genes by genes, as `ro.networks.adjacency`
+    gives.
+    """
     genes = numeric_table(adjacency, "adjacency").index
     if set(genes) != set(adjacency.columns):
         raise InputError("adjacency must have the same genes in its rows and columns.")
@@ -164,7 +171,12 @@ def choose_power(
 # %% ../../../nbs/networks/wgcna/overlap.ipynb #d30e4f7a
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class SoftThreshold(Result):
-    """The scale-free fit and connectivity at each power, and the chosen `power`."""
+    """The fit of a scale-free network at each power, and the chosen `power`.
+
+    `table` has the fit `r2` and the `slope` of the line through the log-log histogram
+    of connectivity, and the mean, median and largest connectivity (`mean_k`,
+    `median_k`, `max_k`). The attribute `r2` is the fit that was required.
+    """
 
     power: int
     r2: float
@@ -200,9 +212,10 @@ def soft_threshold(
     layer: str | None = None,
     covariates: Any = None,
 ) -> SoftThreshold:
-    """Choose the lowest of `powers` whose scale-free fit reaches `r2`.
+    """Choose WGCNA's power, like `pickSoftThreshold` in R.
 
-    The other arguments are those of `wgcna`.
+    It is the lowest of `powers` whose scale-free fit reaches `r2`. `x`, `layer`,
+    `signed`, `correlation` and `covariates` are as in `ro.networks.wgcna`.
     """
     check_number("r2", r2, 0, 1)
     check_count("The number of powers", np.size(powers), 1, HIGHEST_POWER)

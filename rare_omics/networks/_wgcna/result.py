@@ -74,11 +74,18 @@ class ModuleNetwork(Network):
 # %% ../../../nbs/networks/wgcna/result.ipynb #ee3c6810
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Modules(Result):
-    """One row per module: its `size`, `variance_explained` and `hub`.
+    """Modules of co-expressed genes.
 
-    - `genes`: each gene's `module`, `membership` in it and `connectivity`.
+    - `table`: each module's `size`, the share of its genes' variance that its eigengene
+      explains (`variance_explained`), and its `hub`, the gene that correlates best with
+      the eigengene.
+    - `genes`: each gene's `module` (0 for none), its `membership` (the correlation with
+      that module's eigengene), and its `connectivity` (the sum of its adjacencies).
     - `eigengenes`: patients by modules, named M1, M2 and so on.
-    - `power_fit`: the scale-free fit of each power, unless the power was given.
+    - `power`, `power_fit`: the soft threshold, and the scale-free fit of each
+      candidate, unless the power was given.
+    - `network`: each gene's strongest topological overlaps within its module.
+    - `model`: the weights that `transform` applies to new patients.
     - `data`, `refit`: the cleaned input, and the settings that were used on it.
     - `tree`: SciPy's linkage matrix, for `data.genes`.
     """
