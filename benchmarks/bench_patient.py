@@ -9,9 +9,11 @@ import numpy as np
 import pandas as pd
 from bench_quality import cohorts, compendium
 from measure import run_parts, show
+from scipy.special import ndtr, stdtrit
 
 import rare_omics as ro
-from rare_omics.patient.outliers import against_cohort
+from rare_omics.patient.outliers import against_cohort, residuals
+from rare_omics.patient.page import ROWS
 from rare_omics.patient.placement import fit_covariates, unseen_model
 from rare_omics.patient.resemblance import resemblance
 from rare_omics.patient.sample import separate
@@ -78,25 +80,35 @@ def strangers(count: int = 5) -> None:
     show("Samples that do not belong", rows)
 
 
+def _ceiling(table: pd.DataFrame, genes: pd.Index) -> float:
+    """The power of a t-test at this false discovery rate, were the residuals normal."""
+    table = table.loc[:, table.std() > 0]
+    left = residuals(table.to_numpy(), table.to_numpy()[0])[:-1]
+    bar = -stdtrit(len(table), 0.025 / table.shape[1])
+    return ndtr(3 / left.std(axis=0)[table.columns.isin(genes)] - bar).mean()
+
+
 def _planted(cohort: ro.Cohort, count: int) -> dict[str, float]:
-    """Twenty expressed genes of each held-out patient are changed eightfold."""
+    """One gene in 500 of each held-out patient is raised, or lowered, eightfold."""
     layer, rng, rows = next(iter(cohort.layers)), np.random.default_rng(0), []
     table, counts = cohort.layers[layer], cohort.kinds[layer] == "counts"
-    expressed = table.columns[table.median() >= 20] if counts else table.columns
+    unlogged = counts or cohort.kinds[layer] == "abundance"
+    expressed = table.columns[table.median() >= 20] if unlogged else table.columns
     cohort = cohort.subset(table.index, layer)
     spread, steady = cohort.normalised(layer).std(), []
-    for patient in some(cohort, count):
+    size = table.shape[1] // 500 + 1
+    for patient in some(cohort, max(count, 200 // size)):
         others, own = separate(cohort, patient)
         plain = against_cohort(others, own)
         row = {
             "outliers": plain["outlier"].sum(),
+            "any outlier": plain["outlier"].any(),
             "exceptional": plain["exceptional"].any(),
         }
         for name, step in (("raised", 3), ("lowered", -3)):
-            sample, genes = table.loc[patient].copy(), rng.choice(expressed, 20, False)
-            sample[genes] = (
-                (sample[genes] * 2.0**step).round() if counts else sample[genes] + step
-            )
+            sample, genes = table.loc[patient].copy(), rng.choice(expressed, size, False)
+            changed = sample[genes] * 2.0**step if unlogged else sample[genes] + step
+            sample[genes] = changed.round() if counts else changed
             found = against_cohort(others, separate(cohort, sample)[1]).loc[layer]
             # Each is judged as if it were alone: together they would lower the bar.
             bar = 0.05 * ((plain["q"] < 0.05).sum() + 1) / len(plain)
@@ -104,19 +116,24 @@ def _planted(cohort: ro.Cohort, count: int) -> dict[str, float]:
                 genes, fill_value=False
             )
             row[name] = hits.mean()
+            twelfth = plain["p"].iloc[ROWS - 1]
+            shown = hits | (found["p"].reindex(genes) < twelfth)
+            row |= {"raised, on the page": shown.mean()} if step > 0 else {}
             steady += list(hits[spread[genes] < 0.5]) * (step > 0)
         rows.append(row)
     found = pd.DataFrame(rows).assign(steady=pd.Series(steady, dtype=float).mean())
     sizes = dict(zip(["n", "genes"], table.shape, strict=True))
+    found["ceiling"] = _ceiling(cohort.normalised(layer), expressed)
     return sizes | found.mean().to_dict() | {"outliers": found["outliers"].median()}
 
 
-def planted(count: int = 15) -> None:
+def planted(count: int = 20) -> None:
     """The panel keeps only each cohort's most variable genes."""
     panel = (
         "acc_tcga colorectal_tcga kich_classic medullo_cavalli all_chiaretti".split()
     )
     chosen = genome_wide() | {name: cohorts()[name][0] for name in panel}
+    chosen["bundled ACC"] = ro.datasets.acc().subset(layers="rna")
     rows = [{"cohort": name} | _planted(each, count) for name, each in chosen.items()]
     show("Eightfold changes found, and the outliers of untouched patients", rows)
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 import rare_omics as ro
 from rare_omics.cli import main
 from rare_omics.patient import profile
-from rare_omics.patient.outliers import against_cohort
+from rare_omics.patient.outliers import against_cohort, residuals
 from rare_omics.patient.sample import separate
 
 RNG = np.random.default_rng(0)
@@ -36,7 +36,7 @@ def test_a_new_sample_in_any_form_gets_the_fits_own_answer(fit):
     assert expected.typical and expected.subtype == fit.labels["case00"]
     assert np.allclose(expected.probabilities, fit.model.probabilities(alone).iloc[0])
     assert (expected.neighbours["subtype"] == expected.subtype).all()
-    for form in (NEW, NEW[::-1], {"rna": NEW}, NEW.to_frame().T):
+    for form in (NEW, NEW[::-1], {"rna": NEW}, NEW.to_frame().T, NEW.to_frame()):
         pd.testing.assert_frame_equal(profile(COHORT, form, fit).table, expected.table)
 
 
@@ -64,6 +64,32 @@ def test_a_stranger_is_assigned_nothing(fit):
     assert "is unlike" in found.page.html and "probability" not in found.page.html
 
 
+def test_other_units_and_low_depth_are_named(fit):
+    for sample, cause in [
+        (np.log2(NEW + 1), "are logged, and the cohort's are unlogged"),
+        (NEW / NEW.sum() * 1e6, "are normalised, and the cohort's are whole counts"),
+        (NEW // 200, "of the median depth"),
+    ]:
+        found = profile(COHORT, sample, fit)
+        assert found.typical is False and cause in found.summary
+    for count in (5, 41):  # fewer normals than patients, and more
+        with pytest.raises(ro.InputError, match="values are logged"):
+            profile(COHORT, NEW, fit, normals=np.log2(RNA[:count] + 1))
+
+
+def test_the_page_has_every_alteration_with_its_variant(fit):
+    genes = GENES[:60]
+    mutated = pd.DataFrame(np.eye(40, 60, dtype=int), IDS[:40], genes)
+    mutated.loc["case02"] = 1
+    calls = pd.DataFrame(
+        {"patient": "case02", "gene": genes, "effect": "Missense_Mutation"}
+    ).assign(change=[f"p.R{number}H" for number in range(60)])
+    cohort = ro.Cohort({"rna": RNA[:40], "maf": mutated}, calls={"maf": calls})
+    for patient in ("case02", cohort.subset(["case02"])):
+        page = profile(cohort, patient, fit).page.html
+        assert all(f"missense {change}" in page for change in calls["change"])
+
+
 @settings(max_examples=8)
 @given(st.sampled_from(list(GENES[50:])), st.sampled_from([8, 1 / 8]))
 def test_an_eightfold_change_is_the_only_outlier(gene, fold):
@@ -71,6 +97,15 @@ def test_an_eightfold_change_is_the_only_outlier(gene, fold):
     table = against_cohort(*separate(COHORT, sample))
     assert list(table["gene"][table["outlier"]]) == [gene]
     assert 0.5 < table["estimate"].iloc[0] / np.log2(fold) < 1.3
+
+
+def test_no_value_helps_to_predict_itself():
+    rng = np.random.default_rng(0)
+    values = rng.normal(rng.normal(size=(31, 3)) @ rng.normal(size=(3, 40)), 0.2)
+    plain = residuals(values[:30], values[30])
+    raised = residuals(values[:30], values[30] + 3 * (np.arange(40) == 5))
+    assert raised[-1, 5] - plain[-1, 5] == pytest.approx(3)
+    assert 0.2 < plain.std() < 0.25 * values.std()
 
 
 def test_normals_alterations_and_pathways(fit):

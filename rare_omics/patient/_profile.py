@@ -40,25 +40,41 @@ NEIGHBOURS, SAME_TUMOUR = 5, 0.9
 METHODS = (
     "The sample was compared with {} other patients, by models that were learned "
     "without it. Resemblance was judged by how far its features lay outside their "
-    "range and by its correlations with its neighbours and with normal tissues, and "
-    "groups by discriminant analysis. "
-    "Outlier genes were found by moderated "
-    "t-tests (Smyth 2004) of the residuals from a ridge regression on the other "
-    "patients, at a false discovery rate of 5% (Benjamini and Hochberg 1995). "
+    "range, and by its correlations with its neighbours and with normal tissues. "
+)
+GROUP_METHODS = "It was assigned to a group by discriminant analysis. "
+GENE_METHODS = (
+    "Outlier genes were found by moderated t-tests (Smyth 2004) of the residuals from "
+    "a ridge regression on the other patients, at a false discovery rate of 5% "
+    "(Benjamini and Hochberg 1995). "
 )
 
 # %% auto #0
-__all__ = ['NEIGHBOURS', 'SAME_TUMOUR', 'METHODS', 'Profile', 'profile']
+__all__ = ['NEIGHBOURS', 'SAME_TUMOUR', 'METHODS', 'GROUP_METHODS', 'GENE_METHODS', 'Profile', 'profile']
 
-# %% ../../nbs/patient/profile.ipynb #c3fd8c0a
+# %% ../../nbs/patient/profile.ipynb #d48fe8ab
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Profile(Findings):
     """One sample against a cohort. A part that does not apply is None.
 
-    - `typical`: whether it resembles the cohort, by the checks in `resemblance`.
-    - `subtype`, `probability`, `probabilities`, `axes`, `neighbours`: its place.
-    - `table`: every gene against the cohort. `outliers` has those that are called.
-    - `against_normals`, `pathways`, `alterations`: as on the page.
+    - `patient`, `others`: its ID, and the number of patients it was compared with.
+    - `typical`: whether it resembles them. If it does not, nothing is assigned.
+    - `resemblance`: for each layer, `p` of lying so far outside the others' range, the
+      `tissue` score (above 1 is foreign), and any `problem` in words.
+    - `subtype`, `probability`, `probabilities`: its group, and the chance of each.
+      `verdict` and `noun` say whether the fit's groups are established subtypes.
+    - `axes`: its `score` and `percentile` on each axis, and the leading `features`.
+    - `neighbours`: the `similarity` and `subtype` of the most similar patients.
+    - `table`: each `gene`, with its normalised `value`, the `cohort_mean`, its
+      `percentile` in the cohort, the difference from the predicted value (`estimate`),
+      the t `statistic`, `p` and `q`. An `outlier` has q < 0.05 and differs twofold; an
+      `exceptional` one also stands out among the other patients' outliers. `outliers`
+      has just those rows.
+    - `against_normals`: the same against the normals' mean. `cohort_share` is the share
+      of the other patients who differ twofold in the same direction.
+    - `pathways`: its padma scores, as from `ro.pathways.padma`.
+    - `alterations`: each `layer`, `feature`, `alteration` and `variant`, with the
+      number of `others` who have it, the number `assayed`, and that `frequency`.
     """
 
     @cached_property
@@ -168,6 +184,7 @@ def profile(
 ) -> Profile:
     """Compare one sample with a cohort, by models that have not seen it.
 
+    - `cohort`: the patients to compare with; at least 15.
     - `patient`: a member's ID, or a new sample in the cohort's units: a Series of
       features, `{layer: Series}`, or a table or Cohort of one row.
     - `fit`: the cohort's subtypes, from any method. By default `ro.subtypes.discover`
@@ -175,6 +192,7 @@ def profile(
     - `normals`: reference normals in the cohort's units, as a table or a Cohort.
     - `sets`: the pathways, as `{name: genes}`; by default the hallmarks.
     - `identify`: whether to name the most similar patients.
+    - `random_state`: the seed of `ro.subtypes.discover`, if there is no `fit`.
     """
     check_type("fit", fit, Subtypes | None, "a result such as ro.subtypes.discover's")
     others, own = separate(cohort, patient)
@@ -212,6 +230,9 @@ def profile(
         verdict=fit.verdict,
         noun=fit.noun,
         notes=tuple(notes),
-        methods=METHODS.format(len(others.patients)) + software(),
+        methods=METHODS.format(len(others.patients))
+        + GROUP_METHODS * (found.get("probabilities") is not None)
+        + GENE_METHODS * bool(len(found["table"]))
+        + software(),
         **found,
     )

@@ -14,10 +14,19 @@ from ..core.errors import InputError
 from ..data.cohort import Cohort
 from ..data.genes import is_symbol
 from ..mutations._copy_number import copy_number
+from ..mutations.classes import variant_classes
 from ..mutations.genome import log_ratios
 
 COPIES = {-2: "deep deletion", -1: "loss", 1: "gain", 2: "amplification"}
-COLUMNS = ["layer", "feature", "alteration", "others", "assayed", "frequency"]
+COLUMNS = [
+    "layer",
+    "feature",
+    "alteration",
+    "others",
+    "assayed",
+    "frequency",
+    "variant",
+]
 
 # %% auto #0
 __all__ = ['COPIES', 'COLUMNS', 'alterations']
@@ -30,6 +39,12 @@ def _shared(theirs: pd.DataFrame, own: pd.Series[float]) -> pd.DataFrame:
     return pd.DataFrame(
         {"call": own, "others": carriers.eq(own).sum(), "assayed": carriers.count()}
     )
+
+
+def _variants(calls: pd.DataFrame) -> pd.Series[str]:
+    """The class and the protein change of each gene's mutations."""
+    words = variant_classes(calls).str.lower() + " " + calls.get("change", "")
+    return words.str.strip().groupby(calls["gene"]).agg("; ".join)
 
 
 def _copy_number(others: Cohort, own: Cohort, layer: str) -> pd.DataFrame:
@@ -65,6 +80,8 @@ def alterations(others: Cohort, own: Cohort) -> pd.DataFrame | None:
             table = _shared(theirs, calls)
             mutations = others.assays[layer] == "mutations"
             table["alteration"] = "mutated" if mutations else "present"
+            if len(own.calls.get(layer, ())):
+                table["variant"] = _variants(own.calls[layer])
             # A table of mutations has no column for a gene that nobody has mutated.
             table.loc[~table.index.isin(theirs.columns), "assayed"] = len(theirs)
         elif others.assays[layer] == "copy_number":
@@ -77,4 +94,4 @@ def alterations(others: Cohort, own: Cohort) -> pd.DataFrame | None:
     table = pd.concat(tables).astype({"others": int, "assayed": int})
     table["frequency"] = table["others"] / table["assayed"]
     order = table.sort_values(["frequency", "feature"], ascending=[False, True])
-    return order[COLUMNS].reset_index(drop=True)
+    return order.reindex(columns=COLUMNS).fillna({"variant": ""}).reset_index(drop=True)

@@ -11,10 +11,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from ..core.errors import InputError, check_count, examples
+from ..core.errors import InputError, check_count, counted, examples
 from ..core.figures import GREY, colours, literal, panel
 from ..core.result import Result
 from ..pathways._padma.views import PatientView
+from ..pathways._set_tests.results import set_label
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -25,12 +26,21 @@ SURE, MOST_DRAWN = 0.8, 50
 __all__ = ['SURE', 'MOST_DRAWN', 'Findings']
 
 # %% ../../nbs/patient/findings.ipynb #d64b3c1a
-def _strips(ax: Axes, values: pd.DataFrame, colour: Any, label: str) -> None:
+def _strips(
+    ax: Axes, values: pd.DataFrame, colour: Any, label: str, shift: float = 0
+) -> None:
     """A row of dots for each column. Their heights say nothing of who they are."""
-    rows = np.broadcast_to(np.arange(values.shape[1]), values.shape)
-    heights = rows + np.random.default_rng(0).uniform(-0.25, 0.25, values.shape)
+    rows = np.broadcast_to(np.arange(values.shape[1]) + shift, values.shape)
+    half = 0.12 if shift else 0.25
+    heights = rows + np.random.default_rng(0).uniform(-half, half, values.shape)
     dots = np.sort(values.to_numpy(float), axis=0)
-    ax.scatter(dots, heights, 7, colour, alpha=0.55, linewidths=0, label=label)
+    ax.scatter(dots, heights, 10, colour, alpha=0.7, linewidths=0, label=label)
+
+
+def _some(found: Any, tested: int, named: int) -> str:
+    if not len(found):
+        return f"None of {tested:,}."
+    return f"{len(found):,} of {tested:,} ({examples(found, named)})."
 
 
 def _mark(ax: Axes, values: Any, names: Any, xlabel: str) -> None:
@@ -98,28 +108,26 @@ class Findings(Result):
             problems = self.resemblance["problem"]
             return {f"Layer {e}": text for e, text in problems.items() if text} | {
                 "Nothing is assigned": "It may be another disease or normal tissue, or "
-                "have other units or another platform. About two in a hundred true "
+                "have other units or another platform. A few in a hundred true "
                 "members look like this too."
             }
         points = {"Assignment": self._assignment()}
         if len(self.table):
             genes, count = self.outliers["gene"], self.table["exceptional"].sum()
-            points["Outlier genes"] = (
-                f"{len(genes):,} of {len(self.table):,}"
-                + f" ({examples(genes)}), of which {count} exceptional" * any(genes)
-                + "."
-            )
+            points["Outlier genes"] = _some(genes, len(self.table), 5) + (
+                f" That includes {counted(count, 'exceptional outlier')}."
+            ) * bool(count)
         if (normal := self.against_normals) is not None:
             count = normal["outlier"].sum()
             points["Against normals"] = f"{count:,} of {len(normal):,} genes differ."
         if self.pathways is not None:
-            table = self.pathways.table
-            found = table.index[table["q"] < 0.05]
-            named = f" ({examples(found, 3)})" * bool(len(found))
-            points["Aberrant pathways"] = f"{len(found)} of {len(table):,}{named}."
+            q = self.pathways.table["q"].dropna().rename(set_label)
+            points["Aberrant pathways"] = _some(q.index[q < 0.05], len(q), 3)
         if self.alterations is not None:
-            counts = self.alterations.groupby("layer").size().items()
-            listed = ", ".join(f"{count:,} in {layer}" for layer, count in counts)
+            listed = "; ".join(
+                f"{len(features):,} in {layer} ({examples(features, 3)})"
+                for layer, features in self.alterations.groupby("layer")["feature"]
+            )
             points["Alterations"] = f"{listed or 'None'}."
         return points
 
@@ -173,9 +181,10 @@ class Findings(Result):
         shown = self.table.head(top)
         with panel(ax, (6.5, 1.2 + 0.26 * len(shown))) as ax:
             for kind, levels in self._levels.groupby(level=0, sort=False):
-                colour = colours(3)[2] if str(kind) == "Normals" else GREY
+                colour = colours(3)[2] if (normal := str(kind) == "Normals") else GREY
+                shift = (0.17 if normal else -0.17) * (self.against_normals is not None)
                 centred = levels.iloc[:, :top] - shown["cohort_mean"].to_numpy()
-                _strips(ax, centred, colour, str(kind))
+                _strips(ax, centred, colour, str(kind), shift)
             names = shown["gene"] + np.where(shown["outlier"], " *", "")
             xlabel = "Difference from the cohort's mean (*: outlier)"
             _mark(ax, shown["value"] - shown["cohort_mean"], names, xlabel)

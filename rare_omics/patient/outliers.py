@@ -10,20 +10,21 @@ import pandas as pd
 from scipy.special import stdtr, stdtrit
 
 from ..core.arrays import Floats, Integers
+from ..core.errors import InputError
 from ..core.multiple_testing import fdr
 from ..data.cohort import Cohort
 from ..data.meanings import shared_layer
 from ..data.scales import COUNTED, DISCRETE
 from ..differential.moderation import moderate
-from .sample import on_its_scale
+from .sample import on_its_scale, other_units
 
-FEWEST_OTHERS, FEWEST_NORMALS, FEWEST_FOR_RIDGE = 10, 3, 100
-RIDGE, TAIL, LEVEL = 0.3, 0.005, 0.05
+FEWEST_OTHERS, FEWEST_NORMALS = 10, 3
+RIDGE, TAIL, LEVEL = 0.03, 0.005, 0.05
 NO_GENES = pd.DataFrame(columns=["gene", "estimate", "q", "outlier", "exceptional"])
 
 # %% auto #0
-__all__ = ['FEWEST_OTHERS', 'FEWEST_NORMALS', 'FEWEST_FOR_RIDGE', 'RIDGE', 'TAIL', 'LEVEL', 'NO_GENES', 'residuals',
-           'studentised', 'expression_layers', 'against_cohort', 'against_normals']
+__all__ = ['FEWEST_OTHERS', 'FEWEST_NORMALS', 'RIDGE', 'TAIL', 'LEVEL', 'NO_GENES', 'residuals', 'studentised',
+           'expression_layers', 'against_cohort', 'against_normals']
 
 # %% ../../nbs/patient/outliers.ipynb #5f427d9a
 def residuals(others: Floats, own: Floats) -> Floats:
@@ -33,12 +34,15 @@ def residuals(others: Floats, own: Floats) -> Floats:
     spread = np.hypot(spread, np.median(spread) / 2)
     # Clipping keeps one patient's outlier out of another's prediction.
     z = np.nan_to_num(np.clip(centred / spread, -3, 3))
-    alike = z @ z[:-1].T * (z.shape[1] >= FEWEST_FOR_RIDGE)
-    alike *= count / max(np.trace(alike), 1e-12)
-    inverse = np.linalg.inv(alike[:-1] + RIDGE * np.eye(count) + 10)  # 10: an intercept
-    left_out = np.eye(count) - inverse / inverse.diagonal()[:, None]
-    weights = np.vstack([left_out, (alike[-1] + 10) @ inverse])
-    return np.asarray(centred - weights @ z[:-1] * spread)
+    unit = count / max(np.sum(z[:-1] ** 2), 1e-12)
+    alike = unit * z @ z[:-1].T + 10  # 10: an intercept
+    inverse = np.linalg.inv(alike[:-1] + (RIDGE + count / z.shape[1]) * np.eye(count))
+    solved = inverse @ z[:-1]
+    leverage = unit * (z[:-1] * solved).sum(axis=0)
+    theirs = solved / inverse.diagonal()[:, None]
+    theirs /= 1 - leverage + unit * solved * theirs
+    left = np.vstack([theirs, (z[-1] - alike[-1] @ solved) / (1 - leverage)])
+    return np.asarray(centred - (z - left) * spread)
 
 # %% ../../nbs/patient/outliers.ipynb #c6791562
 def _lean(differences: Floats, counts: bool) -> Floats:
@@ -128,6 +132,8 @@ def against_normals(others: Cohort, own: Cohort, normals: Cohort) -> pd.DataFram
     """The same for reference normals, in the layers that they have too."""
     tables = {}
     for layer in filter(normals.layers.__contains__, expression_layers(others, own)):
+        if units := other_units(others, normals, layer):
+            raise InputError(f"Give layer {layer} of normals in other units. {units}")
         values, (value,) = (on_its_scale(others, e, layer) for e in (normals, own))
         count = (~np.isnan(values)).sum(axis=0)
         used = np.flatnonzero((count >= FEWEST_NORMALS) & ~np.isnan(value))

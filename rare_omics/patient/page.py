@@ -13,17 +13,27 @@ from ..pages.parts import Section, percent
 from ..pathways._set_tests.results import set_label
 from .findings import Findings
 
-ROWS = 12
+ROWS, MOST_ROWS = 12, 1000
 RESEARCH = "For research only. This is no diagnostic test, and must not guide care."
 
 # %% auto #0
-__all__ = ['ROWS', 'RESEARCH', 'write_page']
+__all__ = ['ROWS', 'MOST_ROWS', 'RESEARCH', 'write_page']
 
 # %% ../../nbs/patient/page.ipynb #843a87af
 def _shown(table: pd.DataFrame, rows: int = ROWS, **headings: str) -> pd.DataFrame:
     """Some columns under their headings, the first of them as the index."""
     shown = table.head(rows).reset_index()[list(headings)].rename(columns=headings)
     return shown.set_index(shown.columns[0])
+
+
+def _listed(
+    section: Section, data: pd.DataFrame, name: str, caption: str, shown: pd.DataFrame
+) -> None:
+    """Add the first rows of `shown`, and fold the rest away below them."""
+    section.table(data, name, caption, shown.head(2 * ROWS))
+    if len(rest := shown.iloc[2 * ROWS :]):
+        caption = f"The next {counted(len(rest), 'row')}."
+        section.table(rest, f"more {name}", caption, folded=True)
 
 
 def _resemblance(found: Findings) -> Section:
@@ -38,14 +48,14 @@ def _resemblance(found: Findings) -> Section:
         table.round({"tissue": 1}),
         len(table),
         layer="Layer",
-        p="Range (p)",
-        tissue="Tissue",
+        p="p",
+        tissue="Tissue score",
         like="Like the cohort",
     )
     caption = (
-        "Range is the chance that a true member lies as far outside the others' "
-        "values. Tissue is 0 for a typical member, and above 1 for foreign or normal "
-        "tissue."
+        "The p-value is the chance that a true member lies as far outside the range "
+        "of the others' values. The tissue score is 0 for a typical member, and above "
+        "1 for foreign or normal tissue."
     )
     section.table(found.resemblance, "resemblance", caption, shown)
     return section
@@ -97,7 +107,7 @@ def _genes(found: Findings) -> Section:
     called = grade.map({0: "no", 1: "yes", 2: "exceptional"})
     shown = _shown(
         table.round({"estimate": 1, "percentile": 0}).assign(outlier=called),
-        min(max(ROWS, len(found.outliers)), 50),
+        min(max(ROWS, len(found.outliers)), MOST_ROWS),
         gene="Gene",
         layer="Layer",
         estimate="Difference from expected",
@@ -105,9 +115,12 @@ def _genes(found: Findings) -> Section:
         q="q",
         outlier="Outlier",
     )
-    caption = f"Against the cohort: the first {len(shown)} of {len(table):,}."
-    section.table(table, "outliers", caption, shown)
     if (normal := found.against_normals) is not None:
+        beside = normal["estimate"].reindex(table.index[: len(shown)])
+        shown["Difference from normals"] = beside.round(1).to_numpy()
+    caption = f"Against the cohort: the most extreme of {len(table):,} genes."
+    _listed(section, table, "outliers", caption, shown)
+    if normal is not None:
         shown = _shown(
             normal.round({"estimate": 1}).assign(
                 share=normal["cohort_share"].map(percent)
@@ -144,24 +157,27 @@ def _alterations(found: Findings) -> Section:
     section = Section("Alterations")
     if found.alterations is None:
         return section
-    for layer, table in found.alterations.groupby("layer"):
-        shown = table.assign(
-            others=[
-                f"{row.others} of {row.assayed} ({percent(share)})"
-                for row, share in zip(
-                    table.itertuples(), table["frequency"], strict=True
-                )
-            ]
-        )
+    # Changes of single genes are rare, and would be lost below the common arms.
+    arms = found.alterations["alteration"].isin(["gain", "loss"]).rename("arms")
+    for (of_arms, layer), table in found.alterations.groupby([arms, "layer"]):
+        shares = table["frequency"].map(percent)
         shown = _shown(
-            shown,
-            20,
-            feature="Feature",
+            table.assign(
+                alteration=table["variant"].where(
+                    table["variant"] != "", table["alteration"]
+                ),
+                others=table["others"].astype(str)
+                + table["assayed"].map(" of {}".format)
+                + shares.map(" ({})".format),
+            ),
+            MOST_ROWS,
+            feature="Arm" if of_arms else "Gene",
             alteration="Alteration",
             others="Other patients",
         )
-        caption = f"In {layer}: {len(shown)} of {len(table):,}, the commonest first."
-        section.table(table, f"alterations in {layer}", caption, shown)
+        what = "arm" if of_arms else "gene"
+        caption = f"Layer {layer}: {counted(len(table), what)}, the commonest first."
+        _listed(section, table, f"{what}s in {layer}", caption, shown)
     return section
 
 # %% ../../nbs/patient/page.ipynb #c319f38c

@@ -8,6 +8,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from ..core.arrays import Floats
@@ -15,10 +16,11 @@ from ..core.errors import InputError, check_type, counted, examples
 from ..data.cohort import Cohort
 from ..data.genes import gene_keys, named_as
 from ..data.identifiers import parse_id
+from ..data.scales import DISCRETE, mixed_units
 from ..subtypes._inputs.views import FEWEST_PATIENTS
 
 # %% auto #0
-__all__ = ['like_cohort', 'on_its_scale', 'member', 'separate']
+__all__ = ['like_cohort', 'on_its_scale', 'other_units', 'member', 'separate']
 
 # %% ../../nbs/patient/sample.ipynb #95837d6b
 def _layer_for(cohort: Cohort, features: pd.Index, name: str) -> str:
@@ -46,7 +48,7 @@ def _as_rows(table: Any, name: str) -> pd.DataFrame:
     check_type(name, table, pd.Series | pd.DataFrame, "a Series or a DataFrame")
     if isinstance(table, pd.Series):
         return table.to_frame("The sample" if table.name is None else table.name).T
-    return pd.DataFrame(table)
+    return pd.DataFrame(table.T if table.shape[1] == 1 < len(table) else table)
 
 
 def like_cohort(cohort: Cohort, given: Any, name: str) -> Cohort:
@@ -86,6 +88,19 @@ def on_its_scale(cohort: Cohort, samples: Cohort, layer: str) -> Floats:
     table = samples.layers[layer].reindex(columns=cohort.layers[layer].columns)
     scale, raw = cohort.normaliser(layer), table.to_numpy(float)
     return scale(raw, scale.depth(raw))
+
+
+def other_units(cohort: Cohort, samples: Cohort, layer: str) -> str:
+    """How the `samples`' units differ from the cohort's, if their values show that."""
+    if cohort.kinds[layer] in DISCRETE:
+        return ""
+    ours, theirs = cohort.layers[layer].align(samples.layers[layer], "inner", axis=1)
+    found = mixed_units(np.vstack([ours, theirs]).astype(float))
+    if found is None or found[0][: len(ours)].any() == found[0][len(ours) :].any():
+        return ""
+    marked, own, usual = found
+    own, usual = (own, usual) if marked[len(ours) :].any() else (usual, own)
+    return f"The values are {own}, and the cohort's are {usual}."
 
 
 def member(cohort: Cohort, patient: Any) -> Any:
