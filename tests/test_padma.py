@@ -306,3 +306,15 @@ def test_a_declared_batch_of_calls_makes_no_axis():
     sheet = pd.DataFrame({"site": site})
     fit = ro.mfa.fit(ro.Cohort({"mutations": calls}, clinical=sheet, batch="site"))
     assert abs(fit.coordinates.iloc[:, 0].corr(sheet.site)) < 0.1
+
+
+def test_the_published_variant_scores_complete_patients_and_names_the_rest():
+    cohort = ro.datasets.acc().subset(layers=["rna", "copy_number"])
+    sets, complete = ro.datasets.gene_sets(), cohort.availability.all(axis=1)
+    outside = cohort.patients[:10]
+    found = ro.pathways.padma(cohort, sets, variant="published", supplementary=outside)
+    by_hand = ro.pathways.padma(
+        cohort.subset(complete), sets, supplementary=outside[complete[outside]]
+    )
+    pd.testing.assert_frame_equal(found.scores, by_hand.scores)
+    assert all(name in found.notes[0] for name in cohort.patients[~complete])

@@ -266,3 +266,14 @@ def test_the_reference_group_can_be_chosen(small):
     first, second = (camera(*small[:1], GROUPS, small[1], reference=r) for r in "ab")
     assert np.allclose(first.table.statistic, -second.table.statistic)
     assert "higher in a than b" in second.methods
+
+
+def test_the_published_variants_give_the_textbook_p_values():
+    cohort, sets = ro.datasets.leukaemia(), ro.datasets.gene_sets()
+    genes = ro.differential.limma(cohort, "lineage")
+    for test in ro.pathways.ora, ro.pathways.gsea:
+        found = test(genes, sets, variant="published")
+        assert np.allclose(found.table["q"], ro.fdr(found.table["p"]))
+        assert "not adjusted for correlation" in found.methods
+    found = ro.pathways.analyse(cohort, "lineage", sets, variant="published")
+    assert "asymptotic" in found.methods

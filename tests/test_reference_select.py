@@ -34,13 +34,14 @@ def simulate(seed=0, genes=600):
 
 
 TUMORS, NORMALS, SITES = simulate()
+GENOME_WIDE = simulate(genes=10_000)
 
 
 @pytest.mark.parametrize(
     "features", ["contrast", "genes", "tumor_genes", "pca", "autoencoder"]
 )
 def test_every_kind_of_features_finds_the_site(features):
-    choice = select(TUMORS, NORMALS, SITES, features=features, n_genes=200)
+    choice = select(*GENOME_WIDE, features=features, n_genes=200)
     assert (choice.site, choice.adequate, choice.stability) == ("Kidney", True, 1)
     assert set(SITES[choice.samples]) == {"Kidney"} and choice.margin > 0
 
@@ -90,7 +91,7 @@ def test_strategies():
 
 
 def test_the_verdict_is_on_the_chosen_normals():
-    assert select(TUMORS, NORMALS, SITES, strategy="top_n", n=10).verdict == "adequate"
+    assert select(*GENOME_WIDE, strategy="top_n", n=10).verdict == "adequate"
     for options in {"strategy": "top_n", "n": 20}, {"strategy": "random"}:
         choice = select(TUMORS, NORMALS, SITES, **options)
         assert choice.site == "Kidney" and choice.verdict == "not adequate"
@@ -104,6 +105,25 @@ def test_a_related_tissue_is_neither_accepted_nor_refused():
         "uncertain",
         None,
     )
+
+
+def test_a_panel_is_never_enough_to_call_a_reference_adequate():
+    cancers, tissues, _ = ro.reference.tissue_medians()
+    panel = tissues.columns.intersection(ro.datasets.acc().layers["rna"].columns)
+    pool = tissues[panel].drop("kidney")
+    choices = [
+        select(cancers.loc[[name], panel], pool, pool.index)
+        for name in ("KICH", "KIRC", "KIRP")
+    ]
+    assert {each.verdict for each in choices} == {"uncertain"}
+    assert any("It takes 10,000" in each.notes[-1] for each in choices)
+
+
+def test_the_published_variant_ranks_the_genes_that_vary_between_tumours():
+    published = select(TUMORS, NORMALS, SITES, variant="published")
+    spelled = select(TUMORS, NORMALS, SITES, features="tumor_genes", outliers="z")
+    assert published.table.equals(spelled.table)
+    assert published.methods == spelled.methods
 
 
 def test_a_minority_of_another_tissue_is_named():
@@ -121,7 +141,7 @@ def test_a_mixed_cohort_is_unstable():
 
 def test_one_tumour_one_site_and_awkward_labels():
     sites = pd.Series("<b>$x^$", index=NORMALS.index[:12])
-    choice = select(TUMORS[:1], NORMALS[:12], sites)
+    choice = select(GENOME_WIDE[0][:1], GENOME_WIDE[1][:12], sites)
     assert np.isnan(choice.margin) and np.isnan(choice.stability) and choice.adequate
     assert "<b>" not in choice._repr_html_()
     for kind in ("sites", "genes", "embedding"):

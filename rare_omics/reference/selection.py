@@ -16,7 +16,13 @@ from ..core.figures import GREY, PALETTE, literal, panel
 from ..core.result import Result
 from ._encoder import Encoder
 from .levels import largest
-from .matching import ADEQUATE, NOT_ADEQUATE, grade, rank_features
+from rare_omics.reference.matching import (
+    ADEQUATE,
+    NOT_ADEQUATE,
+    WHOLE,
+    grade,
+    rank_features,
+)
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -33,6 +39,7 @@ class Selection(Result):
       of resampled cohorts that they won) and `adequacy`.
     - `site`: the best site, or the one that you named.
     - `adequacy`: the evidence that the chosen normals are of the tumours' tissue.
+    - `strategy`: the rule by which the normals were chosen.
     - `tumors`: the tumours that passed quality control.
     - `normals`: each normal's `site`, its `score`, and whether it is `chosen`.
     - `unexplained`: the genes that are highest in the tumours, relative to every site.
@@ -71,7 +78,7 @@ class Selection(Result):
     @property
     def verdict(self) -> str:
         """The grade of the chosen normals: "adequate", "uncertain", "not adequate"."""
-        return grade(self.adequacy)
+        return grade(self.adequacy, len(self.tumor_profile))
 
     @property
     def adequate(self) -> bool | None:
@@ -89,11 +96,12 @@ class Selection(Result):
         role = "named" if self.strategy == "manual" else "closest"
         sites = self.normals["site"][self.normals["chosen"]].nunique()
         source = f" from {sites} sites" * (sites > 1)
+        panel_only = f" with {WHOLE:,} genes" * (len(self.tumor_profile) < WHOLE)
         return (
             f"The {role} site is {self.site} ({facts}). Chose "
             f"{counted(len(self.samples), 'normal')}{source} ({self.strategy}). As a "
             f"reference: {self.verdict}. The adequacy is {self.adequacy:.2f}; a firm "
-            f"answer needs under {NOT_ADEQUATE}, or {ADEQUATE} and above."
+            f"answer needs under {NOT_ADEQUATE}, or {ADEQUATE} and above{panel_only}."
         )
 
     def plot(self, ax: Axes | None = None, kind: str = "sites") -> Axes:

@@ -21,6 +21,7 @@ from rare_omics.core.errors import (
     check_seed,
     counted,
     examples,
+    is_published,
 )
 from ...core.figures import GREY, PALETTE, panel
 from ...core.result import Result, format_p, software
@@ -100,13 +101,20 @@ def leading_edge(places: Integers, ranks: Ranking, score: float) -> Integers:
 # %% ../../../nbs/pathways/set_tests/gsea.ipynb #7be2217e
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Enrichment(SetTest):
-    """A GSEA. `.ranks` holds the gene statistics, the largest first."""
+    """The result of a GSEA. Its table has the columns of a `SetTest`, and:
+
+    - `es`: the enrichment score, the running sum's furthest point from zero.
+    - `nes`: the normalised score, `es` over the mean null score of the same sign.
+    - `leading_edge`: the members that the running sum meets on its way to `es`.
+
+    `ranks` holds the gene statistics, the largest first, and `power` their exponent.
+    """
 
     ranks: pd.Series[float]
     power: float
 
     def plot_running_sum(self, name: Any = None, ax: Axes | None = None) -> Axes:
-        """Draw the walk of one set; by default, the one with the smallest p-value."""
+        """Draw the running sum of the set `name`; by default, the most significant."""
         found = self.membership
         row = found.row(self._ranked().index[0] if name is None else name)
         name, result = found.names[row], self.table.loc[found.names].iloc[row]
@@ -201,6 +209,7 @@ def gsea(
     ranks: Result | pd.Series[float],
     sets: GeneSets,
     *,
+    variant: str = "default",
     correlation: float | None = None,
     power: float = 1,
     min_size: int = 2,
@@ -215,13 +224,15 @@ def gsea(
       statistic for every tested gene. A Series named "statistic", "stat", "t" or "z"
       is taken to be in standard errors, which gives more power.
     - `sets`: `{name: genes}`.
+    - `variant`: "published" takes `q` from the textbook `p`, as `correlation=0` does.
     - `correlation`: between the genes of a set. By default it is estimated.
     - `power`: a member's step is its statistic to this power; 0 gives equal steps.
-    - `population`: four times as many halves the Monte Carlo error.
-
-    The table has `es`, `nes`, `direction`, the textbook `p`, the `adjusted_p` that
-    allows for `correlation`, its `q`, and the `leading_edge`.
+    - `min_size`, `max_size`: test only sets with so many ranked genes.
+    - `population`: the number of random sets that are kept at a time. Four times as
+      many halves the Monte Carlo error of the p-values.
     """
+    if is_published(variant) and correlation is None:
+        correlation = 0
     check_seed(random_state)
     check_number("power", power, 0, 3)
     check_count("population", population, 20, 5000)
@@ -253,8 +264,7 @@ def gsea(
         methods=f"{counted(len(es), 'gene set')} were tested on a ranking of "
         f"{len(ranks):,} genes by preranked GSEA (Subramanian et al. 2005; weight "
         f"{power:g}), with p-values from multilevel splitting (Korotkevich et al. "
-        "2021). Before Benjamini-Hochberg correction, they were adjusted for "
-        f"correlation between genes, {adjusted.method}. {software('numba')}",
+        f"2021). {adjusted.method} {software('numba')}",
     )
 
 # %% ../../../nbs/pathways/set_tests/gsea.ipynb #8c42f661
@@ -274,7 +284,13 @@ def gsea_samples(
     random_state: int = 0,
     n_jobs: int | None = None,
 ) -> Enrichment:
-    """GSEA with p-values from shuffled patients. Arguments as in `camera`, `gsea`."""
+    """GSEA of a t statistic, with p-values from permuting the patients.
+
+    - `x`, `outcome`, `sets`, `covariates`, `layer`, `kind`: as in `analyse`.
+    - `reference`: of two groups, the one that up and down are measured from.
+    - `power`, `min_size`, `max_size`: as in `gsea`.
+    - `permutations`: the most to try. No p-value falls much below 2 over this number.
+    """
     check_number("power", power, 0, 3)
     study = prepare(x, outcome, covariates, layer, kind, reference)
     study.outcome.check_direction("GSEA")

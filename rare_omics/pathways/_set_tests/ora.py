@@ -15,7 +15,13 @@ from scipy.special import ndtri
 from scipy.stats import fisher_exact, hypergeom
 
 from ...core.arrays import Flags, Floats, Integers
-from ...core.errors import InputError, check_choice, counted, examples
+from rare_omics.core.errors import (
+    InputError,
+    check_choice,
+    counted,
+    examples,
+    is_published,
+)
 from ...core.result import Result, software
 from ...differential.result import Differential
 from rare_omics.pathways._inputs.sets import (
@@ -92,6 +98,7 @@ def ora(
     sets: GeneSets,
     universe: Collection[Any] | None = None,
     *,
+    variant: str = "default",
     direction: str = "both",
     alternative: str = "greater",
     correlation: float | None = None,
@@ -104,14 +111,21 @@ def ora(
       significant genes (q <= 0.05, or the signature's own) are taken.
     - `sets`: `{name: genes}`.
     - `universe`: every gene that could have made the list. A result has its own.
+    - `variant`: "published" takes `q` from Fisher's test, as `correlation=0` does.
     - `direction`: of a result's genes, "both", "up" or "down".
     - `alternative`: "greater", "less" or "two-sided".
     - `correlation`: between the genes of a set. By default it is estimated.
+    - `min_size`, `max_size`: test only sets with so many genes in the universe.
 
-    The table has `overlap`, `expected`, the `odds_ratio` (also as `estimate`) with its
-    limits, Fisher's `p`, the `adjusted_p` that allows for `correlation`, its `q`, and
-    the overlapping `genes`.
+    The table has the columns of a `SetTest`, and:
+
+    - `overlap`, `genes`: the number and names of the listed genes in the set.
+    - `expected`: the overlap that a random list would have on average.
+    - `odds_ratio` (also as `estimate`), `odds_ratio_low`, `odds_ratio_high`: the odds
+      of being listed for the set's genes over those for the others, with 95% limits.
     """
+    if is_published(variant) and correlation is None:
+        correlation = 0
     check_choice("alternative", alternative, ("greater", "less", "two-sided"))
     check_choice("direction", direction, SIGNS)
     notes: list[str] = []
@@ -172,7 +186,5 @@ def ora(
         notes=(*dict.fromkeys(notes), *adjusted.notes),
         methods=f"A list of {counted(drawn, 'gene')} from a universe of {total:,} was "
         f"compared with {counted(len(size), 'gene set')} by Fisher's exact test "
-        f"(alternative: {alternative}). Before Benjamini-Hochberg correction, the "
-        f"p-values were adjusted for correlation between genes, {adjusted.method}. "
-        + software(),
+        f"(alternative: {alternative}). {adjusted.method} {software()}",
     )

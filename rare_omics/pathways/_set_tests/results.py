@@ -37,7 +37,18 @@ def set_label(name: object) -> str:
 # %% ../../../nbs/pathways/set_tests/results.ipynb #6d884fab
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class SetTest(Result):
-    """A test of many gene sets: `.table` has a row for each."""
+    """A test of many gene sets. `table` has a row for each, with these columns:
+
+    - `size`: how many of the set's genes were measured; `matched`: what share that is.
+    - `status`: "tested", or the reason why the set was not.
+    - `p`: the p-value; `q`: the false discovery rate at which the set is listed.
+    - `direction`: "up" or "down", in a test that has one.
+    - `adjusted_p`: in `ora` and `gsea`, the p-value that allows for `correlation`, the
+      mean correlation between the set's genes. `q` then comes from it.
+
+    `test` names the method, `null` states its null hypothesis, and `membership` records
+    which measured genes belong to each set.
+    """
 
     test: str
     null: str
@@ -105,7 +116,8 @@ class SetTest(Result):
                     ax.plot([], [], "o", color=shade, label=name)
             names = [f"{set_label(name)} ({k})" for name, k in shown["size"].items()]
             ax.set_yticks(rows, names)
-            allowing = ", allowing for correlation" * ("adjusted_p" in shown)
+            adjusted = "adjusted_p" in shown and shown["correlation"].any()
+            allowing = ", allowing for correlation" if adjusted else ""
             ax.set(xlabel="$-\\log_{10} p$" + allowing, title=self.test, xlim=(0, None))
             ax.set(ylim=(len(shown) - 0.4, -0.6))
             ax.legend(loc="upper left", bbox_to_anchor=(1, 1))
