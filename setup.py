@@ -1,11 +1,14 @@
 """Hand setuptools the dependency lists of settings.ini, and the workshop's lessons."""
 
+import json
 import sys
 from configparser import ConfigParser
 from pathlib import Path
 
 from setuptools import setup
 from setuptools.command.build_py import build_py
+
+COURSE = "rare_omics/bundled/notebooks"
 
 
 class BuildWithLessons(build_py):
@@ -14,10 +17,12 @@ class BuildWithLessons(build_py):
     def run(self):
         super().run()
         if not self.editable_mode:
-            folder = Path(self.build_lib, "rare_omics", "bundled", "workshop")
-            self.mkpath(str(folder))
-            for lesson in Path("nbs", "workshop").glob("*.ipynb"):
-                self.copy_file(str(lesson), str(folder / lesson.name))
+            for path in Path("nbs").rglob("*.ipynb"):
+                metadata = json.loads(path.read_bytes())["metadata"]
+                if path.parent.name == "workshop" or "lesson" in metadata:
+                    copy = Path(self.build_lib, COURSE, path.relative_to("nbs"))
+                    self.mkpath(str(copy.parent))
+                    self.copy_file(str(path), str(copy))
 
 
 settings = ConfigParser()

@@ -30,7 +30,7 @@ PACKAGES = {
 
 
 def load(path: str | Path) -> Any:
-    """Open any model written by `.save()`, ready for new patients.
+    """Open any model that `.save()` wrote to `path`, ready for new patients.
 
     A saved cohort is opened by `ro.io.load_cohort`.
     """

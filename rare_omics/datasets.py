@@ -151,7 +151,9 @@ def _read_published(name: str, tables: dict[str, str]) -> pd.DataFrame:
 
 
 def basket_trial(name: str = "imatinib") -> pd.DataFrame:
-    """`patients` and `responders` by histology: "imatinib" or "vemurafenib".
+    """`patients` and `responders` by histology, in a basket trial.
+
+    - `name`: the drug, "imatinib" or "vemurafenib".
 
     Credit: Chugh et al. (2009), Journal of Clinical Oncology 27:3148; Hyman et al.
     (2015), New England Journal of Medicine 373:726.
@@ -161,7 +163,10 @@ def basket_trial(name: str = "imatinib") -> pd.DataFrame:
 
 
 def meta_analysis(name: str = "neuroblastoma") -> pd.DataFrame:
-    """Studies of MYCN in "neuroblastoma", or trials of chemotherapy in "glioma".
+    """The studies of a published meta-analysis, one in each row.
+
+    - `name`: "neuroblastoma" for studies of MYCN, or "glioma" for trials of
+      chemotherapy.
 
     Credit: Riley et al. (2004), Journal of Clinical Epidemiology 57:911; Fine et al.
     (1993), Cancer 71:2585; as collected in the R package metadat (GPL-2 or later).

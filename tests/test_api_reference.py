@@ -9,6 +9,8 @@ from catalogue import catalogue
 from studies import Study
 from website import api
 
+import rare_omics as ro
+
 NAMES = {thing: name for name, thing in api.public().items()}
 CALLS = {
     f"{NAMES[call.function]}, {name}": call
@@ -41,7 +43,9 @@ def labels_of_the_input(call):
 @pytest.mark.parametrize("name", CALLS)
 def test_every_column_is_explained(name):
     result = CALLS[name].value
-    table = result if isinstance(result, pd.DataFrame) else getattr(result, "table", {})
+    table = result.table if isinstance(result, ro.Result) else result
+    if not isinstance(table, pd.DataFrame):
+        return
     texts = [api.explanation(name.partition(",")[0])]
     if type(result) in NAMES:
         texts.append(api.explanation(NAMES[type(result)]))

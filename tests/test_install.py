@@ -57,7 +57,8 @@ def test_an_installed_copy_runs_the_demo(source, tmp_path):
     run(site / "bin/rare-omics", "workshop", "course", "--copy-only", **away)
     lessons = {each.name for each in (ROOT / "nbs/workshop").glob("*.ipynb")}
     for folder in ("course", "course/solutions"):
-        assert {each.name for each in (tmp_path / folder).glob("*.ipynb")} == lessons
+        copies = {each.name for each in (tmp_path / folder).glob("*.ipynb")}
+        assert lessons <= copies and len(copies - lessons) == 10
 
 
 def test_a_read_only_copy_works_without_a_home(tmp_path):

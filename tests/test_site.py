@@ -6,6 +6,7 @@ import re
 from functools import reduce
 from itertools import pairwise
 
+import pytest
 from website import api, links, navigation, pages
 from website.sources import LINK, ROOT, cells, prose, sources
 
@@ -41,6 +42,13 @@ def test_every_page_has_one_place_on_a_small_site():
     placed = navigation.listed(navigation.sidebars(config))
     assert sorted(placed) == sorted([*PAGES, *navigation.overviews(config, PAGES)])
     assert len(placed) < 200
+
+
+@pytest.mark.parametrize("name", navigation.lessons(PAGES).values())
+def test_a_lesson_has_its_parts(name):
+    text, code = TEXTS[PAGES[name]], "\n".join(pages.shown_code(PAGES[name], False))
+    assert "$$" in text and "## Exercises" in text and "## References" in text
+    assert 'variant="published"' in code and "def " in code and "assert" in code
 
 
 def test_stored_outputs_hold_no_progress_bar_warning_or_local_path():

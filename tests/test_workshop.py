@@ -13,6 +13,8 @@ from rare_omics import cli, workshop
 from rare_omics.workshop import check
 
 LESSONS = [path for path in workshop.lessons() if path.stem != "instructors"]
+METHODS = """power meta_analysis pathways nbs icluster intnmf isubgen reference_selection
+padma maskmeans""".split()
 WORDS = {"hint": "A hint.", "lesson": "A lesson."}
 
 
@@ -96,6 +98,19 @@ def test_copies_are_valid_and_hold_no_solution(tmp_path):
                 assert only.value.value in (..., "...")
             if ours.source.startswith("# Check"):
                 assert ours.metadata.jupyter.source_hidden
+
+
+def test_the_tracks_reach_all_ten_methods_and_no_link_is_broken(tmp_path):
+    workshop.copy_lessons(tmp_path)
+    methods = sorted(tmp_path.glob("method_*.ipynb"))
+    assert [path.stem.removeprefix("method_") for path in methods] == sorted(METHODS)
+    for path in tmp_path.rglob("*.ipynb"):
+        nbformat.validate(notebook := nbformat.read(path, 4))
+        for cell in notebook.cells:
+            assert "#|" not in cell.source and "## Source" not in cell.source
+            if cell.cell_type == "markdown":
+                links = workshop.LINK.findall(cell.source)
+                assert all((path.parent / target).exists() for _, target in links)
 
 
 def test_a_learners_work_is_never_overwritten(tmp_path, capsys):

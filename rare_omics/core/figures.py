@@ -111,5 +111,5 @@ def panel(ax: Axes | None, size: tuple[float, float] = (5.5, 3.8)) -> Iterator[A
 
 
 def literal(name: object) -> str:
-    """Keep a user's label as text: matplotlib reads `$...$` as a formula."""
+    """Keep the label `name` as text: matplotlib reads `$...$` as a formula."""
     return str(name).replace("$", r"\$")

@@ -14,7 +14,7 @@ from .arrays import Floats
 
 # %% ../../nbs/core/multiple_testing.ipynb #d07d9700
 def fdr(p: ArrayLike) -> Floats:
-    """Turn p-values into Benjamini-Hochberg q-values; NaN stays NaN."""
+    """Turn the p-values `p` into Benjamini-Hochberg q-values; NaN stays NaN."""
     q = np.array(p, dtype=float)
     tested = ~np.isnan(q)
     if tested.any():

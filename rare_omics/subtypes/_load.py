@@ -23,5 +23,5 @@ READERS: dict[str, Callable[[str | Path], Model]] = {
 
 
 def load(path: str | Path) -> Model:
-    """Open a model written by `.save()`."""
+    """Open a model that `.save()` wrote to `path`."""
     return READERS.get(saved_kind(path), load_factor_model)(path)

@@ -78,6 +78,8 @@ class Page:
         self.section = self.title
 
     def markdown(self) -> str:
+        if not self.internal:
+            self._drop_empty_headings()
         parts = [
             self._prose(cell["source"])
             if cell["cell_type"] == "markdown"
@@ -91,6 +93,19 @@ class Page:
             body_classes=self.name.replace("/", "-"),
         )
         return top + "\n\n".join(filter(None, parts)) + "\n"
+
+    def _drop_empty_headings(self) -> None:
+        """A heading with only folded source below it has nothing for the reader."""
+        lone = None
+        for cell in self.cells:
+            text = cell["source"].strip()
+            if cell["cell_type"] == "code":
+                if not set(DIRECTIVE.findall(text)) & (EXPORTS | {"hide"}):
+                    lone = None
+                continue
+            if lone and text.startswith("## "):
+                lone["source"] = ""
+            lone = cell if re.fullmatch("## .+", text) else None
 
     def _href(self, target: str) -> str:
         return posixpath.relpath(target, posixpath.dirname(self.name) or ".")

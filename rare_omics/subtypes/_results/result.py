@@ -49,7 +49,34 @@ class Assigner(Protocol):
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Subtypes(Result):
-    """Subtypes of a cohort, and the evidence for them."""
+    """Subtypes of a cohort, and the evidence for them.
+
+    - `table`: a row for each patient, with their `subtype`, its `probability`, its
+      `stability` if patients were resampled, and their number of `layers`.
+    - `verdict`: "supported" if the groups are clearly distinct, "candidate" if they
+      need a second cohort, and "unsupported" if one continuum explains the data. With
+      `k` given, "partly" means that only some groups are distinct. "untested" means
+      that no test was run.
+    - `p_value`: of the test against a cohort without subtypes.
+    - `probabilities`: patients by subtypes.
+    - `drivers`: the features that differ most between the subtypes.
+    - `support`: how far apart each two groups lie in each layer alone.
+    - `latent`: each patient's scores on the factors of the model.
+    - `gradients`: the share of each layer's variance that each factor explains, and how
+      well the factor reproduces.
+    - `model`: places new patients; `predict` and `save` use it.
+    - `at_limit`: whether k is the largest number that was tried.
+    - `detectable`: how many standard deviations apart two groups would have had to
+      be for the test to find them, if it found none.
+    - `evidence`: a row for each group, with how distinct it is.
+    - `confounders`: technical columns, or the like, that the groups follow.
+    - `alternatives`: up to two other, dissimilar partitions, a column each.
+    - `tree`: how the groups relate, and where they might be cut further.
+    - `track_record`: how often each verdict arose in real cohorts.
+    - `best_split`: the best grouping, if the verdict is "unsupported".
+    - `details`: what is particular to the method, such as a consensus matrix.
+    - `call`: the function and arguments that repeat this analysis.
+    """
 
     verdict: Verdict
     p_value: float
