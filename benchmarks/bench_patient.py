@@ -106,7 +106,10 @@ def _planted(cohort: ro.Cohort, count: int) -> dict[str, float]:
             "exceptional": plain["exceptional"].any(),
         }
         for name, step in (("raised", 3), ("lowered", -3)):
-            sample, genes = table.loc[patient].copy(), rng.choice(expressed, size, False)
+            sample, genes = (
+                table.loc[patient].copy(),
+                rng.choice(expressed, size, False),
+            )
             changed = sample[genes] * 2.0**step if unlogged else sample[genes] + step
             sample[genes] = changed.round() if counts else changed
             found = against_cohort(others, separate(cohort, sample)[1]).loc[layer]
