@@ -137,7 +137,7 @@ def _beside_known(analysis: Analysis) -> list[str]:
         return []
     known, agreement = best
     if agreement < 0.2:
-        said = [f"The groups bear little relation to {known.name}."]
+        said = [f"The groups are not the classes of {known.name}."]
     else:
         how = "match" if agreement >= 0.8 else "partly follow"
         few = labels.nunique() <= MOST_NAMED
@@ -174,7 +174,8 @@ def _step_for_groups(analysis: Analysis) -> str:
         return (
             f"Rule out {examples(fit.confounders, 3)} as the cause.{batch * recorded}"
         )
-    if not fit and any(getattr(e, "descriptive", 0) for e in analysis.parts.values()):
+    described = any(getattr(e, "descriptive", 0) for e in analysis.parts.values())
+    if described and not fit and not validated:
         return (
             "Markers are only described. To test them, name the layers that the labels "
             "came from, if any, with built_from=."

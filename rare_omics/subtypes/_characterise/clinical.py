@@ -19,6 +19,7 @@ from ...core.multiple_testing import fdr
 from ...core.result import Result, software
 from ...data.cohort import Cohort
 from ...data.columns import name_words
+from ...data.events import endpoint_of
 from ...data.roles import repeats_endpoint
 from .._inputs.clinical_tests import SHUFFLES, count_test, rank_test
 from .._inputs.clinical_tests import between_groups as between_groups
@@ -75,7 +76,7 @@ def _is_censored(cohort: Cohort, name: Any) -> bool:
         return True
     survival = cohort.survival
     return survival is not None and (
-        bool(VITAL.search(name_words(name)))
+        bool(VITAL.search(name_words(name)) or endpoint_of(name))
         or repeats_endpoint(cohort.clinical[name], cohort.types[name], survival)
     )
 
