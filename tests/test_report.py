@@ -11,6 +11,8 @@ from PIL import Image
 
 import rare_omics as ro
 from rare_omics.cli import main
+from rare_omics.reporting import outcomes
+from rare_omics.reporting.analysis import named_groups
 from rare_omics.simulate import Layer
 
 HOSTILE = "<script>alert(1)</script> $\\frac$ {{7*7}}"
@@ -270,15 +272,83 @@ def test_the_first_screen_names_the_group_that_fares_worse(worse):
     assert "(relapse)" in summary
 
 
+def outlook_of(sheet, event="event", **options):
+    """What the first screen says of outcome, for the groups in a sheet."""
+    x = pd.DataFrame(np.random.default_rng(0).normal(size=(len(sheet), 5)))
+    cohort = ro.Cohort({"x": x}, None, sheet, "years", event, time_unit="years")
+    analysis = named_groups(cohort, "group", [])
+    described = ro.subtypes.characterise(cohort, "group", **options)
+    analysis.parts |= described.parts
+    return outcomes.outlook(analysis), analysis
+
+
 @pytest.mark.parametrize(
-    ("column", "warned"), [("plate", True), ("known_class", False)]
+    ("event", "words"),
+    [
+        ("dead", "had died"),
+        ("OS", "had died"),
+        ("event", "had the event,"),
+        ("PFI", "had the event (PFI)"),
+        ("death_or_relapse", "had the event (death_or_relapse)"),
+    ],
+)
+def test_the_endpoint_is_named_as_its_column_allows(event, words):
+    years = np.r_[np.linspace(0.5, 3, 20), np.linspace(2.5, 9, 20)]
+    sheet = pd.DataFrame({"group": np.repeat(["a", "b"], 20), "years": years, event: 1})
+    assert words in outlook_of(sheet, event)[0]
+
+
+def test_a_difference_that_adjustment_reverses_is_not_said_to_hold():
+    rng, group = np.random.default_rng(0), np.repeat(["a", "b"], 150)
+    late = rng.random(300) < np.where(group == "a", 0.85, 0.15)
+    years = rng.exponential(np.where(late, 1, 30) * np.where(group == "a", 2.5, 1))
+    sheet = pd.DataFrame({"group": group, "late": late, "years": years, "event": 1})
+    said, _ = outlook_of(sheet, covariates=["late"])
+    assert said.startswith("a fares worse") and "The order is reversed" in said
+
+
+def test_few_events_are_not_taken_for_equal_outcomes():
+    sheet = pd.DataFrame({"group": list("ab") * 15, "years": range(1, 31)})
+    said, _ = outlook_of(sheet.assign(event=[1] * 4 + [0] * 26))
+    assert said.startswith("Only 4 of 30 patients had the event, which is too few")
+
+
+def test_a_group_of_one_does_not_speak_for_the_cohort():
+    rng, group = np.random.default_rng(0), ["a", "b"] * 30 + ["lone"]
+    years, event = [*rng.uniform(1, 9, 60), 1.2], [1] * 60 + [0]
+    sheet = pd.DataFrame({"group": group, "years": years, "event": event})
+    _, analysis = outlook_of(sheet)
+    ratios = analysis.parts["prognosis"].table["hazard_ratio"]
+    assert np.isnan(ratios["lone"]) and ratios[["a", "b"]].notna().all()
+    assert outcomes.detectable(analysis).parts[-1].source["effect"].notna().all()
+    calls = pd.DataFrame({"TP53": [1, 0] * 20 + [0] * 20 + [1], "RB1": [0] * 61})
+    mutated = ro.Cohort({"mutations": calls}, clinical=sheet[["group"]])
+    assert ro.subtypes.alterations(mutated, "group").table["commonest_in"].item() == "a"
+
+
+def test_a_second_summary_of_one_assay_is_not_tested():
+    plan = {"rna": Layer("continuous", 40, 20), "protein": Layer("continuous", 20, 10)}
+    layers = ro.simulate.cohort(40, 2, layers=plan, effect=1.5).cohort.layers
+    cohort = ro.Cohort({**layers, "rna_panel": layers["rna"].iloc[:, :10]})
+    fit = ro.subtypes.icluster(cohort.subset(layers=["rna"]), k=2)
+    assert ro.subtypes.markers(cohort, fit, layer="rna_panel").descriptive
+    assert not ro.subtypes.markers(cohort, fit, layer="protein").descriptive
+
+
+@pytest.mark.parametrize(
+    ("column", "warned"), [("plate", True), ("label", True), ("known_class", False)]
 )
 def test_the_headline_names_a_confounder_but_not_a_known_class(column, warned):
     layers = {"x": Layer("continuous", features=100, drivers=50)}
     cohort, truth, _ = ro.simulate.cohort(50, 2, layers=layers, effect=1.5)
     sheet = truth.map({1: "A", 2: "B"}).to_frame(column)
     made = ro.report(ro.Cohort(cohort.layers, clinical=sheet))
-    assert (f"they follow {column}" in made.opening.title) == warned != made.firm
+    assert (
+        (f'follow the column "{column}"' in made.opening.title) == warned != made.firm
+    )
+    assert re.search(r"Subtype 1 is [AB] \(25 of 25\)", made.summary)
+    assert ("published=" in made.summary) == (column == "label")
+    assert ("known already" in made.summary) != warned
 
 
 def test_without_groups_the_page_is_about_the_axes():

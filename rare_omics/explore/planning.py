@@ -76,6 +76,7 @@ def power() -> Explorer:
         chance = script.call("chance", RO.dot("power.power"), n, effect, **plan).value
         script.lines.append(f"print('Power with {n}:', round(chance, 4))")
         sizes = group_sizes(n, set_to["ratio"] if applies["ratio"] else 1)
+        sizes += " in each group" * (applies["ratio"] and set_to["ratio"] == 1)
         text = f"With {sizes}, the power is {min(chance, 0.99):.0%}"
         text += " or more." if chance > 0.99 else "."
         try:

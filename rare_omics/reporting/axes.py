@@ -34,7 +34,7 @@ def _each_axis(found: Any, explained: pd.DataFrame, section: Section) -> None:
             f"{percent(share)} of {name}" for name, share in shares.items()
         )
         said = [f"{topic}: {row[key]}." for key, topic in TOPICS.items() if row[key]]
-        section.point(axis, f"It holds {layers}." * bool(layers), *said)
+        section.point(axis, f"It explains {layers}." * bool(layers), *said)
         if row["follows"]:
             section.text(
                 f"{axis} follows {row['follows']}, and may reflect only that.",

@@ -53,6 +53,12 @@ def markers(analysis: Analysis) -> Section:
             fit.support.map("{:.1f}".format, na_action="ignore"),
             folded=len(fit.support) > 6,
         )
+    if fit and fit.evidence is not None and analysis.layers("markers"):
+        section.text(
+            "Here each layer's features are ranked by their t statistic. The first "
+            "screen ranks all layers together, by another measure, so its names may "
+            "differ."
+        )
     for layer in analysis.layers("markers"):
         found = analysis.part(f"markers: {layer}", section)
         section.text(found.summary)
@@ -65,7 +71,7 @@ def markers(analysis: Analysis) -> Section:
         )
         names = {"subtype": "group", "estimate": "difference from the rest"}
         section.table(
-            table.reset_index(drop=True),
+            table.rename(columns=names).reset_index(drop=True),
             f"markers {layer}",
             f"The markers in {layer}, ranked by t statistic. {_standing(found)}",
             shown.rename(columns=names).reset_index(drop=True),
@@ -96,9 +102,16 @@ def alterations(analysis: Analysis) -> Section:
             caption = "The commonest and the most uneven. A column is a patient."
             section.figure(drawn, f"oncoplot {layer}", caption)
         shown = top.filter(["carriers", "commonest_in", "p", "q"]).copy()
-        shown.insert(2, "share there", shares.loc[top.index].max(axis=1).map(percent))
+        there = (
+            shares.at[event, group] for event, group in top["commonest_in"].items()
+        )
+        shown.insert(2, "share there", list(map(percent, there)))
+        names = {
+            "subtype": "group most unlike the rest",
+            "estimate": "its log odds ratio (negative if it lacks the event)",
+        }
         section.table(
-            found.table.join(shares.add_prefix("share in ")),
+            found.table.rename(columns=names).join(shares.add_prefix("share in ")),
             f"alterations {layer}",
             "The most uneven events",
             shown.rename(columns={"commonest_in": "commonest in"}),

@@ -144,6 +144,9 @@ def _cross_table(
     if lacking := len(labels) - counts.to_numpy().sum():
         caption += f" For {counted(lacking, 'patient')} it is not recorded."
     shown = counts.astype(str).replace("0", "·")
+    across, down = (len("".join(map(str, each))) for each in shown.axes[::-1])
+    if across > max(down, 70):  # long names take less room in rows
+        shown = shown.T.rename_axis(index=noun, columns=None)
     section.table(counts, f"{noun}s by {known.name}", caption, shown)
 
 
@@ -164,7 +167,8 @@ def known_classes(analysis: Analysis) -> Section:
         "Agreement with the groups (adjusted Rand index, with its 95% interval) is 1 "
         "for the same groups and 0 for chance. p is for any link at all."
     )
-    section.table(table, "agreement", caption, shown)
+    named = table.rename(columns={"estimate": "adjusted Rand index"})
+    section.table(named, "agreement", caption, shown)
     for name in table.index[1:]:
         section.attach(agreed.crosstabs[name], f"groups by {name}")
     return section

@@ -5,6 +5,7 @@
 # %% ../../nbs/reporting/opening.ipynb #8d25ad5b
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from itertools import accumulate, islice
 from typing import Any
@@ -15,7 +16,8 @@ from ..core.errors import counted, examples
 from ..pages.parts import Section
 from .analysis import Analysis
 from .groups import draw_patients
-from .outcomes import outlook
+from .outcomes import SIZEABLE, outlook
+from .wording import in_words
 
 HEADLINES = {
     "supported": "The data support {} subtypes",
@@ -25,28 +27,37 @@ HEADLINES = {
     "untested": "{} groups, which were not tested",
 }
 MEANING = {
-    "supported": "Strong evidence: one varied population would rarely split so "
-    "cleanly. The exact number of subtypes is less sure.",
-    "candidate": "Moderate evidence: the tumours clump more than one varied population "
-    "would, but the groups overlap. Some cohorts without subtypes do this too.",
+    "supported": "The evidence is strong: patients who differed only by degree would "
+    "rarely fall into such separate groups. The number of subtypes is less certain.",
+    "candidate": "The evidence is moderate. The patients cluster more than chance "
+    "explains, but the groups overlap. Cohorts without subtypes often do this too.",
     "partly": "The cohort is more than one population, but not all of these groups are "
     "distinct from each other.",
-    "unsupported": "These may be slices of one varied population.",
-    "untested": "Any cohort can be cut into groups, so these may be slices of one "
-    "population.",
+    "unsupported": "The patients may differ only by degree, with no boundary between "
+    "these groups.",
+    "untested": "Any cohort can be cut into groups, even if its patients differ only "
+    "by degree.",
 }
 VALIDATED = {
-    "reproduced": "They reproduce in the external cohort.",
-    "partly": "Only some of them reproduce in the external cohort.",
-    "gradient": "In the external cohort they blend into each other.",
-    "not reproduced": "They did not reproduce in the external cohort.",
+    "reproduced": "The groups reproduce in the external cohort.",
+    "partly": "Only some of the groups reproduce in the external cohort.",
+    "gradient": "In the external cohort the groups blend into each other.",
+    "not reproduced": "The groups did not reproduce in the external cohort.",
 }
 MOST_NAMED = 4
+LOOSE, MATCHED = 0.2, 0.8  # adjusted Rand indices
 
 # %% auto #0
-__all__ = ['HEADLINES', 'MEANING', 'VALIDATED', 'MOST_NAMED', 'opening']
+__all__ = ['HEADLINES', 'MEANING', 'VALIDATED', 'MOST_NAMED', 'LOOSE', 'MATCHED', 'opening']
 
 # %% ../../nbs/reporting/opening.ipynb #caedaeda
+def _causes(analysis: Analysis) -> str:
+    """What else could explain the groups, with clinical columns marked as such."""
+    names = analysis.fit.confounders if analysis.fit else ()
+    columns = analysis.cohort.clinical
+    return in_words((f'the column "{e}"' if e in columns else e for e in names), 3)
+
+
 def _headline(analysis: Analysis) -> str:
     fit, count = analysis.fit, analysis.labels.nunique()
     if fit is None:
@@ -57,7 +68,7 @@ def _headline(analysis: Analysis) -> str:
     headline = HEADLINES[fit.verdict].format("at least " * fit.at_limit + str(count))
     if fit.confounders and fit.verdict in ("supported", "candidate"):
         found = headline.partition(",")[0]
-        return f"{found}, but they follow {examples(fit.confounders, 3)}"
+        return f"{found}, but they follow {_causes(analysis)}"
     return headline
 
 
@@ -77,10 +88,13 @@ def _marks(analysis: Analysis) -> dict[Any, str]:
 def _few(names: str, room: int) -> str:
     """As many names of a list as fit in `room` characters, and at least one."""
     first, *rest = names.split(", ")
-    fitting = (
-        e for e in accumulate(rest, "{}, {}".format, initial=first) if len(e) <= room
+    # Neighbours from one layer name it once.
+    lists = (
+        re.sub(r" (\([^()]*\))(?=, [^,]* \1)", "", each)
+        for each in accumulate(rest, "{}, {}".format, initial=first)
     )
-    return max(fitting, key=len, default=first)
+    fitting = max((e for e in lists if len(e) <= room), key=len, default=first)
+    return in_words(fitting.split(", "))
 
 
 def _uneven_events(analysis: Analysis) -> Iterator[str]:
@@ -89,7 +103,9 @@ def _uneven_events(analysis: Analysis) -> Iterator[str]:
         found = analysis.parts[f"alterations: {layer}"]
         event, group = found.table.index[0], found.table["commonest_in"].iloc[0]
         shares = found.frequencies.iloc[0]
-        if shares[group] - shares.drop(group).max() >= 0.4 and len(str(event)) < 25:
+        lead = shares[group] - shares.drop(group).max()
+        enough = (analysis.labels == group).sum() >= SIZEABLE
+        if lead >= 0.4 and enough and len(str(event)) < 25:
             noun = " mutation" * (analysis.cohort.assays[layer] == "mutations")
             yield f"{event}{noun} is commonest in {group} ({shares[group]:.0%})."
 
@@ -109,7 +125,8 @@ def _found(analysis: Analysis) -> list[str]:
         ]
     if (fit := analysis.fit) and len(fit.support.columns) > 1:
         seen = fit.support.max().loc[lambda distance: distance >= 2].index
-        said += [f"The difference shows in {examples(seen)}."] * bool(len(seen))
+        kinds = counted(len(seen), "kind")
+        said += [f"They differ in {kinds} of data: {in_words(seen)}."] * (len(seen) > 1)
     return [*said, *islice(_uneven_events(analysis), 2)]
 
 
@@ -125,24 +142,42 @@ def _clear_subgroups(analysis: Analysis) -> pd.DataFrame:
 def _matches(labels: pd.Series[Any], known: pd.Series[Any], groups: Any) -> str:
     """Each of the `groups` that is mostly one known class."""
     counts = pd.crosstab(labels, known)
-    return examples(
-        f"{group} is {row.idxmax()} ({row.max()} of {row.sum()})"
+    return in_words(
+        f"{group} is {'mostly ' * int(row.max() < row.sum())}{row.idxmax()} "
+        f"({row.max()} of {row.sum()})"
         for group, row in counts[counts.index.isin(groups)].iterrows()
         if row.max() >= 2 / 3 * row.sum()
     )
 
 
+def _beside_column(analysis: Analysis, known: pd.Series[Any], how: str) -> str:
+    labels = analysis.labels
+    few = labels.nunique() <= MOST_NAMED
+    if not (pairs := _matches(labels, known, labels.cat.categories) if few else ""):
+        return f'The groups {how} the column "{known.name}".'
+    lacking = known.reindex(labels.index).isna().sum()
+    gaps = f" It is blank for {counted(lacking, 'patient')}." if lacking else ""
+    return f'The groups {how} the column "{known.name}": {pairs}.{gaps}'
+
+
+def _followed_classes(analysis: Analysis) -> list[str]:
+    """How the groups line up with a column that could explain them."""
+    cohort, names = analysis.cohort, analysis.fit.confounders if analysis.fit else ()
+    classes = [each for each in names if cohort.types.get(each) == "category"]
+    return [_beside_column(analysis, cohort.clinical[e], "follow") for e in classes[:1]]
+
+
 def _beside_known(analysis: Analysis) -> list[str]:
-    if not (best := analysis.known_classes(labels := analysis.labels)):
+    if not (best := analysis.known_classes(analysis.labels)):
         return []
     known, agreement = best
-    if agreement < 0.2:
-        said = [f"The groups are not the classes of {known.name}."]
+    if agreement >= LOOSE:
+        how = "match" if agreement >= MATCHED else "partly follow"
+        said = [_beside_column(analysis, known, how)]
     else:
-        how = "match" if agreement >= 0.8 else "partly follow"
-        few = labels.nunique() <= MOST_NAMED
-        pairs = _matches(labels, known, labels.cat.categories) if few else ""
-        said = [f"The groups {how} {known.name}{': ' * bool(pairs)}{pairs}."]
+        linked = analysis.parts["agreement"].table["p"][known.name] <= 0.05
+        how = "are only loosely linked to" if linked else "show no clear link to"
+        said = [f'The groups {how} the column "{known.name}".']
     finer, clear = analysis.subgroups, _clear_subgroups(analysis).index
     if finer is not None and analysis.classes_in_tree is not None:
         pairs = _matches(finer, analysis.classes_in_tree, clear)
@@ -158,33 +193,56 @@ def _sureness(analysis: Analysis) -> list[str]:
         said = [MEANING[fit.verdict]]
         if fit.verdict == "supported" and fit.evidence is not None:
             doubtful = analysis.labels.cat.categories[~fit.evidence["clear"]]
-            said += [f"Less distinct: {examples(doubtful, 6)}."] * bool(len(doubtful))
-        if fit.confounders:
-            said.append(f"But {examples(fit.confounders, 3)} could be the whole cause.")
+            verb = "is" if len(doubtful) == 1 else "are"
+            if len(doubtful):
+                said.append(f"{in_words(doubtful, 6)} {verb} less clearly separate.")
     if validated := analysis.parts.get("validation"):
         said.append(VALIDATED[validated.verdict])
+    if fit and fit.confounders:
+        said.append(f"However, {_causes(analysis)} could explain the whole difference.")
     return said
+
+
+def _step_for_causes(analysis: Analysis, names: tuple[str, ...]) -> str:
+    roles = analysis.cohort.roles
+    for name in (each for each in names if roles.get(each) in ("other", "technical")):
+        if analysis.cohort.types[name] != "category":
+            continue
+        classes = " If it holds known classes of the disease, name it with published=."
+        return (
+            f'If "{name}" records how the samples were processed, declare it with '
+            f"batch=.{classes * (roles[name] == 'other')} Then run the report again."
+        )
+    return f"Before calling these subtypes, rule out {_causes(analysis)} as the cause."
 
 
 def _step_for_groups(analysis: Analysis) -> str:
     fit, validated = analysis.fit, analysis.parts.get("validation")
     if fit and fit.confounders:
-        recorded = any(each in analysis.cohort.clinical for each in fit.confounders)
-        batch = " If it is technical, declare it with batch= and run the report again."
-        return (
-            f"Rule out {examples(fit.confounders, 3)} as the cause.{batch * recorded}"
-        )
+        return _step_for_causes(analysis, fit.confounders)
     described = any(getattr(e, "descriptive", 0) for e in analysis.parts.values())
     if described and not fit and not validated:
         return (
-            "Markers are only described. To test them, name the layers that the labels "
-            "came from, if any, with built_from=."
+            "The markers below are described, but not tested, as the labels may have "
+            "been made from them. To test them, use built_from= to name the layers "
+            "that the labels came from, or none."
         )
     if fit and fit.verdict in ("partly", "unsupported", "untested"):
-        return "Before you report these groups, let the data choose their number."
+        return (
+            "Before you publish these groups, run the report with the default method "
+            "and no number of groups, which tests whether there are any."
+        )
+    if fit and (best := analysis.known_classes(analysis.labels)) and best[1] >= MATCHED:
+        inner = len(_clear_subgroups(analysis))
+        return "These groups are known already. For something new, " + (
+            "look for the subgroups in a second cohort."
+            if inner
+            else "analyse each of them on its own."
+        )
     if validated is None:
         return (
-            "Confirm the groups in a second cohort (external=) before acting on them."
+            "Confirm the groups in a second cohort before acting on them. Give that "
+            "cohort with external=."
         )
     if validated.verdict == "reproduced":
         return "Choose a few markers that a routine assay could measure, and test them."
@@ -195,11 +253,16 @@ def _axes_found(analysis: Analysis) -> list[str]:
     if not (axes := analysis.parts.get("axes")):
         return [analysis.skipped.get("axes", "")]
     count = counted(len(axes.table), "axis", "axes")
-    said = [f"The tumours differ gradually, along {count}."]
+    said = [
+        f"The patients differ by degree, along {count} (factors). An axis is a set of "
+        "measurements that rise and fall together."
+    ]
     for axis, row in axes.table.head(2).iterrows():
         if features := row["high"] or row["low"]:
-            said.append(f"{axis} is led by {features}.")
-            said += [f"It goes with {row['clinical']}."] * bool(row["clinical"])
+            said.append(f"{axis} is led by {_few(features, 60)}.")
+            pathway = row["gene sets"].partition(" (")[0]
+            said += [f"It involves the gene set {pathway}."] * bool(pathway)
+            said += [f"It is linked to {row['clinical']}."] * bool(row["clinical"])
             said += [f"It may only reflect {row['follows']}."] * bool(row["follows"])
     return said
 
@@ -213,7 +276,10 @@ def _step_without_groups(analysis: Analysis) -> str:
     if len(axes.survival) and axes.survival["q"].min() <= 0.05:
         best = axes.survival["p"].idxmin()
         return f"{step}Test {best} against survival in a second cohort."
-    return f"{step}Use the axes as continuous scores, and look again in a larger one."
+    return (
+        f"{step}Use each patient's scores on the axes in further analyses, and look "
+        "for subtypes again when there are more patients."
+    )
 
 # %% ../../nbs/reporting/opening.ipynb #b2046f7b
 def _prediction(analysis: Analysis) -> str:
@@ -221,31 +287,35 @@ def _prediction(analysis: Analysis) -> str:
         return ""
     rival = "the clinical variables" if tried.has_clinical else "chance"
     if tried.improves:
-        return f"The omics as a whole predict outcome better than {rival}."
-    if tried.adds_information:
-        return "The omics as a whole bear on outcome, but may not predict it well."
-    return f"The omics were not shown to predict outcome better than {rival}."
+        return (
+            f"For individual patients, the omics predict outcome better than {rival}."
+        )
+    return (
+        "For individual patients, the omics were not shown to predict outcome better "
+        f"than {rival}."
+    )
 
 
 def _checks(analysis: Analysis) -> str:
     checked = analysis.parts.get("samples")
-    if not checked or not len(checked.flagged):
+    if not checked or not len(flagged := checked.flagged):
         return ""
-    problems = examples(checked.table.dropna(subset="patient")["problem"].unique(), 3)
-    whose = counted(len(checked.flagged), "patient")
-    return f"Check the samples of {whose} ({problems})."
+    problems = in_words(checked.table.dropna(subset="patient")["problem"].unique(), 3)
+    whose = in_words(flagged) if len(flagged) <= 2 else f"{len(flagged)} patients"
+    return f"Also check the samples of {whose} (possible {problems})."
 
 
 def opening(analysis: Analysis, cautions: list[str]) -> Section:
     """The headline, the conclusions and one figure. `cautions` are about batches."""
     section, fit = Section(_headline(analysis)), analysis.fit
     if analysis.grouped:
-        inner = examples(
+        inner = in_words(
             f"{node} ({row['patients']} patients, high {_few(row['markers'], 24)})"
             for node, row in _clear_subgroups(analysis).iterrows()
         )
-        inner = f"Subgroups that stand out: {inner}." * bool(inner)
-        section.point("What was found", *_found(analysis), inner)
+        inner = f"Possible subgroups, which were not tested: {inner}." * bool(inner)
+        found = [*_found(analysis), inner, *_followed_classes(analysis)]
+        section.point("What was found", *found)
         section.point("Known classes", *_beside_known(analysis))
         section.point("How sure", *_sureness(analysis), *cautions)
         step = _step_for_groups(analysis)
@@ -254,7 +324,7 @@ def opening(analysis: Analysis, cautions: list[str]) -> Section:
         if fit and fit.verdict == "unsupported":
             section.point(
                 "How sure",
-                f"No evidence is not proof of none: with {len(analysis.labels)} "
+                f"This does not prove that there are none. With {len(analysis.labels)} "
                 "patients, small or similar subtypes can be missed.",
             )
         step = _step_without_groups(analysis)

@@ -5,34 +5,54 @@
 # %% ../../nbs/reporting/outcomes.ipynb #25b1cb48
 from __future__ import annotations
 
+import re
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ..core.errors import InputError, counted, examples
+from ..core.errors import InputError, counted
 from ..core.result import format_p
 from ..data.cohort import Cohort
+from ..data.events import DEAD, endpoint_of, words_of
 from ..pages.parts import Section, interval
 from ..power import detectable_effect
 from .analysis import Analysis
+from .wording import in_words
 from ..subtypes._characterise.events import holds_alterations
 from ..survival import kaplan_meier
 
 PER_YEAR = {"days": 365.25, "months": 12.0, "years": 1.0}
+SIZEABLE = 5  # patients: a smaller group does not speak for the cohort
+FEW_EVENTS = 10
 
 # %% auto #0
-__all__ = ['PER_YEAR', 'endpoint_name', 'endpoint_title', 'curves', 'outlook', 'survival', 'prediction', 'clinical', 'detectable']
+__all__ = ['PER_YEAR', 'SIZEABLE', 'FEW_EVENTS', 'endpoint_title', 'curves', 'outlook', 'survival', 'prediction', 'clinical',
+           'detectable']
 
 # %% ../../nbs/reporting/outcomes.ipynb #d72a3983
-def endpoint_name(cohort: Cohort) -> str:
-    """The column of events, as the user wrote it."""
-    return str(cohort.event).removesuffix(", coded")
+def _counts_deaths(cohort: Cohort) -> bool:
+    """Whether the columns' names say that the endpoint is overall survival."""
+    if endpoint := endpoint_of(cohort.event, cohort.time):
+        return endpoint == "os"
+    return any(re.fullmatch(f"{DEAD}|vital", e) for e in words_of(cohort.event))
+
+
+def _column(cohort: Cohort) -> str:
+    """The column of events in brackets, unless its name says nothing."""
+    name = str(cohort.event).removesuffix(", coded")
+    return f" ({name})" * bool(words_of(name) - {"survival", "event", "status"})
+
+
+def _had_event(cohort: Cohort) -> str:
+    return "had died" if _counts_deaths(cohort) else f"had the event{_column(cohort)}"
 
 
 def endpoint_title(cohort: Cohort) -> str:
     """The title of the section on survival."""
-    return f"Survival (event: {endpoint_name(cohort)})"
+    return (
+        "Overall survival" if _counts_deaths(cohort) else f"Survival{_column(cohort)}"
+    )
 
 
 def _fitted(cohort: Cohort, labels: pd.Series[Any]) -> Any:
@@ -57,12 +77,13 @@ def curves(
     if not (fitted := _fitted(cohort, labels)):
         return
     unit = "years" if cohort.time_unit else f"units of {cohort.time}"
+    free = "alive" if _counts_deaths(cohort) else f"without the event{_column(cohort)}"
     section.methods.append(fitted.methods)
     section.figure(
         fitted.plot(time_label=f"Time in {unit}", test=False),
         name,
-        f"Share of patients without the event ({endpoint_name(cohort)}). Ticks mark "
-        f"the end of follow-up, and any bands are 95% intervals. {remark}",
+        f"Kaplan-Meier curves: the share of patients {free}. Ticks mark the end of "
+        f"follow-up, and any bands are 95% intervals. {remark}",
     )
     medians = fitted.medians.rename_axis("group")
     counts, limits = (
@@ -70,34 +91,59 @@ def curves(
         medians[["median", "ci_low", "ci_high"]],
     )
     limits = limits.astype(object).mask(limits == np.inf, "not reached")
-    shown = {f"median in {unit} (95% interval)": interval(*limits.to_numpy().T)}
+    stated = limits.assign(ci_low=limits["ci_low"].mask(medians["ci_low"] == np.inf))
+    shown = {f"median in {unit} (95% interval)": interval(*stated.to_numpy().T)}
     table = counts.join(limits.add_suffix(f" ({unit})"))
     section.table(table, name, "Median survival.", counts.assign(**shown))
     steps = fitted.table.rename(columns={"time": f"time ({unit})"})
     section.attach(steps, f"{name} curves")
 
 
+def _extremes(table: pd.DataFrame) -> tuple[Any, Any]:
+    """The groups that fare worst and best in a log-rank test."""
+    # Events beyond those expected, in standard errors, so that no tiny group leads.
+    excess = (table["events"] - table["expected"]) / np.sqrt(table["expected"] + 1)
+    return excess.idxmax(), excess.idxmin()
+
+
 def _worst_and_best(analysis: Analysis) -> str:
     """The two groups that differ most, at a time when both are still followed."""
     table, cohort = analysis.parts["survival"].table, analysis.cohort
-    # Deaths beyond those expected, in standard errors, so that no tiny group leads.
-    excess = (table["events"] - table["expected"]) / np.sqrt(table["expected"] + 1)
-    worst, best = excess.idxmax(), excess.idxmin()
+    worst, best = _extremes(table)
     text = f"{worst} fares {'worse' if len(table) == 2 else 'worst'}"
-    fitted, name = _fitted(cohort, analysis.labels), endpoint_name(cohort)
+    fitted, happened = _fitted(cohort, analysis.labels), _had_event(cohort)
     times = fitted.data.groupby("group", observed=True)["time"]
     followed = times.quantile(0.75)[[worst, best]].min()
     if cohort.time_unit and (years := [e for e in (1, 2, 3, 5) if e <= followed]):
         had = 1 - fitted.at(years[-1:])["estimate"].droplevel(-1)
         if had[worst] > had[best]:
             return (
-                f"{text}: within {counted(years[-1], 'year')}, {had[worst]:.0%} had "
-                f"the event ({name}), against {had[best]:.0%} of {best}."
+                f"{text}: within {counted(years[-1], 'year')}, {had[worst]:.0%} "
+                f"{happened}, against {had[best]:.0%} of {best}."
             )
     seen = table["events"].astype(str) + " of " + table["patients"].astype(str)
+    # Groups that were followed for different times can have the same count.
+    if table["events"].div(table["patients"])[[best, worst]].diff().iloc[1] <= 0:
+        return f"{text}: its events came earlier than those of {best}."
     return (
-        f"{text}: {seen[worst]} had the event ({name}) during follow-up, against "
+        f"{text}: {seen[worst]} {happened} by the end of follow-up, against "
         f"{seen[best]} in {best}."
+    )
+
+
+def _after_adjusting(test: Any, adjusted: Any) -> str:
+    """What becomes of the difference, or its absence, given the covariates."""
+    if not adjusted or not adjusted.covariates:
+        return ""
+    given = f"after allowing for {in_words(adjusted.covariates, 3)}"
+    differs = adjusted.p_value <= 0.05
+    if test.p_value > 0.05:
+        return f" A difference shows only {given}." if differs else ""
+    if not differs:
+        return f" The difference is no longer clear {given}."
+    worst, best = adjusted.table["estimate"].reindex(list(_extremes(test.table)))
+    return (
+        f" The order is reversed {given}." if worst < best else f" This holds {given}."
     )
 
 
@@ -108,16 +154,14 @@ def outlook(analysis: Analysis) -> str:
         return str(axes.outlook)
     if not test:
         return ""
-    given = examples(adjusted.covariates, 3) if adjusted else ""
-    remains = bool(adjusted and given and adjusted.p_value <= 0.05)
-    if test.p_value > 0.05:
-        events = counted(test.table["events"].sum(), "event")
-        name = endpoint_name(analysis.cohort)
-        text = f"No group clearly fares worse ({name}: {events})."
-        return text + f" A difference shows only after allowing for {given}." * remains
-    if remains:
-        return f"{_worst_and_best(analysis)} This holds after allowing for {given}."
-    return _worst_and_best(analysis) + f" This could be due to {given}." * bool(given)
+    if test.p_value <= 0.05:
+        return _worst_and_best(analysis) + _after_adjusting(test, adjusted)
+    events, patients = test.table[["events", "patients"]].sum()
+    seen = f"{events:.0f} of {patients:.0f} patients {_had_event(analysis.cohort)}"
+    text = f"No group clearly fares worse; in all, {seen}."
+    if events < FEW_EVENTS:
+        text = f"Only {seen}, which is too few to tell whether any group fares worse."
+    return text + _after_adjusting(test, adjusted)
 
 
 def survival(analysis: Analysis) -> Section:
@@ -126,18 +170,18 @@ def survival(analysis: Analysis) -> Section:
     if test := analysis.part("survival", section):
         section.text(outlook(analysis), "finding")
         within = ", within batches," * (analysis.cohort.batches() is not None)
-        caveat = "The groups were formed without survival data, so the test is fair."
+        caveat = "The groups were formed without survival data, so the test is valid."
         if fit is None:
-            caveat = "The test is fair only if survival played no part in the labels."
-        if fit is None or fit.verdict != "supported":
+            caveat = "The test is valid only if survival played no part in the labels."
+        if test.p_value <= 0.05 and (fit is None or fit.verdict != "supported"):
             caveat += (
                 " It cannot show that they are subtypes: the two ends of a gradient "
                 "can differ in survival too."
             )
+        floor = ", the smallest that it can give" * int(test.p_value <= 0.0001)
         section.text(
-            f"The log-rank test{within} gives {format_p(test.p_value)} by permutation, "
-            "which cannot go below 0.0001. Its textbook form, which is less exact in "
-            "small groups, gives "
+            f"The log-rank test{within} gives {format_p(test.p_value)} by permutation"
+            f"{floor}. Its chi-square form, which is less exact in small groups, gives "
             f"{format_p(test.p_chi_square)}. {caveat}"
         )
     curves(section, analysis.cohort, analysis.labels, "survival")
@@ -156,7 +200,12 @@ def survival(analysis: Analysis) -> Section:
             if adjusted.covariates
             else {}
         )
-        caption = f"Hazard ratios against {adjusted.reference}, with 95% intervals."
+        caption = (
+            f"Hazard ratios against {adjusted.reference}, with 95% intervals. A ratio "
+            "of 2 means that events occur at twice the rate."
+        )
+        if table["estimate"].isna().any():
+            caption += " A blank means that the group had too few events to tell."
         if lost := test.table["patients"].sum() - len(adjusted.patients):
             caption += (
                 f" Both columns leave out {counted(lost, 'patient')} with a covariate "
@@ -183,7 +232,11 @@ def prediction(analysis: Analysis) -> Section:
         "on some patients and tried on the others. C is the chance that a model ranks "
         "two patients' outcomes rightly: 0.5 is a coin toss."
     )
-    section.figure(tried.plot(), "prediction", "The solid line is the clinical model.")
+    caption = "The accuracy of each model."
+    if tried.has_clinical:
+        names = in_words(tried.model.model_.levels, 12)
+        caption += f" The solid line is the clinical model, of {names}."
+    section.figure(tried.plot(), "prediction", caption)
     table = tried.table
     shown = {
         name: interval(*table[columns].map("{:z.2f}".format).to_numpy().T)
@@ -223,7 +276,7 @@ def clinical(analysis: Analysis) -> Section:
 
 # %% ../../nbs/reporting/outcomes.ipynb #0d01685a
 def _detectable(groups: pd.Series[Any], **plan: Any) -> float:
-    smallest: float = groups.value_counts().loc[lambda sizes: sizes > 0].min()
+    smallest: float = groups.value_counts().loc[lambda sizes: sizes >= SIZEABLE].min()
     smallest = len(groups) / 2 if groups.nunique() < 2 else smallest
     if not smallest >= 2:
         return np.nan
@@ -274,14 +327,16 @@ def detectable(analysis: Analysis) -> Section:
         ],
         columns=["comparison", "patients", "effect", "could be found"],
     )
-    groups = (
-        "the smallest group against the rest" if labels.nunique() > 1 else "two halves"
-    )
+    tiny = labels.value_counts().between(1, SIZEABLE - 1).any()
+    least = f" of at least {SIZEABLE} patients" if tiny else ""
+    groups = f"the smallest group{least} against the rest"
+    groups = groups if analysis.grouped else "two halves"
     caption = f"Effects with about 80% power at the 5% level, for {groups}."
     if (adjusted := analysis.parts.get("prognosis")) and adjusted.covariates:
         caption += (
             " After allowing for the clinical variables, a hazard ratio must reach "
-            f"about {adjusted.detectable:.2g}."
+            f"about {adjusted.detectable:.2g}"
+            + (" for a typical group." if labels.nunique() > 2 else ".")
         )
     section.table(table, "detectable effects", caption, table.drop(columns="effect"))
     return section

@@ -174,8 +174,11 @@ def batches(analysis: Analysis) -> Section:
             continue
         p = count_test(batch, pd.factorize(labels[batch.index])[0], seed)[1]
         if p <= 0.05:
-            text = f"The groups go with {column}, so their difference may be technical."
-            section.text(text, "finding")
+            section.text(
+                f'The groups are unevenly spread over the batches in "{column}", so '
+                "some of their differences may be technical.",
+                "finding",
+            )
         section.text(f"A link between the groups and {column} has {format_p(p)}.")
         section.attach(counts, f"groups by {column}")
     return section

@@ -37,6 +37,7 @@ from .._inputs.clinical_tests import rank_test
 from .._inputs.labels import read_labels
 from rare_omics.subtypes._results.circularity import (
     DESCRIPTIVE,
+    FEWEST_TESTED,
     in_layer,
     layers_behind,
 )
@@ -55,7 +56,7 @@ class Alterations(Result):
     - `table`: the number of `carriers`, the `subtype` that stands out most, and its log
       odds ratio against the rest (`estimate`), which is negative if it lacks the event.
       Unless `descriptive`, also an interval, `p` and `q`. `commonest_in` is the subtype
-      with the largest share of carriers.
+      with the largest share of carriers, of those with at least three patients.
     - `frequencies`: events by subtypes: the share of measured patients who have it.
     - `burden`, `p_burden`: each subtype's median number of events, and their test.
     """
@@ -123,12 +124,16 @@ class Alterations(Result):
 
 # %% ../../../nbs/subtypes/characterise/alterations.ipynb #6abe6532
 def _by_event(
-    compared: Any, events: Events, groups: pd.Index
+    compared: Any, events: Events, labels: pd.Series[Any]
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Give each event the test and the frequencies of its pattern."""
     table = compared.table.rename(columns={"mutated": "carriers", "group": "subtype"})
-    frequencies = compared.frequencies.reindex(columns=groups)
-    table["commonest_in"] = frequencies.idxmax(axis=1)
+    frequencies = compared.frequencies.reindex(columns=labels.cat.categories)
+    # One carrier is 100% of a group of one.
+    sizes = labels.value_counts(sort=False)
+    large = sizes.index[sizes >= min(FEWEST_TESTED, sizes.max())]
+    shares = frequencies.mul(frequencies.columns.isin(large))
+    table["commonest_in"] = shares.idxmax(axis=1)
     rows = pd.Series(
         table.index.get_indexer(events.pattern_of), events.pattern_of.index
     )
@@ -180,7 +185,7 @@ def alterations(
         adjust=binary,
         min_mutated=FEWEST_CARRIERS,
     )
-    table, frequencies = _by_event(compared, events, known.cat.categories)
+    table, frequencies = _by_event(compared, events, known)
     if not binary and (rare := len(events.pattern_of) - len(table)):
         notes.append(
             f"Layer {layer}: did not test {counted(rare, 'event')} with under "

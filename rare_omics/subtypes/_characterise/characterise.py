@@ -166,7 +166,7 @@ def characterise(
     if external is not None:
         jobs["validation"] = [partial(validate, cohort, known, external, **seed)]
     asked = {"agreement": published, "pathways": sets, "validation": external}
-    lacking = {"pathways": "No layer holds levels of genes."}
+    lacking = {"pathways": "No layer holds gene or protein expression by gene name."}
     parts, skipped = {}, {}
     for name, options in jobs.items():
         try:

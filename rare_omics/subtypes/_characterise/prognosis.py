@@ -234,6 +234,14 @@ def prognosis(cohort: Cohort, labels: Any, covariates: Covariates = None) -> Pro
     result[["crude", "crude_low", "crude_high"]] = crude[
         ["estimate", "ci_low", "ci_high"]
     ]
+    # Firth's penalty adds half an event, which would make a tiny group look doomed.
+    unseen = (result["events"] == 0) & (result[["estimate", "crude"]].max(axis=1) > 0)
+    if unseen.any():
+        result.loc[unseen, result.columns[2:]] = np.nan
+        notes.append(
+            "No hazard ratio, with no events and almost none expected: "
+            f"{examples(result.index[unseen])}."
+        )
     result.loc[result.index == reference, ["estimate", "crude"]] = 0.0
     for place, item in enumerate(ratio_columns("hazard_ratio", result).items(), 2):
         result.insert(place, *item)

@@ -41,7 +41,11 @@ def layers_behind(
     )
     # Refined labels also owe something to whatever made the starting ones.
     known = used and set(used) <= set(cohort.layers) and not hasattr(labels, "origins")
-    return used if known else list(cohort.layers)
+    if not known:
+        return list(cohort.layers)
+    # Copy number by arm and by region, say, are one measurement summarised twice.
+    assays = {cohort.assays[name] for name in used} - {"other"}
+    return [e for e in cohort.layers if e in used or cohort.assays[e] in assays]
 
 
 def own_column(cohort: Cohort, labels: Any) -> Any:
