@@ -42,10 +42,20 @@ def journal_bytes(figure: Any, format: str) -> bytes:
     return figure_bytes(figure, format, dpi=300)
 
 
+def _fix_layout(figure: Any) -> None:
+    """Lay a figure out once, for every format."""
+    if engine := figure.get_layout_engine():
+        engine.execute(figure)
+        for ax in figure.axes:  # the solver's last digits differ from run to run
+            ax.set_position(np.round(ax.get_position(original=True).bounds, 6))
+    figure.set_layout_engine("none")
+
+
 def page_image(figure: Any) -> str:
     """Fix a figure's layout, close it, and return it as SVG in base 64."""
     import matplotlib.pyplot as plt
 
+    _fix_layout(figure)
     dense = [
         each
         for ax in figure.axes
@@ -58,7 +68,6 @@ def page_image(figure: Any) -> str:
     image = figure_bytes(figure, "svg", dpi=150)
     for each in dense:
         each.set_rasterized(False)
-    figure.set_layout_engine("none")  # laid out once, for every format
     plt.close(figure)
     return base64.b64encode(image).decode()
 
