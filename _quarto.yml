@@ -34,6 +34,7 @@ website:
         - docs/choosing.qmd
         - case_study.qmd
         - docs/from_r.qmd
+        - docs/glossary.qmd
         - CHANGELOG.qmd
         - CONTRIBUTING.qmd
     - id: tutorials

@@ -7,7 +7,7 @@ from functools import reduce
 from itertools import pairwise
 
 import pytest
-from website import api, links, navigation, pages
+from website import api, links, navigation, pages, search
 from website.sources import LINK, ROOT, cells, prose, sources
 
 import rare_omics as ro
@@ -73,6 +73,13 @@ def test_every_public_name_has_an_example_that_the_notebook_tests_run():
                 shown |= {entry[2]} & set(used)
     assert shown == set(api.public()), "Give each an entry in nbs/api/."
     assert all(thing.__doc__ for thing in api.public().values())
+
+
+def test_the_search_terms_lead_to_tutorials():
+    found = {term.lower(): page for term, page, _ in search.terms(PAGES)}
+    assert set(found.values()) <= set(PAGES)
+    assert found["coxph"] == found["cox regression"] == "survival/cox"
+    assert found["tmb"] == "mutations/burden"
 
 
 def test_the_calls_in_the_guides_exist():

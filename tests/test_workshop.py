@@ -13,8 +13,8 @@ from rare_omics import cli, workshop
 from rare_omics.workshop import check
 
 LESSONS = [path for path in workshop.lessons() if path.stem != "instructors"]
-METHODS = """power meta_analysis pathways nbs icluster intnmf isubgen reference_selection
-padma maskmeans""".split()
+METHODS = """power meta_analysis pathways nbs icluster intnmf isubgen
+reference_selection padma maskmeans""".split()
 WORDS = {"hint": "A hint.", "lesson": "A lesson."}
 
 

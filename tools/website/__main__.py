@@ -7,7 +7,7 @@ from pathlib import Path
 
 import yaml
 
-from website import links, navigation
+from website import links, navigation, search
 from website.pages import Page, entries
 from website.sources import ROOT
 
@@ -52,6 +52,7 @@ def main(pages: list[str]) -> None:
     shutil.copytree(STAGE / "_site", SITE)
     for page in SITE.rglob("*.html"):
         mend_accents(page)
+    search.improve(SITE / "search.json", navigation.published()[0])
     if found := links.problems(SITE):
         sys.exit("\n".join([*found, f"The site has {len(found)} faults."]))
     print("Built. To read and search it: python -m http.server -b 127.0.0.1 -d _docs")

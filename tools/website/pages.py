@@ -53,16 +53,24 @@ def _defined(code: str) -> list[str]:
     return [node.name for node in ast.parse(code).body if isinstance(node, kinds)]
 
 
+def _code_cells(path: Path) -> list[tuple[set[str], str]]:
+    """The directives of each cell of code, and the rest of it."""
+    texts = [cell["source"] for cell in cells(path) if cell["cell_type"] == "code"]
+    return [
+        (set(DIRECTIVE.findall(text)), code)
+        for text in texts
+        if (code := DIRECTIVE.sub("", text).strip())
+    ]
+
+
+def exported_code(path: Path) -> list[str]:
+    return [code for directives, code in _code_cells(path) if directives & EXPORTS]
+
+
 def shown_code(path: Path, internal: bool) -> list[str]:
     """The code that a page shows unfolded. Only "How it works" shows its source."""
     unseen = {"hide", "echo"} | (set() if internal else EXPORTS)
-    blocks = [
-        DIRECTIVE.sub("", cell["source"]).strip()
-        for cell in cells(path)
-        if cell["cell_type"] == "code"
-        and not unseen & set(DIRECTIVE.findall(cell["source"]))
-    ]
-    return [block for block in blocks if block]
+    return [code for directives, code in _code_cells(path) if not directives & unseen]
 
 
 class Page:
