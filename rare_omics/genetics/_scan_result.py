@@ -28,7 +28,12 @@ __all__ = ['MINUS_LOG_P', 'genomic_inflation', 'Scan']
 
 # %% ../../nbs/genetics/scan_result.ipynb #95325705
 def genomic_inflation(z: Floats) -> float:
-    """The median squared z-score over its null value; NaN with fewer than 100."""
+    """The genomic inflation factor (lambda) of the z-scores `z` of a scan.
+
+    It is their median square, divided by its value under no association. Much above
+    1.05, suspect ancestry, relatives or genotyping batches. With fewer than 100 scores
+    it is NaN.
+    """
     z = np.asarray(z)
     if z.dtype.kind not in "iuf" or not z.ndim:
         raise InputError("z must hold z-scores, such as a scan's column statistic.")
@@ -57,7 +62,25 @@ def _along_genome(table: pd.DataFrame) -> list[tuple[str, Floats, pd.DataFrame]]
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Scan(Result):
-    """A test of each variant, marker or gene. Untestable rows have no `p`."""
+    """A test of each variant, marker or gene, as `unit` says.
+
+    `table` has those of these columns that apply. A row that cannot be tested has no
+    `p`.
+
+    - `chromosome`, `position`: where it lies.
+    - `effect_allele`, `other_allele`: the allele that is counted, and the other.
+    - `n`, `case_share`: the people with a call, and the share of cases in the study.
+    - `frequency`: of the effect allele.
+    - `estimate`, `se`, `ci_low`, `ci_high`: the effect, its standard error and its 95%
+      limits. For a log odds ratio, `odds_ratio`, `odds_ratio_low` and `odds_ratio_high`
+      are the same as a ratio.
+    - `statistic`, `p`, `q`: a z-score, the p-value, and the p-value adjusted for the
+      false discovery rate.
+    - `flag`: "Firth" or "0.5 added" (how the estimate was kept finite); "no variation",
+      "confounded" or "not converged" (why there is none); or empty.
+
+    `inflation` is the genomic inflation factor, which should be near 1.
+    """
 
     unit: str = "variant"
     inflation: float = np.nan

@@ -62,7 +62,10 @@ def _exact(counts: Integers, chance: Floats, p: Floats) -> None:
 
 
 def hardy_weinberg(counts: ArrayLike) -> Floats:
-    """Exact p-values for counts of people with 0, 1 and 2 copies, on the last axis."""
+    """Exact p-values for departure from Hardy-Weinberg equilibrium.
+
+    `counts` holds the numbers of people with 0, 1 and 2 copies, on its last axis.
+    """
     values = np.asarray(counts)
     values = values.astype(float) if values.dtype.kind in "iuf" else np.empty(0)
     whole = (values % 1 == 0) & (values >= 0) & (values <= 1e7)

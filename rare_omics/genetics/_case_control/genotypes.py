@@ -57,7 +57,14 @@ __all__ = ['NOT_AUTOSOMES', 'VARIANT_BLANKS', 'PERSON_BLANKS', 'Genotypes', 'rea
 # %% ../../../nbs/genetics/case_control/genotypes.ipynb #b4d8e10d
 @dataclass(frozen=True, eq=False, repr=False)
 class Genotypes:
-    """Calls of biallelic variants, from `read_plink`, `read_vcf` or `from_table`."""
+    """Calls of biallelic variants, from `read_plink`, `read_vcf` or `from_table`.
+
+    - `people`: each person's family, father, mother, sex and affected.
+    - `variants`: each variant's chromosome, position, effect_allele and other_allele.
+    - `source`, `person_places`, `variant_places`: the function that reads calls, and
+      the positions in it of the selected people and variants. The readers set these.
+    - `notes`: what was changed or left out.
+    """
 
     people: pd.DataFrame
     variants: pd.DataFrame
@@ -233,8 +240,9 @@ def _named_variants(table: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
 
 # %% ../../../nbs/genetics/case_control/genotypes.ipynb #29379951
 def read_plink(path: str | Path, affected_value: int | None = None) -> Genotypes:
-    """Open a PLINK .bed, .bim and .fam, given one of them or their common stem.
+    """Open a PLINK .bed, .bim and .fam.
 
+    - `path`: any one of the three files, or their common stem.
     - `affected_value`: 1 if the status is coded 0 and 1, as with PLINK's `--1`.
     """
     stem = Path(path).expanduser().absolute()
@@ -281,8 +289,9 @@ def read_plink(path: str | Path, affected_value: int | None = None) -> Genotypes
 def read_vcf(
     path: str | Path, people: pd.DataFrame | None = None, failed: bool = False
 ) -> Genotypes:
-    """Read the germline genotypes of a VCF, compressed or not.
+    """Read the germline genotypes of a VCF.
 
+    - `path`: the file, compressed or not.
     - `people`: by sample ID, any of family, father, mother, sex and affected (1 or 0).
     - `failed`: whether to keep the sites that failed the caller's filter.
     """

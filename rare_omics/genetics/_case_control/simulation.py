@@ -25,11 +25,13 @@ def simulate_study(
     fst: float = 0.0,
     random_state: int = 0,
 ) -> Genotypes:
-    """Draw independent variants, named v1, v2 and so on, for a rare cancer.
+    """Simulate a case-control study of independent variants, named v1, v2 and so on.
 
-    - `odds_ratios`: per copy, for the variants that have an effect.
+    - `cases`, `controls`, `variants`: how many of each.
+    - `odds_ratios`: `{variant: odds ratio per copy}`, for those that have an effect.
     - `frequencies`: the range of the effect alleles' frequencies.
     - `fst`: how far two ancestries differ. The first has 70% of cases, 40% of controls.
+    - `random_state`: the seed.
     """
     check_seed(random_state)
     check_count("cases", cases, 1, 10**6)

@@ -107,13 +107,18 @@ def simulate_families(
     min_affected: int = 1,
     random_state: int = 0,
 ) -> Pedigree:
-    """Recruit families through an affected proband. The truth is in `copies`.
+    """Simulate families that were each found through an affected proband.
 
+    - `model`: the `TraitModel` of the cancer.
+    - `families`: how many.
     - `tested`: the share of relatives tested for the variant. If above 0, every
       proband has been tested and has the genotype at risk.
     - `markers`: each marker's recombination fraction with the trait locus. Markers
       have `alleles` equally common alleles.
     - `min_affected`: keep only families with this many affected members.
+    - `random_state`: the seed.
+
+    The column `copies` has each person's true number of risk alleles.
     """
     check_type("model", model, TraitModel)
     check_number("tested", tested, 0, 1)

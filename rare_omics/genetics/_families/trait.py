@@ -81,14 +81,16 @@ def by_sex(value: Any, name: str) -> tuple[Any, Any]:
 # %% ../../../nbs/genetics/families/trait.ipynb #2f2404f6
 @dataclass(frozen=True, eq=False)
 class TraitModel:
-    """One locus behind a cancer.
+    """A model of a cancer that is caused by one gene.
 
     - `inheritance`: "dominant", "recessive", "x_dominant", "x_recessive", or
       "sporadic", in which everyone has the risk `penetrance`.
-    - `frequency`: of the risk allele.
-    - `penetrance`, `phenocopy`: a number, a Series of cumulative risk by age, or
+    - `frequency`: of the risk allele in the population.
+    - `penetrance`, `phenocopy`: the risk with the genotype at risk, and without it.
+      Each is a number, a Series of cumulative risk by age, or
       `{"male": ..., "female": ...}` of either.
-    - `shape`, `by_age`: make numbers the risks by that age, on Weibull curves.
+    - `shape`, `by_age`: with a `shape`, those numbers are the risks by the age
+      `by_age`, on Weibull curves. A shape of 1 is a constant rate at all ages.
     - `mutation`: the chance that a normal allele is passed on as a risk allele.
     """
 
@@ -242,7 +244,10 @@ def trait_evidence(pedigree: Pedigree, model: TraitModel, notes: list[str]) -> F
 
 
 def log_likelihood(pedigree: Pedigree, model: TraitModel) -> pd.Series:
-    """The log probability of each family's cancers and test results, uncorrected."""
+    """The log probability of the cancers and test results of each family in `pedigree`.
+
+    `model` is a `TraitModel`. There is no correction for how the families were found.
+    """
     check_pedigree(pedigree)
     evidence = trait_evidence(pedigree, model, [])
     evidence *= genotype_evidence(pedigree, model.x_linked)

@@ -174,10 +174,10 @@ def read_pedigree(
 ) -> Pedigree:
     """Read families from a PED, FAM or LINKAGE file, a text table or a workbook.
 
+    - `path`: the file. A `.map` or `.info` file of the same name names the markers.
     - `markers`, `x_markers`, `add_parents`, `mendel`: as for `Pedigree`.
     - `affected_value`: in a sheet, the diagnoses that count where their words do not
-      name
-      a tumour. In a PED file, 1 if the status is coded 0 and 1.
+      name a tumour. In a PED file, 1 if the status is coded 0 and 1.
     - `options`: `sheet`, `decimal` and `encoding`, as for every reader.
     """
     path, encoding = existing(path), checked(options).get("encoding")
