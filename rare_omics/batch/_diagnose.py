@@ -133,9 +133,11 @@ def _inner_products(values: Floats) -> Floats:
     """Inner products of the centred samples; a missing value counts as the mean."""
     products = np.zeros((len(values), len(values)))
     for run in blocks(values.shape[1], len(values), cells=2**20):
-        seen = ~np.isnan(values[:, run])
-        centred = np.where(seen, values[:, run], 0).astype(float, copy=False)
-        centred -= seen * (centred.sum(axis=0) / np.maximum(seen.sum(axis=0), 1))
+        gaps = np.isnan(values[:, run])
+        centred = np.where(gaps, np.float32(0), values[:, run])
+        counts = np.maximum(len(values) - np.count_nonzero(gaps, axis=0), 1)
+        centred -= (centred.sum(axis=0, dtype=float) / counts).astype(centred.dtype)
+        centred[gaps] = 0
         products += centred @ centred.T
     return products
 
@@ -205,13 +207,14 @@ def diagnose(
     beyond = label_basis(batches, given=by_group)
 
     def explained(basis: Floats) -> Floats:
-        """The share of all variance, and then that of each component."""
-        overall = np.sum(basis * (products @ basis)) / total
-        return np.append(overall, np.sum((basis.T @ axes) ** 2, axis=0))
+        """The share of all variance, and then each component's, by basis if stacked."""
+        overall = np.sum(basis.mT * np.tensordot(basis.mT, products, 1), axis=(-2, -1))
+        each = np.sum((basis.mT @ axes) ** 2, axis=-2)
+        return np.concatenate([overall[..., None] / total, each], axis=-1)
 
     def shuffled(rng: np.random.Generator) -> Floats:
         orders = resampling.permutations(len(x), min(permutations, 100), rng, strata)
-        return np.array([explained(beyond[each]) for each in orders])
+        return explained(beyond[orders])
 
     hundreds = -(-permutations // 100)
     draws = resampling.replicate(shuffled, hundreds, random_state=random_state)

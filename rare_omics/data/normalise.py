@@ -59,11 +59,9 @@ def _column_moments(counts: Floats, sizes: Floats) -> tuple[Floats, Floats]:
     for run in blocks(counts.shape[1], len(counts)):
         part, seen = _filled(counts[:, run])
         depth = sizes @ seen if seen.size else sizes.sum()
-        mean[run] = typical = part.sum(axis=0) / np.maximum(depth, 1e-12)
-        squares = np.square(part - np.outer(sizes, typical))
-        if seen.size:
-            squares *= seen * (len(seen) / np.maximum(seen.sum(axis=0), 1))
-        variance[run] = 1 / sizes @ squares / len(sizes)
+        mean[run] = np.ones_like(sizes) @ part / np.maximum(depth, 1e-12)
+        squares = 1 / sizes @ np.square(part) - depth * mean[run] ** 2
+        variance[run] = squares / (seen.sum(axis=0).clip(1) if seen.size else len(part))
     return mean, variance
 
 

@@ -191,6 +191,11 @@ def associations(
             for up in directions
         ]
     )
+    # Genes of one segment have the same copy numbers, and need one test between them.
+    patterns = [x.tobytes() + marks.tobytes() for x, marks in zip(xs, own, strict=True)]
+    keys = pd.factorize(np.array(patterns, object))[0][pairs[0]] * len(ys) + pairs[1]
+    _, first, twin = np.unique(keys, return_index=True, return_inverse=True)
+    pairs = pairs[:, first]
     # A block costs as much as its most mutated gene, so like go with like.
     order = np.argsort((xs == 1).sum(axis=1)[pairs[0]], kind="stable")
     parts = []
@@ -208,7 +213,7 @@ def associations(
         parts.append(pd.DataFrame(values.T, order[run], COLUMNS))
         if held.adjusted:
             parts[-1]["unadjusted_p"] = _doubled(ways[0].sum(axis=2), False).min(axis=0)
-    table = pd.concat(parts).sort_index()
+    table = pd.concat(parts).loc[twin].reset_index(drop=True)
     return table.loc[:, :"ci_high"].assign(
         **ratio_columns("odds_ratio", table), **table.loc[:, "p":]
     )

@@ -6,7 +6,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -20,7 +20,7 @@ from ..core.result import Result, software
 from ..core.tables import numeric_table
 from ..data.cohort import Cohort
 from ..data.genes import gene_keys
-from ..data.meanings import shared_layer
+from ..data.meanings import checksum, shared_layer
 from ..data.resolve import choose_layer
 from ..data.scales import DISCRETE
 from ..datasets import bundled_table
@@ -90,9 +90,12 @@ def cohort_purity(cohort: Cohort) -> pd.Series[float] | None:
     """Purity by the first layer of RNA that shows it, if there is one."""
     for layer, assay in cohort.assays.items():
         if assay == "rna" and cohort.kinds[layer] not in DISCRETE:
-            found = composition(shared_layer(cohort, layer), cohort.genes(layer))
+            rna, genes = shared_layer(cohort, layer), cohort.genes(layer)
+            state = list(map(checksum, (rna, rna.index, genes)))
+            job = partial(composition, rna, genes)
+            found = cohort._memory.recall(("composition", layer), state, job)
             if found is not None and found.solid:
-                return found.table["purity"]
+                return found.table["purity"].copy()
     return None
 
 # %% ../../nbs/quality/purity.ipynb #0c793af3

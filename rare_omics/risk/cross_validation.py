@@ -20,7 +20,6 @@ from .metrics import concordance
 from .outcomes import Baseline, deal_folds
 from rare_omics.risk.scaling import (
     Scales,
-    coefficients,
     feature_index,
     prepare,
     workspace,
@@ -54,6 +53,20 @@ def _selected(fit: Fit, scales: Scales, training: Training) -> pd.Index:
     return feature_index(scales, np.sort(np.concatenate(chosen)))
 
 
+def _scores(
+    study: Study, scales: Scales, fits: list[Fit], test: Integers, space: Floats
+) -> Floats:
+    """Each fit's scores for the patients in `test`."""
+    clinical = scales[CLINICAL].apply(study.layers[CLINICAL], test)
+    scores, start = np.array([fit.clinical for fit in fits]) @ clinical, 0
+    for name in (each for each in study.layers if each != CLINICAL):
+        span = slice(start, start := start + len(scales[name].kept))
+        if users := [k for k, fit in enumerate(fits) if fit.omics[span].any()]:
+            betas = np.array([fits[k].omics[span] for k in users], np.float32)
+            scores[users] += betas @ scales[name].apply(study.layers[name], test, space)
+    return np.asarray(scores)
+
+
 def cross_validate(
     study: Study,
     learn: Learner,
@@ -70,12 +83,8 @@ def cross_validate(
         with workspace(study) as space:
             scales, training = prepare(study, train, rng, max_features, space=space)
             fits = learn(training, scales)
+            own = _scores(study, scales, list(fits.values()), test, space)
         models = list(fits)
-        betas = np.array([coefficients(fit) for fit in fits.values()], np.float32)
-        own, start = np.zeros((len(fits), len(test))), 0
-        for name, layer in study.layers.items():
-            span = slice(start, start := start + len(scales[name].kept))
-            own += betas[:, span] @ scales[name].apply(layer, test)
         c_index.append([concordance(study.outcome.take(test), each) for each in own])
         scores.append(own)
         if len(times):
@@ -89,7 +98,7 @@ def cross_validate(
                 ]
             )
             selected.append(_selected([*fits.values()][-1], scales, training))
-        del training, fits, betas  # or two folds' models would be held at once
+        del scales, training, fits  # or two folds' models would be held at once
     back = np.argsort(np.argsort(fold, kind="stable"))
     survival = np.concatenate(curves, axis=1)[:, back] if curves else np.empty(0)
     return Repeat(

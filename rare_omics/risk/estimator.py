@@ -190,8 +190,11 @@ class RiskModel(BaseEstimator, ABC):  # type: ignore[misc]
 
     def set_frequency(self, frequency: dict[Any, float]) -> None:
         """Record how often each feature was selected in the folds of an evaluation."""
-        values = np.array([frequency.get(key, 0.0) for key in self.coef_.index])
-        self.model_ = replace(self.model_, frequency=values)
+        values = []
+        for name, scale in self._fitted.scales.items():
+            own = {key[1]: share for key, share in frequency.items() if key[0] == name}
+            values += [own.get(feature, 0.0) for feature in scale.names.tolist()]
+        self.model_ = replace(self.model_, frequency=np.array(values))
 
     def save(self, path: str | Path) -> None:
         """Write the fitted model to a file, which `ro.risk.load` reads."""

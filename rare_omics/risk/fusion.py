@@ -55,9 +55,8 @@ def stack(training: Training, parts: Parts) -> Fit:
     named = tuple(zip(parts, weights.tolist(), strict=True))
     if not weights.any():
         return training.clinical_fit._replace(weights=named)
-    return Fit(
-        gamma, weights @ omics, gamma @ training.clinical + weights @ scores, named
-    )
+    fused = weights.astype(omics.dtype) @ omics
+    return Fit(gamma, fused, gamma @ training.clinical + weights @ scores, named)
 
 # %% ../../nbs/risk/fusion.ipynb #dd2bc311
 @dataclass(kw_only=True, eq=False, repr=False)

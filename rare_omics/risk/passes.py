@@ -25,9 +25,10 @@ def _add(row: Floats, n: Floats, mean: Floats, squares: Floats) -> None:
 
 @compiled
 def _track(row: Floats, sign: float, top: Floats, ties: Floats) -> None:
+    one = np.float32(1)
     for j in range(len(row)):
-        value, best = sign * row[j], top[j]
-        ties[j] = 1.0 if value > best else ties[j] + (value == best)
+        value, best = np.float32(sign) * row[j], top[j]
+        ties[j] = one if value > best else ties[j] + np.float32(value == best)
         top[j] = value if value > best else best
 
 
@@ -48,9 +49,11 @@ def summarise(
     values: Floats, rows: Integers, codes: Integers, groups: int
 ) -> tuple[Floats, Floats]:
     """Each group's count, mean and sum of squares, and each feature's carriers."""
-    sums, ends = np.zeros((3, groups, values.shape[1])), np.zeros((4, values.shape[1]))
+    sums = np.zeros((3, groups, values.shape[1]))
+    ends = np.zeros((4, values.shape[1]), dtype=np.float32)
     ends[:2] = -np.inf
-    _summarise(values, rows, codes, sums, ends)
+    order = np.argsort(codes, kind="stable")  # one group's sums fit in the cache
+    _summarise(values, rows[order], codes[order], sums, ends)
     return sums, sums[0].sum(axis=0) - ends[2:].max(axis=0)
 
 # %% ../../nbs/risk/passes.ipynb #4cfad90c

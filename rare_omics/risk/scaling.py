@@ -112,8 +112,10 @@ class Scale:
         scale._write(values, rows, codes, shifts, has, out)
         return scale
 
-    def apply(self, layer: Layer, patients: Integers) -> Floats:
-        """Prepare other patients, as features by patients."""
+    def apply(
+        self, layer: Layer, patients: Integers, space: Floats | None = None
+    ) -> Floats:
+        """Prepare other patients, as features by patients, in a `workspace` if any."""
         if not len(self.kept):
             return np.empty((0, len(patients)), dtype=np.float32)
         layer = layer.transformed(self.normaliser.kind)
@@ -121,14 +123,16 @@ class Scale:
         rows, correction = layer.rows[patients[has]], self.correction
         known = correction.batches if correction else []
         names, codes = _batches(layer, rows, LEAST_IN_NEW_BATCH, known)
-        scratch = np.empty(len(rows) * len(self.features), dtype=np.float32)
-        _, values, rows = _normalised(layer, rows, self.normaliser, scratch)
+        cells = len(self.kept) * len(patients)
+        if space is None:
+            space = np.empty(cells + len(rows) * len(self.features), dtype=np.float32)
+        _, values, rows = _normalised(layer, rows, self.normaliser, space[cells:])
         if correction and len(names) > len(known):
             summaries = summarise(values, rows, codes, len(names) + 1)[0]
             summaries[1] -= correction.centre
             new = slice(len(known), len(names))
             correction = correction.with_batches(names[new], summaries[:, new])
-        out = np.empty((len(self.kept), len(patients)), dtype=np.float32)
+        out = space[:cells].reshape(len(self.kept), len(patients))
         shifts = _shifts(correction, len(names) + 1, len(self.features))
         self._write(values, rows, codes, shifts, has, out)
         return out

@@ -337,7 +337,8 @@ class Solver:
     def use(self, x: Floats, beta: Floats, allowed: Flags | bool = True) -> None:
         """Go on with other features, of which each model may take those `allowed`."""
         q = len(self.fixed)
-        self.x, self._allowed = np.ascontiguousarray(x, np.float32), allowed
+        self.x = np.ascontiguousarray(x, np.float32)
+        self._allowed = np.broadcast_to(allowed, beta.shape)
         self.coefficients = np.hstack([self.coefficients[:, :q], beta])
         self.gamma, self.beta = self.coefficients[:, : q - 1], self.coefficients[:, q:]
         self._terms = np.zeros((2, q + len(x)))  # the ridge penalty, the lower bound
@@ -350,8 +351,8 @@ class Solver:
 
     @cached_property
     def gradient(self) -> Floats:
-        """Each model's gradient for the features that it may take, per patient."""
-        return np.asarray(gradients(self.residuals, self.x) * self._allowed)
+        """Each model's gradient for the features, per patient."""
+        return gradients(self.residuals, self.x)
 
     def _fit(self, models: Integers) -> None:
         data = self.train, self.present, self.outcome.time, self.outcome.event
@@ -373,6 +374,14 @@ class Solver:
             warnings.warn(message, ConvergenceWarning, stacklevel=2)
         self.__dict__.pop("gradient", None)
 
+    def _pressing(self, least: Floats) -> tuple[Integers, Integers, Floats]:
+        """The models and features, outside the working sets, with a gradient above
+        `least`; and how many times its penalty each gradient is."""
+        k, j = np.divmod(np.flatnonzero(np.abs(self.gradient) > least), len(self.x))
+        outside = self._allowed[k, j] & ~self._working[k, len(self.fixed) + j]
+        k, j = k[outside], j[outside]
+        return k, j, np.abs(self.gradient[k, j]) / self._l1[k, j]
+
     def solve(self, l1: Floats | float, l2: Floats | float) -> None:
         """Refit with these penalties on `x`, which are per training patient."""
         q = len(self.fixed)
@@ -382,12 +391,14 @@ class Solver:
             working[:] = self._allowed
             return self._fit(models)
         working[:] = self.beta != 0
-        urge = np.abs(self.gradient) / self._l1 * ~working
+        least = 0.95 * np.asarray(l1, dtype=np.float32)
+        owners, features, urge = self._pressing(least)
         while len(models):
+            order = np.argsort(-urge, kind="stable")
             for k in models:
-                entering, room = np.flatnonzero(urge[k] > 0.95), 20 + working[k].sum()
-                working[k, entering[np.argsort(-urge[k, entering])[:room]]] = True
+                room = 20 + np.count_nonzero(working[k])
+                working[k, features[order[owners[order] == k][:room]]] = True
             self._fit(models)
-            urge = np.abs(self.gradient) / self._l1 * ~working
-            models = np.flatnonzero(urge.max(axis=1) > 1)
+            owners, features, urge = self._pressing(least)
+            models = np.unique(owners[urge > 1])
         return None

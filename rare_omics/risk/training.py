@@ -143,7 +143,7 @@ class Training:
     def clinical_fit(self) -> Fit:
         """The model of the clinical variables alone."""
         gamma = self.solver(self.x[:0]).gamma[0]
-        return Fit(gamma, np.zeros(len(self.x)), gamma @ self.clinical)
+        return Fit(gamma, np.zeros(len(self.x), np.float32), gamma @ self.clinical)
 
     @cached_property
     def layers(self) -> list[str]:

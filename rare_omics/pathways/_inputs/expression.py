@@ -59,14 +59,16 @@ def gene_table(
         genes = feature_genes(data, str(layer))
     else:
         check_unique(genes := gene_names(table.columns), "x", "gene")
-    table = pd.DataFrame(values, index=table.index, columns=genes, copy=False)
-    if genes.has_duplicates:
-        several = genes[genes.duplicated()].nunique()
-        notes.append(f"Averaged the features of {counted(several, 'gene')}.")
-        table = table.astype(float).T.groupby(level=0).mean().T
-    if table.isna().all(axis=None):
+    first = np.flatnonzero(~genes.duplicated())
+    first = first[np.argsort(genes[first].to_numpy(dtype=str))]
+    kept = values.T[first].astype(np.result_type(values, np.float32), copy=False)
+    if (several := genes.duplicated(keep=False)).any():
+        means = pd.DataFrame(values.T[several], genes[several]).groupby(level=0).mean()
+        notes.append(f"Averaged the features of {counted(len(means), 'gene')}.")
+        kept[genes[first].get_indexer(means.index)] = means
+    if np.isnan(kept).all():
         raise InputError("x is empty: every value is missing.")
-    return table.take(np.argsort(table.columns.to_numpy(dtype=str)), axis=1)
+    return pd.DataFrame(kept.T, table.index, genes[first], copy=False)
 
 # %% ../../../nbs/pathways/inputs/expression.ipynb #339f403a
 @dataclass(frozen=True)

@@ -79,7 +79,8 @@ def log_odds(profiles: Profiles, members: Floats, factors: bool = False) -> Floa
         own = members[:, :, layer.rows]
         markers = marker_scores(layer, own)
         size = np.linalg.norm(markers, axis=2).mean(axis=1)[:, None, None]
-        ridge = RIDGE_WEIGHT * (size + 1e-3) * contrasts(own @ layer.predictor)
+        fitted = np.tensordot(own, layer.predictor, 1)  # one product, not a stack
+        ridge = RIDGE_WEIGHT * (size + 1e-3) * contrasts(fitted)
         total[:, :, layer.rows] += _log_likelihoods(np.hstack([markers, ridge]), own)
     if factors:
         predicted = members @ profiles.factor_predictor

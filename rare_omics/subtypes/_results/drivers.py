@@ -20,6 +20,7 @@ from rare_omics.subtypes._factor_model.likelihoods import (
     layer_evidence,
     linearise,
 )
+from .._inputs.filtering import name_order
 from .._inputs.preparation import Encoder
 
 # %% ../../../nbs/subtypes/results/drivers.ipynb #3801c6e0
@@ -67,7 +68,8 @@ def rank_drivers(
     lies from the other patients', in standard deviations.
     """
     tables = []
-    for encoder, block in zip(encoders, blocks, strict=True):
+    pairs = zip(encoders, blocks, strict=True)
+    for encoder, block in sorted(pairs, key=lambda pair: str(pair[0].layer)):
         members = np.eye(k, dtype=np.float32)[labels[block.rows]].T
         sizes = (
             members.sum(axis=1)[:, None]
@@ -92,11 +94,9 @@ def rank_drivers(
         table = table[~table.index.duplicated(keep="last")].reindex(
             range(len(encoder.features))
         )
-        tables.append(table.assign(layer=encoder.layer, feature=encoder.features))
-    table = pd.concat(tables).assign(name=lambda each: each["feature"].astype(str))
-    table = table.sort_values(
-        ["log_odds", "layer", "name"], ascending=[False, True, True]
-    )
+        table = table.assign(layer=encoder.layer, feature=encoder.features)
+        tables.append(table.iloc[name_order(encoder.features)])
+    table = pd.concat(tables).sort_values("log_odds", ascending=False, kind="stable")
     return pd.DataFrame(
         {
             "layer": table["layer"],
