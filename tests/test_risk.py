@@ -268,7 +268,7 @@ def test_awkward_cohorts_keep_every_patient():
         result = ro.risk.evaluate(cohort, model, folds=3, **QUICK)
         assert result.predictions.notna().all().all() and len(result.predictions) == 80
         assert (
-            result.table.c_index["few"] == 0.5
+            np.isnan(result.table.c_index["few"])
             and result.table.c_index["combined"] > 0.65
         )
 
