@@ -34,8 +34,12 @@ __all__ = ['NONE_ACTIVE', 'BasketTrial', 'basket_trial']
 class BasketTrial(Result):
     """A row for each scenario and group, with its chance of being `called` active.
 
-    `called_alone` is that chance for exact binomial tests without borrowing, at a level
-    of `alpha` over the number of groups. `familywise` is the chance of any false call.
+    `patients` is the group's size, `rate` its true response rate, and `active` whether
+    that exceeds the threshold.
+
+    `called_alone` is the chance of a call by exact binomial tests without borrowing, at
+    a level of `alpha` over the number of groups. `familywise` is the chance of any
+    false call.
     """
 
     familywise: pd.Series[float]

@@ -37,9 +37,10 @@ __all__ = ['Borrowed', 'check_prior', 'borrow', 'borrow_effects']
 class Borrowed(Result):
     """A row for each group, in the order given.
 
-    - `table`: the posterior mean `estimate`, its SD `se` and 95% credible interval; the
-      group's `separate` estimate and interval; the chance that it is `different` from
-      the rest; and, with a threshold, the `probability` of exceeding it.
+    - `table`: the posterior mean `estimate`, its SD `se` and its 95% credible interval;
+      the group's `separate` estimate, without borrowing, and its limits `separate_low`
+      and `separate_high`; the chance that it is `different` from the rest; and, with a
+      threshold, the `probability` of exceeding it.
     - `typical`: the rate or effect of a typical group.
     - `tau`: the SD between groups; for rates, of the log odds.
     """
@@ -202,10 +203,14 @@ def borrow_effects(
     different: float = 0.1,
     scale: float | None = None,
 ) -> Borrowed:
-    """As `borrow`, for effects such as log hazard ratios, with their errors.
+    """Estimate each group's effect, borrowing strength from the others.
 
-    `scale` is in the effects' unit. By default it is their median standard error, or
-    their standard deviation if that is larger.
+    - `effects`, `se`: each group's estimate, such as a log hazard ratio, and its
+      standard error.
+    - `threshold`: an effect, to give the chance of exceeding.
+    - `different`: the prior chance that a group stands apart; 0 for a plain hierarchy.
+    - `scale`: the prior's SD for the spread of the effects. By default it is their
+      median standard error, or their standard deviation if that is larger.
     """
     own = by_group(effects=effects, se=se)
     y, errors = own.to_numpy().T

@@ -139,12 +139,16 @@ class MantelHaenszel(Result):
 def mantel_haenszel(
     events1: Any, n1: Any, events2: Any, n2: Any, measure: str = "odds ratio"
 ) -> MantelHaenszel:
-    """Pool group 1 against group 2, from the `events` among the `n` patients of each.
+    """Pool the counts of several studies, comparing group 1 with group 2.
 
-    - Each input has one value per study, as a list or a Series by name.
-    - `measure`: "odds ratio", "risk ratio" or "risk difference". The `estimate`,
-      `ci_low` and `ci_high` of a ratio are logarithms, and its own columns stand beside
-      them.
+    - `events1`, `n1`: the patients of group 1 who had the event, and all its patients.
+      Each input has one value per study, as a list or a Series by name.
+    - `events2`, `n2`: the same for group 2.
+    - `measure`: "odds ratio", "risk ratio" or "risk difference".
+
+    For a ratio, `estimate`, `ci_low` and `ci_high` are logarithms. The ratio itself is
+    in `odds_ratio`, `odds_ratio_low` and `odds_ratio_high`, or likewise `risk_ratio`.
+    `statistic` is the signed normal deviate that corresponds to `p`.
     """
     check_choice("measure", measure, MEASURES)
     counts = by_group(events1=events1, n1=n1, events2=events2, n2=n2)

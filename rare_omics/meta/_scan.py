@@ -165,6 +165,7 @@ def scan(
     """Estimate each feature's effect in each study, and pool the effects.
 
     - `cohorts`: several cohorts, or one to split `by` a clinical column.
+    - `layer`: the name of the layer to scan, if there are several.
     - `outcome`: a clinical column of two groups or of numbers; by default, survival.
     - `contrast`: `(group, reference)`; by default the first label is the reference.
     - `covariates`: clinical columns to adjust for. A layer's batch always is.
@@ -172,6 +173,13 @@ def scan(
       default this is done for measurements from several cohorts, whose units may
       differ, and not for calls or for one split cohort.
     - `method`, `test`: as in `pool`.
+
+    The table has the columns of `pool`. Its `estimate` is a log hazard ratio, a log
+    odds ratio, Hedges' g or Fisher's z, as the outcome requires. The others include the
+    test `statistic`; the prediction interval, `pi_low` to `pi_high`; Cochran's test of
+    heterogeneity, `cochran_q` and `cochran_p`; the fixed-effect `fixed_estimate`,
+    `fixed_se` and `fixed_p`; and for survival the `hazard_ratio`, with its limits
+    `hazard_ratio_low` and `hazard_ratio_high`.
     """
     named, layer = _named(cohorts, layer)
     if len(named) == 1 and by is None:

@@ -34,7 +34,11 @@ def hedges_factor(df: Any) -> Any:
 
 
 def hedges_g(mean1: Any, sd1: Any, n1: Any, mean2: Any, sd2: Any, n2: Any) -> Effects:
-    """Group 1 minus group 2, in standard deviations; NaN if neither group varies."""
+    """Group 1 minus group 2, in standard deviations; NaN if neither group varies.
+
+    - `mean1`, `sd1`, `n1`: the mean, standard deviation and size of group 1.
+    - `mean2`, `sd2`, `n2`: the same for group 2.
+    """
     mean1, sd1, n1, mean2, sd2, n2 = match_tables(
         mean1=mean1, sd1=sd1, n1=n1, mean2=mean2, sd2=sd2, n2=n2
     )
@@ -47,7 +51,11 @@ def hedges_g(mean1: Any, sd1: Any, n1: Any, mean2: Any, sd2: Any, n2: Any) -> Ef
 
 # %% ../../nbs/meta/effects.ipynb #5d21c7a1
 def log_odds_ratio(events1: Any, n1: Any, events2: Any, n2: Any) -> Effects:
-    """Group 1 against group 2, from the `events` among the `n` patients of each."""
+    """The log odds ratio of group 1 against group 2.
+
+    - `events1`, `n1`: the patients of group 1 who had the event, and all its patients.
+    - `events2`, `n2`: the same for group 2.
+    """
     events1, n1, events2, n2 = match_tables(
         events1=events1, n1=n1, events2=events2, n2=n2
     )
@@ -64,7 +72,10 @@ def log_odds_ratio(events1: Any, n1: Any, events2: Any, n2: Any) -> Effects:
 
 # %% ../../nbs/meta/effects.ipynb #5cc23c2f
 def fisher_z(r: Any, n: Any) -> Effects:
-    """Transform correlations; `np.tanh` turns a pooled value back."""
+    """Fisher's z of each correlation `r`, measured on `n` patients.
+
+    `np.tanh` turns a pooled value back into a correlation.
+    """
     r, n = match_tables(r=r, n=n)
     _refuse(r.abs() >= 1, "A correlation must lie strictly between -1 and 1.")
     _refuse(n <= 3, "A correlation needs at least 4 patients.")
@@ -72,7 +83,7 @@ def fisher_z(r: Any, n: Any) -> Effects:
 
 
 def log_hazard_ratio(ratio: Any, ci_low: Any, ci_high: Any) -> Effects:
-    """Take logs of hazard ratios that come with 95% intervals."""
+    """The log of each hazard `ratio`, from its 95% limits `ci_low` and `ci_high`."""
     ratio, low, high = match_tables(ratio=ratio, ci_low=ci_low, ci_high=ci_high)
     _refuse(
         (low <= 0) | (low > ratio) | (ratio > high),

@@ -75,6 +75,8 @@ def _tau2(y: Floats, v: Floats, x: Floats, method: str) -> float:
 class MetaRegression(Result):
     """`table` has a row for each coefficient, and `terms` an F test of each moderator.
 
+    - `estimate`: the change in the effect for one unit of the moderator, or against its
+      reference level. `statistic` is that over its standard error.
     - `tau2`, `i2`, `residual_p`: the heterogeneity that is left, and its test.
     - `explained`: the share of tau2 that the moderators account for.
     - `studies`: each one's effect, weight and fitted value.
@@ -200,6 +202,7 @@ def regress(
 ) -> MetaRegression:
     """Regress one effect per study on properties of the studies.
 
+    - `effects`, `variances`: each study's estimate, and its squared standard error.
     - `moderators`: a Series or table by study, of numbers or categories.
     - `formula`: such as `"year + design"`; by default every column of `moderators`.
     - `method`, `test`, `measure`, `ratio`: as in `pool`, with its textbook methods.

@@ -125,7 +125,11 @@ class Concordance(Result):
 def concordance(
     signatures: Signature | Mapping[Any, Signature], baseline: Signature
 ) -> Concordance:
-    """Compare a signature, or several by name, with a `baseline` signature."""
+    """Measure how well signatures agree with a baseline.
+
+    - `signatures`: one result of `signature`, or `{name: result}`.
+    - `baseline`: the signature to compare with, such as one against adjacent normals.
+    """
     named = signatures if isinstance(signatures, Mapping) else {"signature": signatures}
     if not named or not all(
         isinstance(each, Signature) for each in (*named.values(), baseline)

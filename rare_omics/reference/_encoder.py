@@ -125,7 +125,7 @@ class Encoder(Result):
 
 
 def load(path: str | Path) -> Encoder:
-    """Read a saved encoder."""
+    """Read the encoder that was saved at `path`."""
     settings, arrays = load_model(path, *FORMAT)
     matrices = [arrays[f"layer{i}"] for i in range(settings["depth"])]
     return Encoder(
@@ -217,6 +217,7 @@ def encoder(
 
     - `samples`: samples by genes, as counts, TPM or log2 values.
     - `method`: "autoencoder" (needs the extra `torch`) or "pca".
+    - `layer`: the layer of a Cohort to use; by default, its RNA.
     - `hidden`: the width of the layer on each side of the code.
     - `training`: settings of `rare_omics.reference.autoencoder.train`, such as
       `epochs`, `dropout` and `device`.

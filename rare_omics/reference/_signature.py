@@ -87,6 +87,9 @@ class Signature(Differential):
 
     - `table`: each gene's log2 fold change (`estimate`) and test, and its `direction`:
       "up", "down" or "". With adjacent normals, also its `study_effect`.
+      `statistic` is the test statistic, on `df` degrees of freedom. `mean` is the level
+      in log2 counts per million, and `dispersion` the squared coefficient of variation
+      beyond counting noise. `flag` says why a gene was not tested.
     - `factors`: the RUVg factors that were allowed for.
     - `confounded`: whether study and disease could not be told apart.
     """

@@ -151,7 +151,12 @@ def screen_methods(outliers: str | None, purity: Any, min_purity: float) -> str:
 # %% ../../nbs/reference/quality.ipynb #5a92eafe
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Quality(Result):
-    """Each sample's `purity`, `z` and `cutoff`, and the `flag` that drops it."""
+    """Screened samples. `table` has a row for each, with these columns:
+
+    - `purity`: as it was given.
+    - `z`, `cutoff`: the outlier score, and the size beyond which it marks an outlier.
+    - `flag`: "low purity" or "outlier" if the sample is dropped; otherwise empty.
+    """
 
     @property
     def samples(self) -> pd.Index:
@@ -195,6 +200,8 @@ def quality_control(
 
     - `samples`: samples by genes, as counts, TPM or log2 values; or a Cohort.
     - `purity`: from 0 to 1, by sample ID, from any source.
+    - `layer`: the layer of a Cohort to use; by default, its RNA.
+    - `min_purity`: a sample is dropped if its purity is this or less.
     - `outliers`: "auto" (foreign or normal tissue, as in `ro.quality.check`), "z" or
       "robust" (on the first principal component), or None.
     """

@@ -39,7 +39,16 @@ _FEATURE_COLUMNS = ("layer", "column", "mean", "sd", "seen", "average")
 
 @dataclass(frozen=True, eq=False, repr=False)
 class PadmaModel:
-    """What a padma fit has learnt from its base."""
+    """What a padma fit has learnt from its base. `ro.pathways.load` returns one.
+
+    - `layers`: each layer's features, and how it is normalised.
+    - `features`: the mean and spread of each feature in use.
+    - `weights`: each feature's weight in each gene; `membership`: each pathway's genes.
+    - `sums`, `has`: each base patient's squared score by layer, and their layers.
+    - `shapes`: the shape of each pathway's distribution of scores.
+    - `mutated`, `batches`: the base's mutation burden, and its batch means.
+    - `methods`: a paragraph that describes the fit.
+    """
 
     layers: dict[str, tuple[pd.Index, Normaliser]]  # all features, and their transform
     features: pd.DataFrame  # those in use, as in `GeneBlocks`
@@ -145,7 +154,7 @@ class PadmaModel:
 
 
 def load(path: str | Path) -> PadmaModel:
-    """Read a saved padma fit, to score new patients with its `.transform`."""
+    """Read the padma fit saved at `path`, to score new patients with `.transform`."""
     settings, arrays = load_model(path, *FORMAT)
     layers = {
         name: (pd.Index(names), Normaliser(kind, arrays[f"profile{layer}"], dispersion))

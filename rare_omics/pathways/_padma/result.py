@@ -58,12 +58,17 @@ class Scorer(Protocol):
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Padma(Result):
-    """Deviation scores. `.table` names the most unusual patient of each pathway.
+    """Deviation scores, as tables of patients by pathways:
 
-    - `scores`, `full_scores`: patients by pathways.
-    - `z`: the same on one scale for all pathways. Use it to rank.
+    - `scores`: the published score, the distance from the average base patient.
+    - `full_scores`: the same, with any part that lies off the base's axes.
+    - `z`: the score on one scale for all pathways. Use it to rank.
     - `p`: the chance that a patient like those of the base deviates as far there.
     - `q`: the chance that they do so in any pathway. Below 0.05 is "aberrant".
+
+    `table` has a row for each pathway: the number (`size`) and share (`matched`) of its
+    genes that were measured, its most unusual `patient` with their `z`, the number of
+    patients in whom it is `aberrant`, and a `status` that says if it was scored.
     """
 
     scores: pd.DataFrame

@@ -45,6 +45,10 @@ def analyse(
     - `options`: passed to the test, such as `min_size` and `max_size`, which bound
       the number of a set's genes that were measured, or `permutations`, which by
       default is as many as the number of sets calls for.
+
+    The table is that of `global_test` or `camera`. The global test's `statistic` is the
+    percentage of the set's variance that the outcome explains, and its `top_gene` is
+    the gene that adds most. CAMERA's `statistic` is a t statistic.
     """
     check_choice("null", null, ("self-contained", "competitive"))
     if is_published(variant) and null == "self-contained":

@@ -109,13 +109,16 @@ def camera(
     min_size: int = 2,
     max_size: int | None = None,
 ) -> SetTest:
-    """A competitive test that allows for correlation. Arguments as in `analyse`.
+    """CAMERA: a competitive test that allows for correlation between genes.
 
+    - `x`, `outcome`, `sets`, `covariates`, `layer`, `kind`: as in `analyse`.
+    - `min_size`, `max_size`: test only sets with so many measured genes.
     - `reference`: of two groups, the one that up and down are measured from.
     - `correlation`: one value for all sets. By default each set's is estimated.
     - `use_ranks`: compare ranks, which a few extreme genes cannot sway.
 
-    The table has `correlation`, `statistic`, `direction`, `p` and `q`.
+    In the table, `statistic` compares the set's genes with the others, in standard
+    errors that allow for the set's mean `correlation`.
     """
     if correlation is not None:
         check_number("correlation", correlation, 0, 1, "[)")

@@ -69,12 +69,15 @@ def combine_p(
     random_state: int = 0,
     n_jobs: int | None = None,
 ) -> SetTest:
-    """Pool gene-level p-values within each set. Arguments as in `analyse`.
+    """Pool gene-level p-values within each set.
 
+    - `x`, `outcome`, `sets`, `covariates`, `layer`, `kind`: as in `analyse`.
+    - `min_size`, `max_size`: test only sets with so many measured genes.
+    - `permutations`: the most to try; by default, as many as the sets call for.
     - `method`: "gamma" or "fisher".
     - `threshold`: the Gamma method's soft truncation threshold.
 
-    The table has `statistic`, `p` and `q`.
+    In the table, `statistic` is the sum of the genes' transformed p-values.
     """
     check_choice("method", method, ("gamma", "fisher"))
     shape = gamma_shape(threshold) if method == "gamma" else 1.0

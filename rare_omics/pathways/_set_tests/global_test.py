@@ -57,12 +57,16 @@ def global_test(
     random_state: int = 0,
     n_jobs: int | None = None,
 ) -> SetTest:
-    """Test each set for any association with the outcome. Arguments as in `analyse`.
+    """Test each set for any association with the outcome.
 
+    - `x`, `outcome`, `sets`, `covariates`, `layer`, `kind`: as in `analyse`.
+    - `min_size`, `max_size`: test only sets with so many measured genes.
+    - `permutations`: the most to try; by default, as many as the sets call for.
     - `standardise`: weigh genes equally; otherwise the more variable weigh more.
     - `p_value`: "permutation", or "asymptotic" as in R's globaltest.
 
-    The table has `statistic`, `p`, `q`, and the `top_gene`, whose term is largest.
+    In the table, `statistic` is the percentage of the set's variance that the outcome
+    explains, and `top_gene` is the gene that adds most to it.
     """
     check_choice("p_value", p_value, ("permutation", "asymptotic"))
     study = prepare(x, outcome, covariates, layer, kind)

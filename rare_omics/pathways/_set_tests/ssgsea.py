@@ -46,7 +46,12 @@ def areas(values: Floats, sets: csr_array, power: float) -> Floats:
 # %% ../../../nbs/pathways/set_tests/ssgsea.ipynb #7d1d6c68
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class SetScores(Result):
-    """`.scores` holds patients by testable sets; `.table` describes every set."""
+    """Single-sample GSEA. `scores` holds the scores, as patients by sets.
+
+    `table` has a row for each set: the number (`size`) and share (`matched`) of its
+    genes that were measured, the `mean` and `sd` of its scores, and a `status` that
+    says if it was scored.
+    """
 
     scores: pd.DataFrame
 
@@ -92,6 +97,7 @@ def ssgsea(
     - `x`: patients by genes, or a cohort; then `layer` names one of its layers.
     - `sets`: `{name: genes}`.
     - `power`: the weight of a gene is its rank to this power.
+    - `min_size`, `max_size`: score only sets with so many measured genes.
     """
     check_number("power", power, 0, 3)
     notes: list[str] = []
