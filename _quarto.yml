@@ -212,9 +212,12 @@ website:
         - internals.qmd
         - section: Subtypes
           contents:
-            - subtypes/grouping/merit.qmd
+            - subtypes/verdict/pipeline.qmd
+            - subtypes/verdict/continuum_test.qmd
+            - subtypes/verdict/gap_test.qmd
             - subtypes/grouping/search.qmd
-            - subtypes/methods/selection.qmd
+            - subtypes/grouping/profiles.qmd
+            - subtypes/grouping/merit.qmd
             - subtypes/transfer/centroids.qmd
             - subtypes/transfer/reproduction.qmd
             - subtypes/nbs/permutation_test.qmd
