@@ -168,6 +168,11 @@ def meta_analysis(name: str = "neuroblastoma") -> pd.DataFrame:
     - `name`: "neuroblastoma" for studies of MYCN, or "glioma" for trials of
       chemotherapy.
 
+    The first has each `study`'s log hazard ratio `log_hr`, its standard error `se`, and
+    its `outcome`: overall (OS) or disease-free (DFS) survival. The second has the
+    patients of each arm (`n_chemo`, `n_control`) and those alive at 6, 12, 18 and 24
+    months, as in `alive_12m_chemo`.
+
     Credit: Riley et al. (2004), Journal of Clinical Epidemiology 57:911; Fine et al.
     (1993), Cancer 71:2585; as collected in the R package metadat (GPL-2 or later).
     """

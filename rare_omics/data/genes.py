@@ -33,7 +33,10 @@ def _bundled(name: str) -> pd.DataFrame:
 
 
 def gene_table() -> pd.DataFrame:
-    """Human genes by symbol: Entrez and Ensembl IDs, and their place in GRCh38."""
+    """Human genes by symbol, with their `entrez` and `ensembl` IDs.
+
+    `chromosome`, `start` and `end` give their place in GRCh38.
+    """
     return _bundled("human").drop_duplicates("symbol").set_index("symbol")
 
 

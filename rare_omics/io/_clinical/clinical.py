@@ -223,10 +223,12 @@ def read_clinical(
 ) -> pd.DataFrame:
     """Read a clinical sheet, indexed by sample if it names samples, else by patient.
 
-    - `id`: the column of IDs, where its name does not give it away.
-    - `samples`: "rows" or "columns", likewise.
+    - `path`: the file.
+    - `id`: the column of IDs, if its name does not show that.
+    - `samples`: whether they are in "rows" or "columns", if that is unclear.
     - `dictionary`: the data dictionary of a REDCap export, to give codes their labels.
-    - `options`: `sheet`, `decimal` and `encoding`.
+    - `options`: `sheet` (of a workbook, or an object of an R file), `decimal` ("." or
+      ",") and `encoding` (by default UTF-8).
 
     `attrs["notes"]` of the result says what was changed.
     """

@@ -147,10 +147,11 @@ def read_survival(
     dictionary: str | Path | None = None,
     **options: Unpack[SurvivalOptions],
 ) -> pd.DataFrame:
-    """Read the main endpoint of a clinical sheet: the columns time and event.
+    """Read the main endpoint of a clinical sheet, as the columns `time` and `event`.
 
     - `path`: a file, or a table that is indexed by patient.
-    - `id` to `dictionary`: as in `read_clinical`.
+    - `id`, `samples`, `sheet`, `decimal`, `encoding`, `dictionary`: as in
+      `ro.io.read_clinical`.
     - `options`: `time`, `event`, `event_value`, `censored_value`, `death_time`,
       `time_unit`, `day_first` and `doubtful`, as in `read_cohort`.
     """

@@ -183,10 +183,11 @@ def split_normals(
     sample_type: str | bool | None = None,
     normal_value: object = None,
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Split rows into tumours and normals, by their IDs or by a sample `sheet`.
+    """Split the rows of `table` into tumours and normals.
 
+    - `sheet`: a table by sample that says which are normal. Without it, the IDs decide.
     - `sample_type`, `normal_value`: the sheet's column, and the values in it that mean
-      normal tissue, where that is not plain.
+      normal tissue, if they are not recognised.
     """
     check_type("table", table, pd.DataFrame)
     sheets = []

@@ -136,21 +136,31 @@ def read_cohort(
     notes: Sequence[str] = (),
     **stated: Unpack[Settings],
 ) -> Cohort:
-    """Read a folder, workbook, archive, list of files or saved `.h5mu` as a cohort.
+    """Read a study's files as a cohort.
 
-    All settings are optional, and can also stand in a `cohort.toml` beside the data.
+    - `path`: a folder, workbook, archive, R file, saved `.h5mu`, or list of files.
+    - `quiet`: do not print how the files were read.
+    - `draft`: whether open questions are written into a new `cohort.toml`.
 
-    - `time`, `event`, `event_value`, `censored_value`, `death_time`, `time_unit`,
-      `day_first`, `doubtful`, `endpoints`: survival.
+    The other, `stated`, settings are optional. They can also be written in a
+    `cohort.toml` beside the data.
+
+    - `time`, `event`: the survival columns. `time` may be a start and an end date.
+    - `event_value`, `censored_value`: the values that mean an event, and that mean
+      none.
+    - `death_time`: a separate column of times or dates of death.
+    - `time_unit`: "days", "months" or "years".
+    - `day_first`: whether 01/02/2024 is in February.
+    - `doubtful`: where survival records conflict, "missing" leaves them out, and "keep"
+      trusts the status.
+    - `endpoints`: further endpoints by name, each with the settings above.
+    - `survival`: False to read no survival.
     - `files`: settings for single files, as `{"rna.csv": {"samples": "rows"}}`.
-    - `ignore`: names of files to pass over.
+    - `ignore`: names of files not to read.
     - `sequenced`: the samples that were sequenced, or a clinical yes/no column.
     - `kinds`, `assays`, `roles`, `types`, `batch`, `patient`, `notes`: as in `Cohort`.
-    - `survival`: False to read none.
     - `normals`: read the normal samples in place of the tumours.
     - `keep_normals`: read them beside the tumours, as in `Cohort`.
-    - `quiet`: do not print what was concluded.
-    - `draft`: whether open questions are written into a new `cohort.toml`.
     """
     single = isinstance(path, str | Path)
     if single and Path(str(path)).suffix.lower() in (".h5mu", ".h5ad"):

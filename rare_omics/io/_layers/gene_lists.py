@@ -33,7 +33,11 @@ SECOND_NODE = "node2 protein2 target gene2 geneb to"
 
 # %% ../../../nbs/io/layers/gene_lists.ipynb #dcbb3ed1
 def read_gmt(path: str | Path, encoding: str | None = None) -> dict[str, list[str]]:
-    """Read gene sets as `{name: genes}`. The second field is never a gene."""
+    """Read the gene sets of the GMT file at `path`, as `{name: genes}`.
+
+    Each line's second field is a description, and is never read as a gene. `encoding`
+    is that of the text; by default UTF-8.
+    """
     path = existing(path)
     sets: dict[str, list[str]] = {}
     for number, line in enumerate(text_lines(path, encoding), start=1):
@@ -52,7 +56,10 @@ def read_gmt(path: str | Path, encoding: str | None = None) -> dict[str, list[st
 
 
 def read_rnk(path: str | Path, **options: Unpack[Options]) -> "pd.Series[float]":
-    """Read a ranking, with or without a header: scores by gene."""
+    """Read a ranking, with or without a header: scores by gene.
+
+    `path` and `options` are as in `ro.io.read_clinical`.
+    """
     sheet = open_sheet(path, **options)
     if len(sheet.header) != 2:
         raise InputError(f"{sheet.name} must have two columns: gene and score.")
@@ -130,12 +137,12 @@ def read_network(
     names: str | Path | None = None,
     **options: Unpack[Options],
 ) -> pd.DataFrame:
-    """Read a STRING export, STRING's bulk links, an edge table or a SIF file.
+    """Read a gene network, as the columns `source`, `target` and, if given, `score`.
 
+    - `path`: a STRING export, STRING's bulk links, a table of edges or a SIF file.
     - `min_score`: the lowest score to keep, from 0 to 1.
     - `names`: STRING's `protein.info` file, to turn protein IDs into symbols.
-
-    Returns the columns source and target, and score where the file has one.
+    - `options`: as in `ro.io.read_clinical`.
     """
     check_number("min_score", min_score, 0, 1)
     path, notes = existing(path), []

@@ -20,11 +20,12 @@ from ...data.genes import gene_table as gene_table
 def to_symbols(
     table: pd.DataFrame, source: str | None = None, genes: Any = None
 ) -> pd.DataFrame:
-    """Rename a table's columns to gene symbols, one column per gene.
+    """Rename the columns of `table` to gene symbols, with one column for each gene.
 
     Where several columns are one gene, that with the highest mean is kept.
-    `table.attrs["notes"]` says what was left out.
+    `attrs["notes"]` of the result says what was left out.
 
+    - `source`: "entrez" if the columns are Entrez IDs.
     - `genes`: a Series of symbols by feature, such as an array's annotation, to use
       in place of the bundled table.
     """

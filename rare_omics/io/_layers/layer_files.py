@@ -170,8 +170,9 @@ def read_matrix(
     measure: str | None = None,
     **options: Unpack[Options],
 ) -> pd.DataFrame:
-    """Read a matrix as samples by features. The arguments are `read_layer`'s.
+    """Read a matrix of measurements, as a table of samples by features.
 
+    `path`, `samples`, `unlog`, `measure` and `options` are as in `ro.io.read_layer`.
     `attrs["notes"]` of the result says what was inferred and left out.
     """
     return file_layer(existing(path), samples, unlog, (), measure, **options).table()

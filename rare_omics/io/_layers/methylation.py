@@ -50,6 +50,8 @@ def read_probes(path: str | Path, **options: Unpack[Options]) -> pd.DataFrame:
 
     `gene` is empty for a probe with no gene or with several; `genes` and `regions`
     keep Illumina's lists.
+
+    `path` and `options` are as in `ro.io.read_clinical`.
     """
     return probe_table(open_sheet(path, **options))
 
@@ -69,7 +71,12 @@ def rows_for(names: pd.Index, probes: pd.DataFrame) -> pd.DataFrame:
 def probes_to_genes(
     betas: pd.DataFrame, probes: pd.DataFrame, region: str = "promoter"
 ) -> Layer:
-    """Average samples by probes over each gene's "promoter", or the whole "gene"."""
+    """Average methylation probes into one value for each gene.
+
+    - `betas`: beta values, as samples by probes.
+    - `probes`: the array's manifest, from `ro.io.read_probes`.
+    - `region`: "promoter" uses each gene's promoter probes, and "gene" all its probes.
+    """
     check_choice("region", region, ("promoter", "gene"))
     betas = numeric_table(betas, "The beta table")
     check_columns(probes, "probes", ["genes", "regions", "chromosome", "position"])

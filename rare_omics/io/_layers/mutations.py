@@ -248,6 +248,7 @@ def read_mutations(
     - `effects`: the variant classes that count; by default, protein-changing ones.
     - `failed`: whether to keep calls that failed the caller's filter.
     - `status`: the values of Mutation_Status that count; by default, somatic ones.
+    - `options`: as in `ro.io.read_clinical`.
     """
     paths, notes = [found := existing(path)], list[str]()
     if found.is_dir():
@@ -265,6 +266,7 @@ def read_maf(
 ) -> pd.DataFrame:
     """Read every call of a MAF or an annotated VCF, under the standard column names.
 
+    - `path`, `options`: as in `ro.io.read_clinical`.
     - `columns`: read only these, which saves memory on large files.
     """
     checked(options)

@@ -101,9 +101,12 @@ def segment_table(sheet: Sheet, sample: str) -> pd.DataFrame:
 
 
 def read_seg(path: str | Path, **options: Unpack[Options]) -> pd.DataFrame:
-    """Read a SEG or ASCAT file: sample, chromosome, start, end, markers and value.
+    """Read copy-number segments from a SEG or ASCAT file.
 
-    `value` is a log2 ratio. ASCAT's `copies`, `major` and `minor` are kept beside it.
+    `path` and `options` are as in `ro.io.read_clinical`. Each row has the `sample`,
+    `chromosome`, `start` and `end`, the number of `markers`, and the log2 ratio
+    (`value`). ASCAT's total, major and minor copy numbers are kept as `copies`, `major`
+    and `minor`.
     """
     sheet = open_sheet(path, **options)
     return with_notes(segment_table(sheet, sheet.name.split(".")[0]), sheet.notes)
@@ -159,7 +162,10 @@ def region_means(segments: pd.DataFrame, regions: pd.DataFrame) -> Layer:
 
 
 def segments_to_regions(segments: pd.DataFrame, size: int = 1_000_000) -> Layer:
-    """Average segments over windows of `size` bases. This needs no genome build."""
+    """Average copy-number `segments`, from `read_seg`, over windows of `size` bases.
+
+    This needs no genome build.
+    """
     check_count("size", size, 10_000, MAX_POSITION)
     ends = _placed(segments, "segments").groupby("chromosome")["end"].max().astype(int)
     windows = {
@@ -177,10 +183,11 @@ def segments_to_regions(segments: pd.DataFrame, size: int = 1_000_000) -> Layer:
 
 
 def segments_to_genes(segments: pd.DataFrame, genes: pd.DataFrame | str) -> Layer:
-    """Average segments over genes, which must be placed in the same genome build.
+    """Average copy-number segments over each gene.
 
-    - `genes`: a table indexed by gene, with chromosome, start and end; or "hg38"
-      for the bundled positions.
+    - `segments`: from `ro.io.read_seg`.
+    - `genes`: a table indexed by gene, with chromosome, start and end in the genome
+      build of the segments; or "hg38" for the bundled positions.
     """
     if isinstance(genes, str):
         check_choice("genes", genes, ("hg38", "GRCh38"))

@@ -184,7 +184,7 @@ def _describe(cohort: Cohort, clinical: Any, layers: dict[str, Any]) -> str:
 
 
 def to_anndata(cohort: Cohort, layer: str) -> Any:
-    """One layer as an AnnData, with the clinical table as `obs`."""
+    """One `layer` of a cohort as an AnnData, with the clinical table as `obs`."""
     check_type("cohort", cohort, Cohort)
     check_choice("layer", layer, cohort.layers)
     data, about = _modality(cohort, layer)
@@ -210,7 +210,7 @@ def to_mudata(cohort: Cohort) -> Any:
 
 
 def save_cohort(cohort: Cohort, path: str | Path) -> None:
-    """Save a cohort as `.h5mu`. `read_cohort` opens it again."""
+    """Save a cohort as a `.h5mu` file at `path`. `read_cohort` opens it again."""
     if Path(path).suffix.lower() != ".h5mu":
         raise InputError(f"A cohort is saved as .h5mu. Name it {Path(path).stem}.h5mu.")
     data = to_mudata(cohort)
@@ -359,21 +359,29 @@ def _cohort(modalities: dict[str, Any], data: Any, settings: dict[str, Any]) -> 
 
 
 def from_anndata(data: Any, name: str = "omics", **settings: Any) -> Cohort:
-    """A cohort of one layer.
+    """Make a cohort of one layer from an AnnData.
 
-    `settings`: those of survival, and `kinds`, `batch`, `roles`, `types`, `assays` and
-    `patient` as in `Cohort`.
+    - `data`: the AnnData, whose `obs` becomes the clinical table.
+    - `name`: the name of the layer.
+    - `settings`: those of survival in `ro.read_cohort`, and `kinds`, `batch`, `roles`,
+      `types`, `assays` and `patient` as in `Cohort`.
     """
     return _cohort({"X" if "rare_omics" in data.uns else name: data}, data, settings)
 
 
 def from_mudata(data: Any, **settings: Any) -> Cohort:
-    """A cohort with a layer for each modality. `settings` are as in `from_anndata`."""
+    """Make a cohort from the MuData `data`, with a layer for each modality.
+
+    `settings` are as in `ro.io.from_anndata`.
+    """
     return _cohort(dict(data.mod), data, settings)
 
 
 def load_cohort(path: str | Path, **settings: Any) -> Cohort:
-    """Open an `.h5mu` or `.h5ad` file. `settings` are as in `from_anndata`."""
+    """Open the `.h5mu` or `.h5ad` file at `path`, as a cohort.
+
+    `settings` are as in `ro.io.from_anndata`.
+    """
     path = existing(path)
     single = path.suffix.lower() == ".h5ad"
     with _mudata() as mudata:

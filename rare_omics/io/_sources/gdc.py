@@ -35,7 +35,11 @@ def is_sample_sheet(sheet: Sheet) -> bool:
 
 
 def read_sample_sheet(path: str | Path, **options: Unpack[Options]) -> pd.DataFrame:
-    """Read a GDC sample sheet, and add each file's `sample`, `patient` and `normal`."""
+    """Read a GDC sample sheet, and add each file's `sample`, `patient` and `normal`.
+
+    `normal` is true for normal tissue. `path` and `options` are as in
+    `ro.io.read_clinical`.
+    """
     sheet = open_sheet(path, **options)
     table = sheet.text().reset_index(drop=True)
     check_unique(table.columns, sheet.name, "column name")
@@ -112,6 +116,8 @@ def read_star_counts(
 ) -> Layer:
     """Read the STAR files of a GDC download, normal samples included.
 
+    - `folder`: the download.
+    - `sample_sheet`: GDC's sample sheet, which says whose sample each file is.
     - `column`: "unstranded" counts, or another such as "tpm_unstranded".
     """
     notes: list[str] = []

@@ -70,6 +70,8 @@ def read_platform(path: str | Path, **options: Unpack[Options]) -> pd.DataFrame:
 
     `gene` is empty for a probe with no symbol or with several; the file's own
     columns are kept beside it.
+
+    `path` and `options` are as in `ro.io.read_clinical`.
     """
     sheet = _open_table(existing(path), **options)[1]
     table = sheet.text()
@@ -125,7 +127,9 @@ def read_geo(
 ) -> Layer:
     """Read a GEO series matrix: `.values`, `.samples` and `.notes`.
 
+    - `path`: the series matrix file.
     - `platform`: the platform's annotation file, which fills `.features`.
+    - `options`: as in `ro.io.read_clinical`.
     """
     layer = series_layer(existing(path), **options)
     layer = layer if layer.values.empty else described(layer)
