@@ -12,7 +12,6 @@ from rare_omics.simulate import GRADIENTS, Layer
 
 DATA = SHARED / "data"
 PLANTED = ("rare80", "mid150", "review240")
-REAL = ("ACC", "SARC", "UVM", "PCPG", "BRCA")
 SILENT = ["Silent", "Intron", "3'UTR", "5'UTR", "RNA", "3'Flank", "5'Flank", "IGR"]
 
 

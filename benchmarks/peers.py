@@ -7,7 +7,6 @@ import warnings
 import numpy as np
 import pandas as pd
 from sklearn.cluster import KMeans, spectral_clustering
-from sklearn.decomposition import PCA
 
 import rare_omics as ro
 
@@ -35,12 +34,6 @@ def filled(cohort: ro.Cohort) -> list[np.ndarray]:
 
 def kmeans(scores: np.ndarray, k: int) -> np.ndarray:
     return KMeans(k, n_init=20, random_state=0).fit_predict(scores)
-
-
-def pca_kmeans(cohort: ro.Cohort, k: int) -> np.ndarray:
-    return kmeans(
-        PCA(k - 1, random_state=0).fit_transform(np.hstack(filled(cohort))), k
-    )
 
 
 def snfpy_step(layers: list[np.ndarray], k: int) -> np.ndarray:
@@ -81,6 +74,3 @@ def mofapy2(cohort: ro.Cohort, k: int) -> np.ndarray:
         explained = model.model.calculate_variance_explained()[0].sum(axis=0)
     scores = model.model.nodes["Z"].getExpectation()
     return kmeans(scores[:, np.argsort(-explained)[: k - 1]], k)
-
-
-PEERS = {"mofapy2": mofapy2, "snfpy": snfpy, "PCA + k-means": pca_kmeans}

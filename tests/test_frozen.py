@@ -46,6 +46,7 @@ def subtypes(path):
         "probabilities": model.probabilities(new),
         "labels": model.predict(new),
         "from one layer": model.probabilities(rna),
+        "axes": model.place(new) if "axes" in path.stem else None,
     }
 
 
@@ -134,7 +135,8 @@ def contents(cohort):
 def cohort(path):
     saved = ro.read_cohort(path, quiet=True)
     found = contents(saved) | {"clinical": saved.clinical, "endpoints": saved.endpoints}
-    return found | {"notes": dict.fromkeys(saved.notes, True)}
+    meanings = {name: getattr(saved, name) for name in ("roles", "types", "assays")}
+    return found | meanings | {"notes": dict.fromkeys(saved.notes, True)}
 
 
 def manifest(path):
