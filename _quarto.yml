@@ -93,9 +93,7 @@ website:
             - subtypes/nmf/intnmf.qmd
             - subtypes/nmf/jnmf.qmd
             - subtypes/consensus/consensus.qmd
-            - subtypes/consensus/consensus_cluster.qmd
             - subtypes/coca/coca.qmd
-            - subtypes/coca/cluster_of_clusters.qmd
             - subtypes/snf/snf.qmd
             - subtypes/isubgen/isubgen.qmd
             - subtypes/maskmeans/refine.qmd

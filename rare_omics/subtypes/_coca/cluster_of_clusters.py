@@ -120,7 +120,8 @@ class ClusterOfClusters(Consensus):
     """A `Consensus` of the layers' own clusters.
 
     - `layer_labels`: patients by layers, as text, with NaN for a gap.
-    - `table` also has each k's `silhouette` on the votes, less 1 if a cluster is tiny.
+    - `table` also has each k's mean `silhouette` width, by the share of layers that
+      separate two patients. It is less 1 if a cluster has under 8% of the patients.
     """
 
     layer_labels: pd.DataFrame
@@ -203,8 +204,9 @@ def cluster_of_clusters(
 
     - `labels`: patients by layers, or `{layer: Series}`; it may have gaps.
     - `k`: the number of clusters. If None it is chosen, from 2 to `max_k`.
-    - `weights`: `{layer: votes}`. A layer that is not named has one vote.
+    - `weights`: `{layer: weight}`; 1 for a layer that is not named.
     - `rounds`: how many resamples of 80% of the patients.
+    - `random_state`, `n_jobs`: the seed, and the number of workers.
     """
     notes: list[str] = []
     table = read_labels(labels, notes)

@@ -25,7 +25,16 @@ __all__ = ['Comparison']
 # %% ../../../nbs/subtypes/compare/result.ipynb #52c14ebe
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Comparison(Result):
-    """Several methods' subtypes of one cohort, side by side."""
+    """Several methods' subtypes of one cohort, side by side.
+
+    - `table`: a row for each `method`, best first. It has the `verdict` on its groups,
+      the size of the `smallest`, and three adjusted Rand indices: its `stability` in
+      subsamples, its mean `agreement` with the other methods, and `with_consensus`.
+    - `agreement`: the index of each two methods, single layers and other labels.
+    - `labels`: every patient's group by each of those, numbered to match the consensus.
+    - `consensus`: each patient's majority group, as `Subtypes`.
+    - `fits`: each method's own result.
+    """
 
     agreement: pd.DataFrame
     labels: pd.DataFrame
@@ -66,9 +75,9 @@ class Comparison(Result):
         if fit.verdict != "unsupported":
             return f"{fit.summary} {text}"
         return (
-            f"No evidence of subtypes ({format_p(fit.p_value)}), so these are cuts "
-            f"into {fit.k} through what could be one population. {text} Methods also "
-            "agree on the two ends of a gradient."
+            f"No evidence of subtypes ({format_p(fit.p_value)}), so these {fit.k} "
+            f"groups may be parts of one population. {text} Methods also agree on the "
+            "two ends of a gradient."
         )
 
     def plot(self, ax: Axes | None = None) -> Axes:

@@ -195,13 +195,20 @@ def consensus_cluster(
     random_state: int = 0,
     n_jobs: int | None = None,
 ) -> Consensus:
-    """Cluster the rows of a table as it stands: nothing is scaled or filtered.
+    """Consensus clustering of a table as it stands: nothing is scaled or filtered.
 
     - `table`: patients by features; it may have gaps.
     - `k`: the number of clusters to show. If None it is chosen, from 2 to `max_k`.
       Either way, the result holds every k up to `max_k`.
-
-    The other arguments are those of `consensus`.
+    - `clusterer`: "kmeans", "hierarchical" or "kmedoids".
+    - `metric`: "euclidean", "manhattan", "maximum", "canberra", "jaccard" for a 0/1
+      table, or one minus the "pearson" or "spearman" correlation.
+    - `linkage`, `final_linkage`: of each round's tree and of the tree on the consensus.
+      "average", "complete", "single", "ward" (R's ward.D2) or "ward.D".
+    - `rounds`: how many resamples. Each holds a `patient_share` of the patients and a
+      `feature_share` of the columns.
+    - `nulls`: the number of simulated null cohorts that each k is compared with.
+    - `random_state`, `n_jobs`: the seed, and the number of workers.
     """
     recipe = Recipe(
         clusterer, metric, linkage, final_linkage, rounds, patient_share, feature_share

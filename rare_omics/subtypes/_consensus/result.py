@@ -52,12 +52,17 @@ def _distribution(pairs: Floats) -> Floats:
 # %% ../../../nbs/subtypes/consensus/result.ipynb #4a8421f2
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Consensus(Result):
-    """How firmly resampling holds the patients together, for each k that was tried.
+    """The consensus matrix and its summaries, for each k that was tried.
 
-    - `table`: by k, the `pac`, `cophenetic` correlation, `dispersion`, `area` under the
-      distribution, its relative gain `delta_area`, and the `smallest` cluster's size.
-      If k was chosen against a null, also `null_pac` and the `score`, which is
-      about log(null PAC / PAC).
+    - `table`: a row for each k.
+      - `pac`: the proportion of ambiguous pairs, whose consensus is 0.1 to 0.9.
+      - `cophenetic`: the correlation of 1 - consensus with the heights in its tree.
+      - `dispersion`: 1 if every consensus is 0 or 1, and 0 if every one is a half.
+      - `area`, `delta_area`: the area under the cumulative distribution of the
+        consensus, and its relative gain over the k before.
+      - `smallest`: the size of the smallest cluster.
+      - `null_pac`, `score`: if null cohorts were run, their mean PAC, and about
+        log(null PAC / PAC).
     - `k`: the k that the methods below use unless given another.
     - `labels`: patients by k, numbered from 1.
     - `cdf`: the share of pairs with at most each consensus, by k.
@@ -123,7 +128,7 @@ class Consensus(Result):
         return k or self.k
 
     def matrix(self, k: int | None = None) -> pd.DataFrame:
-        """The consensus of each two patients."""
+        """The consensus matrix: how often each two patients fell in one cluster."""
         matrix = consensus_matrix(self.rounds[self._tried(k)], float)
         return pd.DataFrame(matrix, self.labels.index, self.labels.index)
 
