@@ -207,6 +207,10 @@ def cluster_of_clusters(
     - `weights`: `{layer: weight}`; 1 for a layer that is not named.
     - `rounds`: how many resamples of 80% of the patients.
     - `random_state`, `n_jobs`: the seed, and the number of workers.
+
+    Returns a `Consensus`, which explains the columns `pac`, `cophenetic`, `dispersion`,
+    `area`, `delta_area` and `smallest`. A further column has the mean `silhouette`
+    width that chose k, less 1 if a cluster has under 8% of the patients.
     """
     notes: list[str] = []
     table = read_labels(labels, notes)

@@ -96,8 +96,8 @@ class Voting:
         if not (blank := labels.isna().all(axis=1).to_numpy()).any():
             return plain
         note = (
-            f"No layer has a label for {counted(blank.sum(), 'patient')}, whose group is "
-            f"a guess: {examples(labels.index[blank], blank.sum())}."
+            f"No layer has a label for {counted(blank.sum(), 'patient')}, whose "
+            f"group is a guess: {examples(labels.index[blank], blank.sum())}."
         )
         return plain._replace(
             membership=np.where(blank[:, None], 1, np.asarray(plain.membership)),

@@ -85,7 +85,9 @@ class Comparison(Result):
 
         size = len(self.agreement)
         with panel(ax, size=(2.8 + 0.42 * size, 1.4 + 0.38 * size)) as ax:
-            image = number_grid(ax, self.agreement, ".2f", vmin=0, vmax=1, cmap="Blues")
+            image = number_grid(
+                ax, self.agreement, "z.2f", vmin=0, vmax=1, cmap="Blues"
+            )
             ax.figure.colorbar(image, ax=ax, label="Adjusted Rand index")
             for line in (ax.axhline, ax.axvline):
                 line(len(self.table) - 0.5, color="white", linewidth=4)

@@ -114,8 +114,9 @@ def reduced_features(
 ) -> pd.DataFrame:
     """Summarise each layer in a few features, each between -1 and 1.
 
-    Returns patients by features, named `layer_1` and on; NaN where a patient lacks a
-    layer. A patient outside the `reference` can fall beyond that range.
+    Returns patients by features, named after their layer, such as `rna_1`, `rna_2` and
+    `protein_1`; NaN where a patient lacks a layer. A patient outside the `reference`
+    can fall beyond that range.
 
     - `layers`: `{name: table}`. A gap inside a layer counts as the feature's mean.
     - `method`: "pca", or "autoencoder", which needs torch.
@@ -225,6 +226,9 @@ def combine_features(
     - `centre`, `scale`, `weights`: a number, or numbers by column name or by kind:
       `{"similarity": 2}`. `centre="mean"` and `scale="sd"` standardise.
     - `reference`: the patients whose mean and SD are used; by default all.
+
+    The result's `.table` keeps the columns' names, such as `rna_1`, `protein_1` and
+    `protein:rna`. Its `.scaling` has each one's `centre`, `scale` and `weight`.
     """
     reduced = numeric_table(reduced, "reduced")
     if similarity is None:
