@@ -168,7 +168,19 @@ def _pooled_p(scores: Floats) -> Floats:
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class PooledVariants(Pooled):
-    """Pooled log odds ratios; `alleles` says which allele each one counts."""
+    """Pooled log odds ratios; `alleles` says which allele each one counts.
+
+    `table` has a row for each variant, with the columns of `ro.meta.pool`:
+
+    - `estimate`, `statistic`, `studies`: the log odds ratio, its z-score, and the
+      number of studies that have the variant.
+    - `odds_ratio`, `odds_ratio_low`, `odds_ratio_high`: the ratio and its 95% limits.
+    - `pi_low`, `pi_high`: the 95% prediction interval of a new study's true effect.
+    - `tau2`, `tau2_low`, `tau2_high`: the variance between studies, and its limits.
+    - `i2`, `i2_low`, `i2_high`: the share of the scatter that is not due to chance.
+    - `cochran_q`, `cochran_p`: the test of whether the studies differ.
+    - `fixed_estimate`, `fixed_se`, `fixed_p`: the usual inverse-variance result.
+    """
 
     alleles: pd.DataFrame
 
