@@ -77,7 +77,12 @@ def _rows(table: pd.DataFrame) -> str:
 class Explorer:
     """An interactive view. Put it on the last line of a cell to show it.
 
+    The functions of `ro.explore` make one for you.
+
+    - `title`: its heading.
     - `controls`: the widgets by name. `set` changes them from code.
+    - `view`: a function from the controls' values to the words, figures and table.
+    - `inputs`: the data that the view uses, by name.
     - `table`, `code`, `summary`, `notes`: of the current view.
     """
 

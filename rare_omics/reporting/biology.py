@@ -154,7 +154,11 @@ def validation(analysis: Analysis) -> Section:
     table = found.by_subtype.rename_axis("group")
     shown = table.assign(**table.filter(like="share").map(percent))
     section.table(table, "validation groups", "The groups in both cohorts.", shown)
-    caption = "Is there a gap between two groups? Blank where one has too few patients."
+    caption = (
+        "Is there a gap between two groups in the external cohort? A Bayes factor "
+        "above 1 favours a gap, and one below 1 a gradient. A blank means that a group "
+        "has too few patients."
+    )
     section.table(found.pairs, "validation gaps", caption)
     caption = (
         "The features that both cohorts have. Accuracy is how often they assign the "

@@ -69,6 +69,13 @@ def _headline(analysis: Analysis) -> str:
     if fit.confounders and fit.verdict in ("supported", "candidate"):
         found = headline.partition(",")[0]
         return f"{found}, but they follow {_causes(analysis)}"
+    validated = analysis.parts.get("validation")
+    if validated and fit.verdict in ("supported", "candidate"):
+        found = headline.partition(",")[0]
+        if validated.verdict == "reproduced":
+            return f"{found}, and a second cohort confirms them"
+        which = "them all" if validated.verdict == "partly" else "them"
+        return f"{found}, but a second cohort does not confirm {which}"
     return headline
 
 
