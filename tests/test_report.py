@@ -151,6 +151,16 @@ def test_a_report_from_labels_with_an_external_cohort(tmp_path, monkeypatch):
         made.export(tmp_path)
 
 
+@pytest.mark.parametrize(("k", "ending"), [(2, "confirms them"), (1, "confirm them")])
+def test_the_headline_says_whether_a_second_cohort_agrees(k, ending):
+    plan = {"layers": {"rna": Layer("continuous", 100, 50)}, "effect": 1.5}
+    everyone, truth, _ = ro.simulate.cohort(120, 2, **plan)
+    first, rest = everyone.patients[:50], truth[50:]
+    external = everyone.subset(rest.index[rest <= k])
+    made = ro.report(everyone.subset(first), external=external, risk=False)
+    assert made.opening.title.endswith(ending) and made.firm == (k == 2)
+
+
 def test_stored_sections_open(reference):
     cohort = ro.Cohort({"x": pd.DataFrame(np.eye(6) + 0.5)})
     made = ro.report(cohort, dict.fromkeys(range(6), "all"))
