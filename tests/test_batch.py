@@ -87,7 +87,7 @@ def test_ruvg_leaves_out_a_factor_that_is_the_disease():
     x += np.outer(SHEET["sex"] == "m", np.random.default_rng(1).normal(0, 4, 100))
     result = ro.batch.ruvg(x, x.columns, 3, SHEET["sex"], logged=True)
     assert list(result.factors) == ["W2", "W3"] and "Left out W1" in result.notes[0]
-    with pytest.raises(ro.InputError, match="follow the groups"):
+    with pytest.raises(ro.InputError, match="differ between the groups"):
         ro.batch.ruvg(x, x.columns, 1, SHEET["sex"], logged=True)
     with pytest.raises(ro.InputError, match="controls must name"):
         ro.batch.ruvg(x, ["ACTB", "GAPDH"], logged=True)

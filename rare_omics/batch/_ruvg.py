@@ -109,7 +109,7 @@ def learn_factors(
     kept = list(range(k))
     if groups is None:
         notes.append(
-            "With no groups given, nothing checks that the factors spare the biology."
+            "Without groups, it cannot be checked that the factors are not biological."
         )
     else:
         labels = for_each_row(x, groups, "groups")
@@ -121,10 +121,12 @@ def learn_factors(
             if together.sum() <= MAX_CORRELATION**2:
                 kept.append(factor)
             else:
-                notes.append(f"Left out W{factor + 1}, which follows the groups.")
+                notes.append(
+                    f"Left out W{factor + 1}, which correlates with the groups."
+                )
     if not kept:
         raise InputError(
-            "The controls follow the groups (correlation "
+            "The controls differ between the groups (correlation "
             f"{table['correlation'].max():.2f}): adjusting would remove the "
             "difference under study. Choose stricter controls."
         )

@@ -308,7 +308,7 @@ def each_once(table: pd.DataFrame, notes: list[str]) -> list[Any]:
             if variables[each] in covering or _same_fact(table[each], table[name])
         ]
         if same:
-            notes.append(f"Not adjusted for {name}: {same[0]} stands for it.")
+            notes.append(f"Not adjusted for {name}: {same[0]} is used instead.")
         else:
             chosen.append(name)
     return chosen

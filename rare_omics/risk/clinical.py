@@ -94,7 +94,7 @@ def gives_away(column: "pd.Series[Any]", outcome: Outcome) -> str | None:
     else:
         values = column.to_numpy(float)
         if _follows(values[died], outcome.time[died]):
-            return "it follows the time of the event"
+            return "it reveals the time of the event"
     return "it tells who had the event" if _separates(values, event) else None
 
 

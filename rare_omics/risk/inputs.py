@@ -267,8 +267,8 @@ def read_study(
             lacking.append(f"layer {name} ({count})")
     if lacking:
         notes.append(
-            "Patients with gaps were kept, and what they lack adds nothing to their "
-            f"risk: {examples(lacking, 100)}."
+            "Patients with missing data were kept. What they lack adds nothing to "
+            f"their risk: {examples(lacking, 100)}."
         )
     layers = {
         name: layer.transformed(layer.kind)

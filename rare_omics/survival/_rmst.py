@@ -48,7 +48,7 @@ def _check_horizon(table: pd.DataFrame, ends: Any, notes: list[str]) -> None:
         )
         if row["unseen"] > 2 * row["se"]:
             raise InputError(f"{ended}. Choose a horizon that every group reaches.")
-        notes.append(f"{ended}. Its curve was kept level from there.")
+        notes.append(f"{ended}. Its curve was extended horizontally.")
 
 
 def _intervals(table: pd.DataFrame, horizon: float) -> pd.DataFrame:

@@ -43,7 +43,7 @@ def _check_information(fit: CoxFit, design: Design) -> None:
         if np.linalg.eigvalsh(information[:place, :place])[0] < 1 / NO_INFORMATION:
             raise InputError(
                 f"The term {column} is constant among the patients at risk of each "
-                "event. It may follow the strata or the cohort's batch, or a level's "
+                "event. It may equal the strata or the cohort's batch, or a level's "
                 "patients may all leave before the first event. Leave it out, merge "
                 "its levels, or pass strata=False."
             )

@@ -216,7 +216,8 @@ def tabulate_scan(
                 warnings.warn(notes[-1], ConvergenceWarning, stacklevel=3)
     if gaps := int((fit["n"] < len(x)).sum()):
         notes.append(
-            f"Gaps in {counted(gaps, 'feature')}: column n counts the patients used."
+            f"Missing values in {counted(gaps, 'feature')}: column n counts the "
+            "patients used."
         )
     if "se" in table:
         effect = f"{'an' if ratio.startswith('o') else 'a'} {ratio}"

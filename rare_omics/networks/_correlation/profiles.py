@@ -188,7 +188,7 @@ def _usable(values: Floats, design: Floats, genes: pd.Index, notes: list[str]) -
     median = np.sort(measured, axis=0)[seen // 2, np.arange(len(genes))]
     tied = ~sparse & ~flat & ((measured == median).sum(axis=0) > 0.75 * seen)
     for flags, reason in (
-        (sparse, "too many gaps"),
+        (sparse, "too many missing values"),
         (flat, "no variation"),
         (tied, "one value in over three quarters of the patients"),
     ):
