@@ -109,3 +109,13 @@ def test_the_link_check_finds_each_kind_of_fault(tmp_path):
         "sub/a.html: no anchor ../index.html#end",
         "sub/a.html: no file lost.png",
     ]
+
+
+def test_the_benchmarks_and_tests_that_pages_cite_exist():
+    missing = [
+        f"{path.relative_to(ROOT)}: {file}"
+        for path, text in TEXTS.items()
+        for file in re.findall(r"\b(?:benchmarks|tests)/[\w/]+\.py", text)
+        if not (ROOT / file).exists()
+    ]
+    assert not missing
