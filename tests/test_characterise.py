@@ -172,6 +172,29 @@ def test_random_labels_of_real_tumours_do_not_reproduce():
     assert sum("did not reproduce" in s and "active" not in s for s in summaries) >= 7
 
 
+def test_validation_names_a_technical_column_that_the_groups_follow(study):
+    ours, theirs, truth = study
+    sheet = truth[theirs.patients].eq("stem").map({True: "FFPE", False: "frozen"})
+    fixed = ro.Cohort(theirs.layers, clinical=sheet.to_frame("preservation"))
+    plain, followed = (
+        ro.subtypes.validate(ours, truth, each, draws=99) for each in (theirs, fixed)
+    )
+    assert plain.confounders == () and "Caution" not in plain.summary
+    assert followed.confounders == ("preservation",)
+    assert "follow preservation" in followed.summary
+
+
+def test_a_few_patients_from_another_platform_are_told_why_they_have_no_subtype(study):
+    ours, theirs, truth = study
+    rna = theirs.layers["rna"][:5]
+    other = rna + np.random.default_rng(0).normal(0, 4, rna.shape[1])
+    assigned = ro.subtypes.transfer(ours, truth, "rna").assign(other)
+    assert assigned.summary == (
+        "Assigned 0 of 5 patients. Unassigned: 5 unlike any subtype."
+    )
+    assert any("platforms or units need 10" in note for note in assigned.notes)
+
+
 def test_external_batches_do_not_pass_for_the_subtypes(study):
     ours, _, truth = study
     means, rng = ours.layers["rna"].groupby(truth).mean(), np.random.default_rng(0)

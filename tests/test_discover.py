@@ -130,6 +130,18 @@ def test_a_column_that_explains_the_groups_is_named(column, values):
     assert fit.confounders == (column,) and column in fit.summary
 
 
+@pytest.mark.parametrize("days", [1, 60])
+def test_a_date_that_explains_the_groups_is_named(days):
+    truth, rng = np.arange(48) % 2, np.random.default_rng(1)
+    table = marked(truth)
+    dates = pd.to_datetime(400 * truth + rng.integers(days, size=48), unit="D")
+    clinical = pd.DataFrame(
+        {"scan_date": dates.astype(str), "date_of_birth": dates}, table.index
+    )
+    fit = discover(ro.Cohort({"rna": table}, clinical=clinical), 2)
+    assert fit.confounders == ("scan_date",)
+
+
 def test_groups_that_follow_a_missing_layer_say_so():
     truth = np.arange(48) % 2
     layers = {

@@ -42,7 +42,12 @@ def hypermutated(counts: Any, sizes: Any = 1, median: float | None = None) -> Fl
 # %% ../../nbs/mutations/burden.ipynb #fc29ce70
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Burden(Result):
-    """`table` has a row per patient; `estimate` is in `unit`."""
+    """Tumour mutation burden (TMB). `table` has a row for each patient.
+
+    - `mutations`, `megabases`: the count, and the size of the assay if it was given.
+    - `estimate`: the burden, in `unit`.
+    - `hypermutated`: at least ten mutations, and ten times the cohort's median burden.
+    """
 
     unit: str
 

@@ -52,6 +52,10 @@ class Comparison(Result):
     - `table`: a row per gene. `group` is the one that stands out most, and `estimate`
       its log odds ratio against the `reference`. `p` allows for that choice, and
       `unadjusted_p` ignores burden.
+      `odds_ratio`, `odds_ratio_low` and `odds_ratio_high` are the ratio itself and its
+      95% limits. `mutated` counts the carriers in all groups. `recurrent_in` counts the
+      groups in which three patients, and 5%, are carriers. `pattern` is "specific" to
+      one such group, "shared" by several, "shared, uneven", "uneven" or "unclear".
     - `by_group`: a row per gene and group, with the `frequency` and the test.
     """
 

@@ -70,7 +70,12 @@ def draw_frequencies(
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Frequencies(Result):
-    """`table` has a row per gene: patients `mutated` and `assayed`, and their ratio."""
+    """`table` has a row for each gene.
+
+    - `mutated`, `assayed`: the patients with a mutation, and those in whom the gene was
+      sequenced.
+    - `estimate`: the frequency, which is their ratio.
+    """
 
     patients: int
 

@@ -37,7 +37,16 @@ __all__ = ['MAX_GENES', 'Interactions', 'interactions']
 # %% ../../nbs/mutations/interactions.ipynb #ea8fd2d3
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Interactions(Result):
-    """`table` has a row per pair of genes; `estimate` is the log odds ratio."""
+    """`table` has a row for each pair of genes.
+
+    - `assayed`: the patients in whom both genes were sequenced. Of those, `mutated_a`
+      and `mutated_b` have a mutation in the first and the second gene.
+    - `both`, `expected`: how many have both, and how many chance would give.
+    - `odds_ratio`, `odds_ratio_low`, `odds_ratio_high`: above 1 for co-occurrence and
+      below 1 for exclusivity, with 95% limits. `estimate` is its logarithm.
+    - `unadjusted_p`: the p-value if burden is ignored.
+    - `pattern`: "co-occurring" or "exclusive" if q <= 0.05, and otherwise "unclear".
+    """
 
     genes: tuple[str, ...]
 

@@ -76,6 +76,7 @@ def lollipop(
     - `mutations`, `reading`: as for `as_table`: a MAF with a column of protein changes,
       such as HGVSp_Short, or a Cohort that was read from one.
     - `gene`: its symbol.
+    - `ax`: the Matplotlib axes to draw on; by default, new ones.
     """
     from matplotlib.ticker import MaxNLocator
 

@@ -171,7 +171,10 @@ def as_table(mutations: Source, **reading: Unpack[Reading]) -> pd.DataFrame:
     """Patients by genes: 1 mutated, 0 wild type, NaN not assayed.
 
     - `mutations`: a MAF or its path, a table of 0s and 1s, or a Cohort.
-    - `layer`: the Cohort's layer with mutations, if that is not plain.
+
+    The keywords in `reading` are:
+
+    - `layer`: the Cohort's layer with mutations, if it has several.
     - `sequenced`: for a MAF, everyone who was sequenced, with or without calls.
     - `panels`: for a MAF, `{sample: genes}` for those who were sequenced on a panel.
     - `effects`: for a MAF, the classes that count; by default, protein-changing ones.

@@ -54,6 +54,7 @@ def adjusted_rand(counts: Integers) -> Floats:
 class Agreement(Result):
     """A row per published labelling, whose `estimate` is the adjusted Rand index.
 
+    - `table` also has the number of `patients` with both labels.
     - `crosstabs`: for each, the patients by subtype and published label.
     - `published`: patients by labellings.
     """

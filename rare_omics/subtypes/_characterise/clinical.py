@@ -38,7 +38,13 @@ __all__ = ['MOST_LEVELS', 'VITAL', 'ClinicalTable', 'not_comparable', 'comparabl
 # %% ../../../nbs/subtypes/characterise/clinical.ipynb #19b06b03
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class ClinicalTable(Result):
-    """A test per variable in `table`, and its values by subtype in `by_subtype`."""
+    """A test for each variable in `table`, and its values by subtype in `by_subtype`.
+
+    - `test`, `statistic`: Kruskal-Wallis or chi-square, and its statistic.
+    - `patients`: how many have a known value.
+    - `estimate`: the share of the variable's variation that lies between the subtypes.
+      For a category it is the square of Cramér's V.
+    """
 
     by_subtype: pd.DataFrame
 

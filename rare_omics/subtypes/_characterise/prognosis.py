@@ -44,8 +44,10 @@ __all__ = ['EVENTS_PER_TERM', 'MOST_TERMS', 'Prognosis', 'adjusting_for', 'added
 class Prognosis(Result):
     """Survival by subtype, adjusted for `covariates`.
 
-    - `table`: each subtype against the `reference`. `estimate` and its interval are
-      adjusted log hazard ratios; `crude` and its interval are unadjusted.
+    - `table`: each subtype's `patients` and `events`, and its adjusted `hazard_ratio`
+      against the `reference`, with the 95% limits `hazard_ratio_low` and
+      `hazard_ratio_high`. `estimate` is its logarithm. `crude`, `crude_low` and
+      `crude_high` are the unadjusted log hazard ratio and its limits.
     - `statistic`, `p_value`: the test of all subtypes at once, given the covariates.
     - `p_crude`: the same test in the same `patients`, with no covariates.
     - `detectable`: the hazard ratio that a typical subtype would show with 80% power.

@@ -163,7 +163,8 @@ class Subtypes(Result):
             clear = self.evidence["clear"]
             if not clear.all():
                 text += (
-                    f" Clearly distinct: subtype {examples(clear.index[clear], 30)}. "
+                    f" Clearly distinct: subtype{'s' * int(clear.sum() > 1)} "
+                    f"{examples(clear.index[clear], 30)}. "
                     "The others overlap, and need confirming in a second cohort."
                 )
         if self.confounders:

@@ -95,7 +95,8 @@ class Assignment(Result):
     """New patients' subtypes.
 
     - `table`: `subtype` (NaN if unassigned), the `nearest` one, its `probability`,
-      and the `reason` for leaving a patient unassigned.
+      and the `reason` for leaving a patient unassigned: "doubtful", "unlike any
+      subtype" or "not measured".
     - `probabilities`: patients by subtypes.
     """
 
@@ -109,9 +110,13 @@ class Assignment(Result):
     @property
     def summary(self) -> str:
         sizes = self.labels.value_counts(sort=False).items()
+        given = ", ".join(f"{size} to {name}" for name, size in sizes if size)
+        reasons = self.table["reason"].value_counts().sort_index().items()
+        left = ", ".join(f"{size} {reason}" for reason, size in reasons if reason)
         return (
-            f"Assigned {self.labels.count()} of {counted(len(self.table), 'patient')}: "
-            f"{', '.join(f'{size} to {name}' for name, size in sizes)}."
+            f"Assigned {self.labels.count()} of {counted(len(self.table), 'patient')}"
+            + (f": {given}." if given else ".")
+            + (f" Unassigned: {left}." if left else "")
         )
 
     def plot(self, ax: Axes | None = None) -> Axes:
@@ -191,7 +196,16 @@ def unassigned_notes(table: pd.DataFrame) -> list[str]:
 # %% ../../../nbs/subtypes/transfer/classifier.ipynb #ec9fb913
 @dataclass(frozen=True, eq=False, repr=False)
 class Classifier:
-    """Subtype centroids in one layer. `load_classifier` opens a saved one."""
+    """Subtype centroids in one layer. `transfer` and `load_classifier` make one.
+
+    - `layer`, `levels`: the layer that it was trained on, and the subtypes' names.
+    - `features`, `genes`: the names of that layer's features, and of their genes.
+    - `normaliser`, `model`: how values are normalised, and the shrunken centroids.
+    - `doubt`: how much the probabilities are moderated, as cross-validation advised.
+    - `misfit`: the median patient's distance from their centroid, in cross-validation.
+    - `within_batches`: whether declared batches are centred first.
+    - `resemblance`: the cohort's usual range, by which other tissues are refused.
+    """
 
     layer: str
     levels: list[Any]
@@ -200,8 +214,8 @@ class Classifier:
     normaliser: Normaliser
     model: centroids.Centroids
     doubt: float
-    misfit: float  # of the median patient, in cross-validation
-    within_batches: bool = False  # whether declared batches are centred first
+    misfit: float
+    within_batches: bool = False
     resemblance: Resemblance | None = None  # a file of format 1 has none
 
     def __repr__(self) -> str:
@@ -279,8 +293,8 @@ class Classifier:
                         "its markers are those of the training cohort. It may be "
                         "another tissue or disease."
                     )
-        kept = ~unlike(p_values[:, None])
-        kept |= not kept.any()
+        foreign = unlike(p_values[:, None])
+        kept = ~foreign | foreign.all()
         values = without_batches(values, self._batch(cohort, layer))
         loglik, misfit, same = self._as_it_is(values, kept)
         shares, few = self.model.sizes, kept.sum() < FEWEST_SAMPLES
@@ -291,7 +305,7 @@ class Classifier:
             notes.append(f"Layer {layer}: each feature was rescaled by its ranks.")
         else:
             notes.append(f"Layer {layer}: read on the scale of the training cohort.")
-            if len(table) < FEWEST_SAMPLES and (misfit > 3).any():
+            if len(table) < FEWEST_SAMPLES and ((misfit > 3) | foreign).any():
                 notes.append(
                     f"Other platforms or units need {FEWEST_SAMPLES} patients."
                 )

@@ -117,7 +117,8 @@ def learn_shared(
         elif not (has := shared_features(cohort, ours, external, theirs) >= 0).any():
             reasons.append(
                 f"Layer {ours} shares no feature with the external {theirs}: it has "
-                f"{examples(tables[0], 3)}, and that has {examples(tables[1], 3)}."
+                f"{examples(tables[0], 3)}, and that has {examples(tables[1], 3)}. "
+                "Put patients in rows, and name the columns alike."
             )
         else:
             notes.append(

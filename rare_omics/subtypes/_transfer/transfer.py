@@ -55,9 +55,10 @@ __all__ = ['FEWEST_IN_SUBTYPE', 'MOST_FEATURES', 'Transfer', 'learnable', 'trans
 class Transfer(Result):
     """A `classifier`, and how it did on patients whom it had not seen.
 
-    - `table`: for each subtype, the share of its patients who were recognised
-      (`estimate`, with an interval), who were `assigned` at all, and the share
-      `correct` of those assigned to it.
+    - `table`: for each subtype, its number of `patients`, and the share of them for
+      whom it was the most probable (`estimate`, with an interval). `assigned` is the
+      share who got any subtype with confidence. `correct` is the share of true members
+      among the patients who were assigned to this one.
     - `predictions`: each patient's `label` and cross-validated assignment.
     - `evidence`: each patient's cross-validated log likelihood of each subtype.
     - `p_value`: for doing better than chance, if `permutations` were asked for.
@@ -70,7 +71,7 @@ class Transfer(Result):
 
     @property
     def accuracy(self) -> float:
-        """The share recognised, averaged over subtypes: chance gives 1 / k."""
+        """The balanced accuracy: the mean of `estimate`. Chance gives 1 / k."""
         return float(self.table["estimate"].mean())
 
     @property
@@ -86,10 +87,10 @@ class Transfer(Result):
         right = (sure["subtype"] == sure["label"]).sum()
         tested = "" if self.p_value is None else f"; {format_p(self.p_value)}"
         return (
-            f"In cross-validation, layer {self.classifier.layer} recognises "
-            f"{self.accuracy:.0%} of the average subtype (chance: "
-            f"{1 / len(self.table):.0%}{tested}). It is sure of {len(sure)} of "
-            f"{len(self.predictions)} patients, and right about {right} of those."
+            f"In cross-validation, layer {self.classifier.layer} has a balanced "
+            f"accuracy of {self.accuracy:.0%} (chance: "
+            f"{1 / len(self.table):.0%}{tested}). It assigns {len(sure)} of "
+            f"{len(self.predictions)} patients with confidence, and {right} correctly."
         )
 
     def assign(self, data: Cohort | pd.DataFrame, **options: Any) -> Assignment:
@@ -208,7 +209,7 @@ def transfer(
     - `labels`: a fit, a clinical column's name, or a Series by patient.
     - `layer`: by default the only layer, or the widest RNA layer.
     - `folds`: the parts of the cross-validation.
-    - `confidence`: the probability that counts as sure in the cross-validation.
+    - `confidence`: the probability that a patient needs, to be assigned.
     - `permutations`: how often to repeat it all with shuffled labels, for `p_value`.
     - `random_state`, `n_jobs`: the seed of the folds; workers for the permutations.
     """

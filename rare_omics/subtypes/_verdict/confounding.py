@@ -12,7 +12,8 @@ from typing import Any
 import pandas as pd
 
 from ...data.cohort import Cohort
-from ...data.roles import baseline_variable
+from ...data.columns import name_words
+from ...data.roles import PRIVATE, baseline_variable
 from ...quality._purity import cohort_purity
 from ...quality.technical import TRACKS, explained
 
@@ -29,6 +30,12 @@ def _variables(
             needed = UNKNOWN if role == "other" and not is_sex else TRACKS
             for _, values in cohort.variables([column]).items():
                 yield str(column), values, needed
+        elif role == "identifier" and cohort.types[column] == "date":
+            # Any date may mark a batch, but one of birth only gives the age.
+            if not PRIVATE.search(name_words(column)):
+                text = cohort.clinical[column].astype(str)
+                dates = pd.to_datetime(text, "coerce", format="mixed", utc=True)
+                yield str(column), dates, TRACKS
     for layer in layers:
         lacking = cohort.availability[layer].astype("category")
         yield f"which patients lack the layer {layer}", lacking, TRACKS

@@ -180,7 +180,10 @@ def merge_tree(
     fuzzy: bool | None = None,
     focus: bool | None = None,
 ) -> ClusterTree:
-    """Merge clusters until one is left. The arguments are those of `aggregate`."""
+    """Merge clusters until one is left, with no test and no choice of k.
+
+    - `labels`, `gamma`, `covariates`, `weights`, `fuzzy`, `focus`: as in `aggregate`.
+    """
     return Growth(True, labels, gamma, weights, fuzzy, focus).grow(cohort, covariates)
 
 
@@ -198,6 +201,10 @@ def split_tree(
     starts: int = 50,
     random_state: int = 0,
 ) -> ClusterTree:
-    """Split clusters until there are `max_k`. The arguments are those of `split`."""
+    """Split clusters until there are `max_k`, with no test and no choice of k.
+
+    - `gamma`, `covariates`, `fuzzy`, `focus`: as in `aggregate`.
+    - `labels`, `weights`, `delta`, `starts`: as in `split`.
+    """
     growth = Growth(False, labels, gamma, weights, fuzzy, focus, max_k, delta, starts)
     return growth.grow(cohort, covariates, random_state)

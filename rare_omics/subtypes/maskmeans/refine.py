@@ -13,13 +13,13 @@ import numpy as np
 import pandas as pd
 
 from ...core.calls import recorded
-from ...core.errors import check_choice, check_count
+from ...core.errors import check_count, is_published
 from ...core.result import software
 from ...data.cohort import Cohort
 from .._factor_model.factors import starting_scores
 from .._inputs.covariates import Covariates
 from .._methods.run_method import run_method
-from .._methods.task import CRITERIA, VARIANTS, Task, sentences
+from .._methods.task import CRITERIA, Task, sentences
 from .._results.result import Subtypes
 from .._verdict.partition import Partition
 from .._verdict.pipeline import Settings
@@ -30,7 +30,11 @@ from .trees import ClusterTree
 # %% ../../../nbs/subtypes/maskmeans/refine.ipynb #deb3719c
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Refinement(Subtypes):
-    """Subtypes cut from a `.tree`. `.table` is by k, and `.patients` by patient."""
+    """Subtypes cut from a `.tree`. `.patients` has a row for each patient.
+
+    `.table` is that of the `ClusterTree`: for each k, the `criterion`, and the groups
+    that the next step will `split`, or `merge` at the cost `height`.
+    """
 
     tree: ClusterTree
     by_patient: pd.DataFrame
@@ -107,8 +111,7 @@ def _refine(
     covariates: Covariates,
     settings: Settings,
 ) -> Refinement:
-    check_choice("variant", variant, VARIANTS)
-    if (published := variant == "published") and growth.focus is None:
+    if (published := is_published(variant)) and growth.focus is None:
         growth = replace(growth, focus=False)
     return with_tree(
         run_method(Cutting(growth, k, published), cohort, k, covariates, settings)
@@ -137,7 +140,8 @@ def aggregate(
 
     - `labels`: a Series of words or numbers by patient, a clinical column, a fit, or a
       table of memberships. A patient who has none joins the nearest cluster.
-    - `gamma`: at 1 the tightest layer takes all the weight; large values even it out.
+    - `gamma`: how unequal the layers' weights may be. At 1 the layer with least scatter
+      takes all the weight, and large values make the weights equal.
     - `k`: leave it out to have it chosen; 1 means no evidence of subtypes.
     - `covariates`: clinical columns, or a table by patient, to adjust for.
     - `variant`: "published" uses all features, and chooses k by the slope heuristic.
@@ -183,13 +187,14 @@ def split(
     """Split the clusters that you have, the most scattered first.
 
     - `labels`: as in `aggregate`; None starts from all the patients together.
+    - `k`: leave it out to have it chosen; 1 means no evidence of subtypes.
     - `max_k`: where to stop. By default at `k`, or else after ten splits or at a
       quarter of the patients.
     - `weights`: "global", "equal", or "per_cluster" for each cluster's own.
     - `delta`: how fuzzy a fuzzy split is. With many features, use about 1.1.
-    - `starts`: how many starts each split is the best of.
-
-    The other arguments are those of `aggregate`.
+    - `starts`: how many times K-means is started for each split. The best is kept.
+    - `gamma`, `covariates`, `variant`, `fuzzy`, `focus`, `test`, `alpha`, `multi_omic`:
+      as in `aggregate`.
     """
     max_k = k if max_k is None and k != 1 else max_k
     growth = Growth(False, labels, gamma, weights, fuzzy, focus, max_k, delta, starts)

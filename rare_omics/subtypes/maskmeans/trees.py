@@ -37,7 +37,13 @@ __all__ = ['CONFIDENT', 'ClusterTree']
 # %% ../../../nbs/subtypes/maskmeans/trees.ipynb #8b80338f
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class ClusterTree(Result):
-    """The clusterings that maskmeans passed through. `.table` has a row for each k."""
+    """The clusterings that maskmeans passed through. `.table` has a row for each k.
+
+    - `criterion`: the weighted scatter within the groups. Lower is tighter.
+    - `split`: the group that the next step splits.
+    - `merge`, `height`: the two groups that the next step merges, and what it costs.
+    - A column for each layer's weight, unless the weights are per cluster.
+    """
 
     start: Start
     levels: dict[int, Level]
