@@ -110,7 +110,7 @@ def test_every_awkward_patient_and_gene_is_labelled_or_listed(planted, edges, tm
     notes = "\n".join(found.notes)
     for expected in (
         "for a label: none, outside.",
-        "shaping the groups: .*few",
+        "the others formed: .*few",
         "hypermutated.*: hyper.",
         "every patient: G7.",
         "no edge.*LOOP",

@@ -90,7 +90,8 @@ class Transfer(Result):
             f"In cross-validation, layer {self.classifier.layer} has a balanced "
             f"accuracy of {self.accuracy:.0%} (chance: "
             f"{1 / len(self.table):.0%}{tested}). It assigns {len(sure)} of "
-            f"{len(self.predictions)} patients with confidence, and {right} correctly."
+            f"{len(self.predictions)} patients with confidence, {right} of them "
+            "correctly."
         )
 
     def assign(self, data: Cohort | pd.DataFrame, **options: Any) -> Assignment:
