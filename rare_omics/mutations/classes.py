@@ -45,7 +45,7 @@ SHADES = {
 }
 
 # %% auto #0
-__all__ = ['CLASSES', 'SHADES', 'known_calls', 'variant_classes', 'cell_classes', 'deep_changes', 'fused_genes']
+__all__ = ['CLASSES', 'SHADES', 'FUSIONS', 'known_calls', 'variant_classes', 'cell_classes', 'deep_changes', 'fused_genes']
 
 # %% ../../nbs/mutations/classes.ipynb #cf4fe22a
 def known_calls(data: Mutations) -> pd.DataFrame | None:
@@ -95,6 +95,9 @@ def _table(data: Mutations, given: Any, name: str, found: list[str]) -> Any:
     return table
 
 # %% ../../nbs/mutations/classes.ipynb #53ea50c6
+FUSIONS = re.compile("(?<![a-z])(gene)?fusion", re.I)  # a layer's name; not "diffusion"
+
+
 def deep_changes(data: Mutations, given: Any) -> pd.DataFrame | None:
     """Patients by genes: 1 amplified, -1 deeply deleted, 0 neither, NaN unknown."""
     found = [] if data.cohort is None else copy_number_layers(data.cohort)
@@ -122,7 +125,7 @@ def _partners(name: str) -> list[str]:
 def fused_genes(data: Mutations, given: Any) -> pd.DataFrame | None:
     """Patients by genes: 1 fused, 0 not, NaN unknown."""
     layers = [] if data.cohort is None else sorted(data.cohort.layers)
-    found = [e for e in layers if "fusion" in e.lower() and e != data.layer]
+    found = [e for e in layers if FUSIONS.search(e) and e != data.layer]
     if (table := _table(data, given, "fusions", found)) is None:
         return None
     table = check_layer(table, "binary", "The table of fusions", [])[0]

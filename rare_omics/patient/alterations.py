@@ -14,7 +14,7 @@ from ..core.errors import InputError
 from ..data.cohort import Cohort
 from ..data.genes import is_symbol
 from ..mutations._copy_number import copy_number
-from ..mutations.classes import variant_classes
+from ..mutations.classes import FUSIONS, variant_classes
 from ..mutations.genome import log_ratios
 
 COPIES = {-2: "deep deletion", -1: "loss", 1: "gain", 2: "amplification"}
@@ -78,8 +78,8 @@ def alterations(others: Cohort, own: Cohort) -> pd.DataFrame | None:
         theirs, calls = others.layers[layer], own.layers[layer].iloc[0]
         if others.kinds[layer] == "binary":
             table = _shared(theirs, calls)
-            mutations = others.assays[layer] == "mutations"
-            table["alteration"] = "mutated" if mutations else "present"
+            word = "mutated" if others.assays[layer] == "mutations" else "present"
+            table["alteration"] = "fusion" if FUSIONS.search(layer) else word
             if len(own.calls.get(layer, ())):
                 table["variant"] = _variants(own.calls[layer])
             # A table of mutations has no column for a gene that nobody has mutated.

@@ -216,7 +216,9 @@ def _table_role(sheet: Sheet, name: str) -> str:
         return "clinical"
     if not mostly_numbers and any(map(is_clinical_name, sheet.header)):
         return "clinical"
-    few = len(numeric) < 3 or 2 * len(numeric) < len(sheet.header) - 1
+    # A rare cancer may have only one or two fusions.
+    fewest = 1 if re.search("(?<![a-z])(gene)?fusion", name.lower()) else 3
+    few = len(numeric) < fewest or 2 * len(numeric) < len(sheet.header) - 1
     return "other" if few else "matrix"
 
 
