@@ -4,6 +4,7 @@ python benchmarks/bench_patient.py [held_out strangers planted null speed]
 """
 
 import time
+import warnings
 
 import numpy as np
 import pandas as pd
@@ -178,5 +179,6 @@ def speed() -> None:
 
 
 if __name__ == "__main__":
+    warnings.simplefilter("ignore", ro.InputWarning)
     real = (held_out, strangers, planted, speed)
     run_parts(*real, null, shared=real)

@@ -215,16 +215,17 @@ def _leave_cohorts_out(table: pd.DataFrame) -> None:
 
 def small_subtypes() -> None:
     """Each known class in turn is cut down to five patients."""
-    counts, rng = np.zeros(2), np.random.default_rng(0)
+    rows, rng = [], np.random.default_rng(0)
     for whole, classes in cohorts().values():
         for label, size in classes.value_counts().items():
             if size >= 5 and len(classes) - size >= 25:
                 five = rng.choice(classes.index[classes == label], 5, replace=False)
                 kept = whole.subset([*five, *classes.index[classes != label]])
-                counts += len(named(ro.quality.check(kept), TISSUE) & set(five)), 5
-    print(
-        f"\n{counts[0]:.0f} of {counts[1]:.0f} patients of such subtypes were foreign."
-    )
+                found = named(ro.quality.check(kept), TISSUE) & set(five)
+                anyway = found and found & named(ro.quality.check(whole), TISSUE)
+                rows.append({"foreign": len(found), "in the whole class": len(anyway)})
+    counts = pd.DataFrame(rows).value_counts().rename("subtypes").reset_index()
+    show("Of five patients, those called foreign", counts.to_dict("records"))
 
 
 def sex() -> None:

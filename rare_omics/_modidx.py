@@ -5393,6 +5393,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                                                      'rare_omics/subtypes/_results/model.py'),
                                                     'rare_omics.subtypes._results.model.SubtypeModel.save': ( 'subtypes/results/model.html#subtypemodel.save',
                                                                                                               'rare_omics/subtypes/_results/model.py'),
+                                                    'rare_omics.subtypes._results.model.UnitsWarning': ( 'subtypes/results/model.html#unitswarning',
+                                                                                                         'rare_omics/subtypes/_results/model.py'),
                                                     'rare_omics.subtypes._results.model._assign': ( 'subtypes/results/model.html#_assign',
                                                                                                     'rare_omics/subtypes/_results/model.py'),
                                                     'rare_omics.subtypes._results.model._check_scale': ( 'subtypes/results/model.html#_check_scale',

@@ -34,6 +34,7 @@ from .placement import fit_covariates, similarities, unseen_model
 from .resemblance import resemblance
 from .sample import like_cohort, on_its_scale, separate
 from ..subtypes._discover.discover import discover
+from ..subtypes._results.model import UnitsWarning
 from ..subtypes._results.result import REPRODUCIBLE, Subtypes
 
 NEIGHBOURS, SAME_TUMOUR = 5, 0.9
@@ -216,7 +217,11 @@ def profile(
             chances = model.probabilities(own, covariates).iloc[0].set_axis(groups)
             found["probabilities"] = chances if len(groups) > 1 else None
             found |= _axes(fit, model.place(own, covariates).iloc[0], others.patients)
-    notes += dict.fromkeys(str(e.message) for e in caught if e.category is InputWarning)
+    # A member's units are the cohort's.
+    told = {InputWarning} | (
+        set() if own.patients[0] in cohort.patients else {UnitsWarning}
+    )
+    notes += dict.fromkeys(str(e.message) for e in caught if e.category in told)
     if not foreign:
         found |= _genes(others, own, normals)
         found["neighbours"] = _neighbours(others, own, fit, identify, notes)

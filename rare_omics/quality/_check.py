@@ -173,7 +173,8 @@ def _result(cohort: Cohort, done: dict[tuple[str, str], Checked | str]) -> Sampl
 def check(cohort: Cohort) -> SampleCheck:
     """Look for swapped, duplicated, foreign and badly measured samples.
 
-    Nobody is dropped. The result's `.checks` says which checks the layers allowed.
+    Nobody is dropped from `cohort`. The result's `.checks` says which checks its layers
+    allowed.
     """
     check_type("cohort", cohort, Cohort, "a Cohort, as in ro.Cohort({name: table})")
     if len(cohort.patients) > MOST_PATIENTS:
