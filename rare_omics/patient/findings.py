@@ -185,7 +185,10 @@ class Findings(Result):
                 shift = (0.17 if normal else -0.17) * (self.against_normals is not None)
                 centred = levels.iloc[:, :top] - shown["cohort_mean"].to_numpy()
                 _strips(ax, centred, colour, str(kind), shift)
-            names = shown["gene"] + np.where(shown["outlier"], " *", "")
+            names = shown["gene"]
+            if self.table["layer"].nunique() > 1:
+                names = names + " (" + shown["layer"].astype(str) + ")"
+            names = names + np.where(shown["outlier"], " *", "")
             xlabel = "Difference from the cohort's mean (*: outlier)"
             _mark(ax, shown["value"] - shown["cohort_mean"], names, xlabel)
         return ax

@@ -81,13 +81,16 @@ def draw_keys(ax: Axes, keys: list[Key], columns: int = 1) -> None:
 
     labels: list[str] = []
     handles, headings = [], []
+    # Each column but the last may end in a blank, so that it ends in no heading.
+    rows = -(-(sum(1 + len(entries) for _, entries in keys) + columns - 1) // columns)
     for heading, entries in keys:
-        headings.append(len(labels))
-        handles += [
-            Patch(visible=False),
-            *(Patch(fc=each, ec=GREY, lw=0.4) for each in entries.values()),
-        ]
-        labels += [literal(each) for each in (heading, *entries)]
+        blank = [""] * (columns > 1 and len(labels) % rows == rows - 1)
+        headings.append(len(labels) + len(blank))
+        handles += [Patch(visible=False) for _ in (*blank, heading)]
+        handles += [Patch(fc=each, ec=GREY, lw=0.4) for each in entries.values()]
+        labels += [literal(each) for each in (*blank, heading, *entries)]
+    spare = rows * columns - len(labels)
+    handles, labels = handles + [Patch(visible=False)] * spare, labels + [""] * spare
     look: Any = {"fontsize": 8, "handlelength": 1, "labelspacing": 0.3, "borderpad": 0}
     legend = ax.legend(handles, labels, loc="upper left", ncols=columns, **look)
     for row in headings:
