@@ -238,7 +238,7 @@ def analysed(folder, n, features):
     make_folder(folder / "study", n, SEED, features / 190_000)
     whole = from_files(folder / "both", 2 * n, features)["cohort"]
     first, second = np.split(whole.patients.to_numpy(), 2)
-    fit = ro.subtypes.icluster(whole.subset(first), 3)  # on a copy: nothing is cached
+    fit = ro.subtypes.discover(whole.subset(first), 3)  # on a copy: nothing is cached
     cohorts = {"cohort": whole.subset(first), "other": whole.subset(second)}
     return cohorts | {"fit": fit, "labels": fit.labels}
 
@@ -458,7 +458,7 @@ PATCHY = Input(
 )
 STUDY = "patients x features: counts, methylation, copy number, mutations, proteins"
 ANALYSED = Input("study", analysed, STUDY, (40, 9500), (80, 190_000))
-LARGE = Input("large study", from_files, STUDY, (250, 190_000))
+LARGE = Input("large study", from_files, STUDY, (40, 9500), (250, 190_000))
 STANDARDISED = Input("standardised", standardised, FEATURES, *COHORT.shapes.values())
 BREAST = Input("breast tumours", breast, "patients x features; real data", (345, 1642))
 NETWORKED = Input(

@@ -13,7 +13,7 @@ from scoreboard.table import Job, Recorded
 
 def command(d, *arguments):
     program = "import sys; from rare_omics.cli import main; sys.exit(main())"
-    output = ["-o", d.folder / "report.html"]
+    output = ["-o", d.folder / "report.html", "--jobs", "1"]
     subprocess.run([sys.executable, "-c", program, *arguments, *output], check=True)
 
 
@@ -36,13 +36,12 @@ def fuse(d):
     return fusion.spectral_labels(vectors, 3, np.random.default_rng(0))
 
 
+def layers(d):
+    return {f"layer {number}": on.named(x) for number, x in enumerate(d.arrays)}
+
+
 def maskmeans(seconds):
     return [Recorded("R maskmeans", seconds, 0.23)]
-
-
-# globaltest 5.61.0, asymptotic, on a machine whose calibration took 0.348 s.
-def globaltest(seconds):
-    return [Recorded("R globaltest", seconds, 0.348)]
 
 
 TABLE = [
@@ -60,6 +59,12 @@ TABLE = [
         command=True,
     ),
     Job(
+        "rare-omics report, 250 patients",
+        on.LARGE,
+        lambda d: command(d, "report", d.folder / "study"),
+        command=True,
+    ),
+    Job(
         "rare-omics report --check",
         on.ANALYSED,
         lambda d: command(d, "report", d.folder / "study", "--check"),
@@ -68,7 +73,7 @@ TABLE = [
     Job(
         "report",
         on.ANALYSED,
-        lambda d: ro.report(d.cohort, d.fit).save(d.folder / "report.html"),
+        lambda d: ro.report(d.cohort, d.fit, n_jobs=1).save(d.folder / "report.html"),
     ),
     Job(
         "patient.profile",
@@ -113,9 +118,8 @@ TABLE = [
     Job("subtypes.compare", on.ANALYSED, lambda d: ro.subtypes.compare(d.cohort)),
     Job(
         "subtypes.icluster(k=3)",
-        on.COHORT,
+        on.ANALYSED,
         lambda d: ro.subtypes.icluster(d.cohort, 3),
-        [rivals.mofapy2],
     ),
     Job(
         "subtypes.intnmf(k=3)",
@@ -170,6 +174,26 @@ TABLE = [
         [rivals.CONSENSUS],
     ),
     Job(
+        "subtypes.cluster_of_clusters(k=3)",
+        on.STANDARDISED,
+        lambda d: ro.subtypes.cluster_of_clusters(np.sign(d.x.iloc[:, :5]), 3),
+    ),
+    Job(
+        "subtypes.consensus_similarity",
+        on.STANDARDISED,
+        lambda d: ro.subtypes.consensus_similarity(layers(d)),
+    ),
+    Job(
+        "subtypes.integrative_similarity",
+        on.STANDARDISED,
+        lambda d: ro.subtypes.integrative_similarity(layers(d)),
+    ),
+    Job(
+        "subtypes.reduced_features",
+        on.STANDARDISED,
+        lambda d: ro.subtypes.reduced_features(layers(d)),
+    ),
+    Job(
         "subtypes.maskmeans.merge_tree",
         on.BREAST,
         lambda d: ro.subtypes.maskmeans.merge_tree(d.cohort, d.labels),
@@ -200,6 +224,11 @@ TABLE = [
         "subtypes.characterise",
         on.ANALYSED,
         lambda d: ro.subtypes.characterise(d.cohort, d.fit),
+    ),
+    Job(
+        "subtypes.describe_axes",
+        on.ANALYSED,
+        lambda d: ro.subtypes.describe_axes(d.cohort, d.fit),
     ),
     Job(
         "subtypes.agreement",
@@ -252,10 +281,11 @@ TABLE = [
     # Mutations
     Job("mutations.frequencies", on.SOMATIC, lambda d: ro.mutations.frequencies(d.x)),
     Job("mutations.burden", on.SOMATIC, lambda d: ro.mutations.burden(d.x, 38)),
+    Job("mutations.interactions", on.SOMATIC, lambda d: ro.mutations.interactions(d.x)),
     Job(
-        "mutations.interactions",
+        "mutations.interactions(adjust=False)",
         on.SOMATIC,
-        lambda d: ro.mutations.interactions(d.x),
+        lambda d: ro.mutations.interactions(d.x, adjust=False),
         [rivals.interactions],
     ),
     Job("mutations.compare", on.SOMATIC, lambda d: ro.mutations.compare(d.x, d.groups)),
@@ -419,7 +449,7 @@ TABLE = [
         "batch.combat",
         on.BATCHES,
         lambda d: ro.batch.combat(d.x, d.batch, d.groups),
-        [rivals.inmoose, Recorded("R sva", 4.0)],
+        [rivals.inmoose, rivals.SVA],
     ),
     Job(
         "batch.remove",
@@ -472,7 +502,7 @@ TABLE = [
         'meta.pool(method="reml")',
         on.EFFECTS,
         lambda d: ro.meta.pool(d.y, d.v, "reml"),
-        [rivals.pymare, Recorded("R metafor, in a loop", 86)],
+        [rivals.pymare, rivals.metafor],
     ),
     Job("meta.combine_p", on.EFFECTS, lambda d: ro.meta.combine_p(d.p)),
     Job(
@@ -502,13 +532,17 @@ TABLE = [
         "pathways.global_test",
         on.SETS,
         lambda d: ro.pathways.global_test(d.x, d.age, d.sets),
-        globaltest(4.39),
+    ),
+    Job(
+        'pathways.global_test(p_value="asymptotic")',
+        on.SETS,
+        lambda d: ro.pathways.global_test(d.x, d.age, d.sets, p_value="asymptotic"),
+        [Recorded("R globaltest", 4.39, 0.348)],
     ),
     Job(
         "pathways.global_test, survival",
         on.SETS,
         lambda d: ro.pathways.global_test(d.x, d.survival, d.sets),
-        globaltest(2.18),
     ),
     Job(
         "pathways.camera", on.SETS, lambda d: ro.pathways.camera(d.x, d.groups, d.sets)
@@ -549,7 +583,6 @@ TABLE = [
         "pathways.padma",
         on.PATHWAYS,
         lambda d: ro.pathways.padma(d.cohort, d.sets, d.targets),
-        [Recorded("R padma, interpolated", 8200, 0.23)],
     ),
     # Networks
     Job(
@@ -701,4 +734,5 @@ RESAMPLING = (
     "networks.module_stability",
     "networks.bayesian_network",
 )
-TWO_CORES = {name: JOBS[name] for name in RESAMPLING}
+TWO_CORES = {"report": Job("report", on.ANALYSED, lambda d: ro.report(d.cohort))}
+TWO_CORES |= {name: JOBS[name] for name in RESAMPLING}

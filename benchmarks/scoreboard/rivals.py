@@ -94,6 +94,7 @@ EDGER_TWICE = in_r(
 REMOVE_BATCH = in_r(
     "limma", "removeBatchEffect(y, seq_len(nrow(x)) %% 5, design = X)", setup=DESIGN
 )
+SVA = in_r("sva", "ComBat(y, seq_len(nrow(x)) %% 5, X)", setup=DESIGN)
 CORPCOR = in_r("corpcor", "pcor.shrink(x, verbose = FALSE)")
 GLASSO = in_r("glasso", "glasso(cor(x), 0.3, penalize.diagonal = FALSE)")
 GLASSO_FAST = in_r("glassoFast", "glassoFast(cor(x), 0.3 * (1 - diag(ncol(x))))")
@@ -142,6 +143,14 @@ def program(name):
 
 def package(name):
     return partial(Peer, name)
+
+
+@program("R metafor, in a loop over 1% of the genes, times 100")
+def metafor(d):
+    loop = "for (j in seq_len(ncol(x))) try(rma(x[1:4, j], x[5:8, j]), silent = TRUE)"
+    some = in_r("metafor", loop, lambda d: np.vstack([d.y, d.v])[:, ::100])
+    seconds = some.prepare(d)
+    return seconds and 100 * seconds
 
 
 @program("PLINK 2")
@@ -212,13 +221,6 @@ def cox(d):
     )
 
 
-@package("mofapy2")
-def mofapy2(d):
-    import peers
-
-    return partial(peers.mofapy2, d.cohort, 3)
-
-
 @package("snfpy")
 def snfpy(d):
     import peers
@@ -233,7 +235,7 @@ def snfpy_steps(d):
     return partial(peers.snfpy_step, d.arrays, 3)
 
 
-@package("pymaftools, unadjusted")
+@package("pymaftools")
 def interactions(d):
     from pymaftools import PivotTable
     from pymaftools.plot.wes import somatic_interactions

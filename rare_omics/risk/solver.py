@@ -13,7 +13,7 @@ from math import exp, log, log1p
 import numpy as np
 
 from ..core.arrays import Flags, Floats, Integers
-from ..core.compiling import compiled, vectorised
+from ..core.compiling import compiled, inlined, vectorised
 from ..core.errors import ConvergenceWarning
 from .outcomes import Outcome
 
@@ -57,8 +57,8 @@ def _loglik(
 def _information(z: Floats, binary: bool, work: Floats) -> Floats:
     """Minus the Hessian, for the patients-by-features array `z`."""
     n, m = z.shape
-    plain, signed, running = np.empty((2 * n, m)), np.empty((2 * n, m)), np.zeros(m)
-    row = 0
+    plain, signed, running = np.empty((2 * n, m)), np.empty((2 * n, m)), np.empty(m)
+    row, running[:] = 0, 0.0
     for i in range(n):
         weight = work[0, i] * (1 - work[0, i]) if binary else work[0, i]
         if weight:
@@ -145,12 +145,15 @@ def _conjugate(
 ) -> float:
     """Take a ridge model's Newton step, and return its squared length."""
     n, m = z.shape
-    weights = work[0] * (1 - work[0]) if binary else work[0]
-    scale, rest, way = ridge + 1e-12, slope - ridge * beta, np.zeros(m)
+    weights, pull, means = np.empty(n), np.empty(n), np.empty(n)
+    scale, rest, way = np.empty(m), np.empty(m), np.empty(m)
+    for j in range(m):  # loops compile in a fraction of the time of array expressions
+        scale[j], rest[j], way[j] = ridge[j] + 1e-12, slope[j] - ridge[j] * beta[j], 0
     for i in range(n):
+        weights[i] = work[0, i] * (1 - work[0, i]) if binary else work[0, i]
         for j in range(m):
             scale[j] += weights[i] * z[i, j] ** 2
-    pull, length, size, first = np.empty(n), 0.0, 1.0, 0.0
+    length, size, first = 0.0, 1.0, 0.0
     for _ in range(2 * m):
         size, before = 0.0, size
         for j in range(m):
@@ -164,7 +167,6 @@ def _conjugate(
         for i in range(n):
             pull[i] = weights[i] * eta[i]
         if not binary:  # the means of the risk sets, gathered and then handed back
-            means = np.empty(n)
             for i in range(n):
                 total += work[1, i] * eta[i]
                 means[i] = total / work[3, i] * work[2, i] / work[3, i]
@@ -172,8 +174,11 @@ def _conjugate(
             for i in range(n - 1, -1, -1):
                 total += means[i]
                 pull[i] -= work[1, i] * total
-        bend = np.dot(pull, z) + ridge * way
-        step = size / np.dot(way, bend)
+        bend, curvature = np.dot(pull, z), 0.0
+        for j in range(m):
+            bend[j] += ridge[j] * way[j]
+            curvature += way[j] * bend[j]
+        step = size / curvature
         for j in range(m):
             beta[j] += step * way[j]
             rest[j] -= step * bend[j]
@@ -181,7 +186,7 @@ def _conjugate(
     return length
 
 
-@compiled
+@inlined
 def _newton(
     z: Floats,
     beta: Floats,
