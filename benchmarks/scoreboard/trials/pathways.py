@@ -149,8 +149,10 @@ Ora = partial(
     standards={"Fisher's test": from_limma("ora", column="p")},
 )
 ROWS = [
-    Sets("pathways.global_test", simulated, GLOBAL, SELF_CONTAINED),
-    Sets("pathways.global_test, survival", survival, GLOBAL, SELF_CONTAINED),
+    Sets("pathways.global_test", simulated, GLOBAL, SELF_CONTAINED, cohorts=60),
+    Sets(
+        "pathways.global_test, survival", survival, GLOBAL, SELF_CONTAINED, cohorts=60
+    ),
     Tumours(
         "pathways.global_test, rectal tumours",
         partial(rectal, size=3.5),

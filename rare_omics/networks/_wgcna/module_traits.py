@@ -141,7 +141,7 @@ def module_traits(
     event: Any = None,
     *,
     covariates: Any = None,
-    correlation: str = "spearman",
+    correlation: str = "normalised",
 ) -> ModuleTraits:
     """Test every module against clinical traits and survival.
 
@@ -150,10 +150,11 @@ def module_traits(
     - `time`, `event`: survival by patient, in place of the cohort's.
     - `covariates`: a table to adjust for or, with a Cohort, clinical columns. Those
       of the fit are always adjusted for.
-    - `correlation`: "spearman", or WGCNA's usual "pearson".
+    - `correlation`: "normalised" is WGCNA's usual "pearson", but with normal scores for
+      any variable that is skewed or has outliers. "spearman" uses ranks.
     """
     require_modules(fit)
-    check_choice("correlation", correlation, ("spearman", "pearson"))
+    check_choice("correlation", correlation, ("normalised", "pearson", "spearman"))
     data: Any = fit.eigengenes
     layer = None
     if isinstance(traits, Cohort):
