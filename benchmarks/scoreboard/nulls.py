@@ -33,7 +33,8 @@ class Trial(NamedTuple):
 
     `default` and each of the `standards` take that cohort, to which a `seed` is added.
     They give a table with a column `p`, or p-values, or a verdict. Cohorts are drawn
-    until they are worth `ENOUGH` independent tests, and at least `cohorts` times.
+    until they are worth `ENOUGH` independent tests, and at least `cohorts` times. A
+    default that seems to miss the standard is measured on four times as many.
     """
 
     name: str
@@ -42,7 +43,6 @@ class Trial(NamedTuple):
     standards: Mapping[str, Method] = {}
     sizes: tuple[int, ...] = (20, 60, 200)
     cohorts: int = 20
-    has_effect: bool = True  # whether `draw` can plant one
 
 
 class Planned(NamedTuple):
@@ -103,6 +103,22 @@ def covered(table: pd.DataFrame, truth: Any) -> tuple[int, int]:
     return ((low <= truth) & (truth <= high)).sum(), (low <= high).sum()
 
 
+def holds(method: dict) -> bool:
+    """Whether a method is not shown to exceed its level."""
+    return method["low"] <= 0.05 and method.get("tail low", 0) <= TAIL
+
+
+def best_standard(row: dict) -> str | None:
+    """The most powerful of the standard methods that hold their level."""
+    valid = [name for name in row if name != "default" and holds(row[name])]
+    return max(valid, key=lambda name: row[name]["power"], default=None)
+
+
+def lacks_power(row: dict) -> bool:
+    best = best_standard(row)
+    return bool(best) and row["default"]["power"] < 0.9 * row[best]["power"]
+
+
 def at_size(trial: Trial, n: int) -> dict:
     methods = {"default": trial.default, **trial.standards}
     streams = np.random.default_rng([SEED, n])
@@ -114,8 +130,8 @@ def at_size(trial: Trial, n: int) -> dict:
         return cohort, {name: answer(each, cohort) for name, each in methods.items()}
 
     nulls, counts = [], []
-    while len(nulls) < 2 * ENOUGH and (
-        len(nulls) < trial.cohorts or share(counts).get("worth", 0) < ENOUGH
+    while len(nulls) < trial.cohorts or (
+        len(nulls) < 2 * ENOUGH and share(counts).get("worth", 0) < ENOUGH
     ):
         cohort, tables = run(False)
         nulls.append(tables)
@@ -134,7 +150,7 @@ def at_size(trial: Trial, n: int) -> dict:
             row["default"]["mean"] = values.mean()
         row["default"]["covered"] = share([covered(e, 0) for e in estimated])["rate"]
     found, inside = {name: [] for name in methods}, []
-    for _ in range(min(len(nulls), max(trial.cohorts, ENOUGH)) * trial.has_effect):
+    for _ in range(min(len(nulls), max(trial.cohorts, ENOUGH // 2), 4 * ENOUGH)):
         cohort, tables = run(True)
         for name, table in tables.items():
             found[name].append(discovered(table, cohort))
@@ -150,7 +166,13 @@ def at_size(trial: Trial, n: int) -> dict:
 
 
 def error_rates(trial: Trial) -> dict:
-    return {str(n): at_size(trial, n) for n in trial.sizes}
+    rows = {}
+    for n in trial.sizes:
+        row = at_size(trial, n)
+        if (ours := row["default"]) and (lacks_power(row) or not holds(ours)):
+            row = at_size(trial._replace(cohorts=4 * ours["cohorts"]), n)
+        rows[str(n)] = row
+    return rows
 
 
 def delivered(plan: Planned, tests: int = 2000) -> dict:

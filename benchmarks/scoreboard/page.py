@@ -6,7 +6,7 @@ from collections.abc import Callable
 from measure import ROOT
 
 from scoreboard.jobs import JOBS, TWO_CORES
-from scoreboard.nulls import ENOUGH, TAIL
+from scoreboard.nulls import ENOUGH, TAIL, best_standard, lacks_power
 from scoreboard.trials import PLANS, TRIALS
 
 PAGE = ROOT / "docs" / "scoreboard.md"
@@ -106,11 +106,6 @@ def percent(share: float) -> str:
     return f"{100 * share:.1f}"
 
 
-def holds(method: dict) -> bool:
-    """Whether a method is not shown to exceed its level."""
-    return method["low"] <= 0.05 and method.get("tail low", 0) <= TAIL
-
-
 def level_and_power(found: dict) -> list[str]:
     if not (ours := found.get("default")):
         return ["refused" if found else ABSENT]
@@ -119,17 +114,13 @@ def level_and_power(found: dict) -> list[str]:
     cells = [bold(runs, ours["worth"] < ENOUGH), bold(level, ours["low"] > 0.05)]
     tail = f"{100 * ours['tail']:.2f}" if "tail" in ours else ""
     cells.append(bold(tail, ours.get("tail low", 0) > TAIL))
-    if "power" not in ours:
-        return cells
+    cells.append(bold(percent(ours["power"]), lacks_power(found)))
     rivals = {name: each for name, each in found.items() if name != "default"}
-    valid = [name for name in rivals if holds(rivals[name])]
-    best = max(valid, key=lambda name: rivals[name]["power"], default=None)
-    to_match = rivals[best]["power"] if best else 0
-    cells.append(bold(percent(ours["power"]), ours["power"] < 0.9 * to_match))
     if not rivals:
         return cells
+    best = best_standard(found)
     name = best or min(rivals, key=lambda name: rivals[name]["rate"])
-    power = percent(to_match) if best else "none holds"
+    power = percent(rivals[best]["power"]) if best else "none holds"
     return [*cells, power, f"{name} ({percent(rivals[name]['rate'])})"]
 
 

@@ -22,7 +22,10 @@ def remove_study_effect(
     """
     # A gene that is off in the reference would otherwise be known without error.
     variance = reference.var(axis=0, ddof=1) + 0.02
-    own, df = variance, np.full(len(variance), 8.0)
+    # A gene that the disease leaves alone varies no more in normals than in tumours.
+    weight = (len(tumors) - 1) / (len(tumors) + 4)
+    lower = np.minimum(tumors.var(axis=0, ddof=1) + 0.02, variance)
+    own, df = weight * lower + (1 - weight) * variance, np.full(len(variance), 8.0)
     if len(adjacent) > 1:  # adjacent normals may vary more, or less, than the reference
         ratios = adjacent.var(axis=0, ddof=1) / variance
         count = len(adjacent) - 1.0

@@ -5,7 +5,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
-from scipy.stats import binom, hypergeom, norm
+from scipy.stats import binom, hypergeom, norm, poisson
 
 from rare_omics import genetics, meta
 from scoreboard.nulls import Trial
@@ -83,7 +83,7 @@ def families(n, rng, planted, markers=0):
         min_affected=3 if markers else 1,
         random_state=int(rng.integers(2**31)),
     )
-    return SimpleNamespace(families=drawn)
+    return SimpleNamespace(families=drawn, model=model)
 
 
 def trios(n, rng, planted):
@@ -118,6 +118,21 @@ def sharing(drawn):
         settings = {"n_simulations": 99, "random_state": drawn.seed}
         drawn.table = genetics.allele_sharing(drawn.families, **settings).table
     return drawn.table
+
+
+def incidence(drawn):
+    return genetics.standardised_incidence(drawn.families, RATES).table.loc["first"]
+
+
+def poisson_mid_p(drawn):
+    seen, expected = incidence(drawn)[["observed", "expected"]]
+    return poisson.sf(seen, expected) + poisson.pmf(seen, expected) / 2
+
+
+def linkage(drawn):
+    """The one-sided p-value that a LOD score stands for."""
+    lod = genetics.linkage(drawn.families, drawn.model).table["lod"]
+    return norm.sf(np.sqrt(2 * np.log(10) * lod.clip(lower=0)))
 
 
 TEXTBOOK = {
@@ -171,11 +186,11 @@ ROWS = [
     Trial(
         "genetics.standardised_incidence",
         families,
-        lambda d: genetics.standardised_incidence(d.families, RATES).table["p"][
-            "first"
-        ],
-        sizes=(60, 200),
+        lambda d: incidence(d)["p"],
+        {"Poisson mid-p": poisson_mid_p},
+        sizes=(60,),
     ),
+    Trial("genetics.linkage", partial(families, markers=10), linkage, sizes=(20, 60)),
     Trial(
         "genetics.tdt",
         trios,

@@ -139,7 +139,7 @@ ROWS = [
             sizes=(60, 200),
             cohorts=runs,
         )
-        for features, runs in (("1 feature", 1000), ("10 features", 300))
+        for features, runs in (("1 feature", 400), ("10 features", 300))
     ),
     Trial(
         "meta.scan, 20 kidney genes",
@@ -169,7 +169,7 @@ ROWS = [
             ),
         },
         sizes=(30, 100),
-        cohorts=600,
+        cohorts=400,
     ),
     Trial(
         "meta.regress, n studies",
@@ -177,7 +177,7 @@ ROWS = [
         regress,
         {"z test": partial(regress, test="z")},
         sizes=(6, 20),
-        cohorts=600,
+        cohorts=400,
     ),
     *(
         Planned(

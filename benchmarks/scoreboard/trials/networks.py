@@ -1,6 +1,6 @@
 """Modules and edges."""
 
-from functools import partial
+from functools import cache, partial
 from types import SimpleNamespace
 
 import numpy as np
@@ -79,6 +79,27 @@ def module_traits(drawn, **options):
     return ro.networks.module_traits(drawn.fit, drawn.traits, **options).table
 
 
+@cache
+def fitted_modules():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(60, 390))
+    x[:, :90] += 1.5 * np.repeat(rng.normal(size=(60, 3)), 30, axis=1)
+    return ro.networks.wgcna(named(x), 6)
+
+
+def other_patients(n, rng, planted):
+    """The genes of three modules, among 300. They are related again only if planted."""
+    x = unrelated(n, rng, 390, "real")
+    for run in np.arange(90).reshape(3, 30) if planted else ():
+        x[:, run] = follow(x[:, run], rng.normal(size=(n, 1)), 1.2 / n**0.45, rng)
+    return SimpleNamespace(x=named(x))
+
+
+def preservation(drawn):
+    given = fitted_modules(), drawn.x, 39
+    return ro.networks.module_preservation(*given, random_state=drawn.seed).table["p"]
+
+
 def finds_edge(network):
     return lambda drawn: not network(drawn.x).table.empty
 
@@ -106,6 +127,12 @@ ROWS = [
         partial(module, kind="real"),
         any_module,
         {"the tree cut alone": partial(any_module, prune=False)},
+        sizes=(20, 60),
+    ),
+    Trial(
+        "networks.module_preservation, rectal genes",
+        other_patients,
+        preservation,
         sizes=(20, 60),
     ),
     Trial(

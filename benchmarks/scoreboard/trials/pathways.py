@@ -129,7 +129,7 @@ def padma(drawn):
     return result.patients["p"].drop(drawn.base)
 
 
-SHUFFLED = {"permutations": 999}
+SHUFFLED = {"permutations": 4999}
 GLOBAL, CAMERA = on_sets("global_test", **SHUFFLED), on_sets("camera")
 ASYMPTOTIC = {"asymptotic global test": on_sets("global_test", p_value="asymptotic")}
 FIXED = {"CAMERA at 0.01": on_sets("camera", correlation=0.01)}
@@ -149,10 +149,8 @@ Ora = partial(
     standards={"Fisher's test": from_limma("ora", column="p")},
 )
 ROWS = [
-    Sets("pathways.global_test", simulated, GLOBAL, SELF_CONTAINED, cohorts=60),
-    Sets(
-        "pathways.global_test, survival", survival, GLOBAL, SELF_CONTAINED, cohorts=60
-    ),
+    Sets("pathways.global_test", simulated, GLOBAL, SELF_CONTAINED),
+    Sets("pathways.global_test, survival", survival, GLOBAL, SELF_CONTAINED),
     Tumours(
         "pathways.global_test, rectal tumours",
         partial(rectal, size=3.5),
@@ -165,7 +163,7 @@ ROWS = [
         on_sets("combine_p", **SHUFFLED),
         SELF_CONTAINED,
     ),
-    Sets("pathways.gsea_samples", simulated, on_sets("gsea_samples", **SHUFFLED)),
+    Sets("pathways.gsea_samples", simulated, on_sets("gsea_samples", permutations=999)),
     Sets("pathways.camera", simulated, CAMERA, FIXED),
     Tumours("pathways.camera, rectal tumours", rectal, CAMERA, FIXED),
     Gsea("pathways.gsea, correlated genes", simulated),

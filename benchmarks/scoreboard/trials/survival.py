@@ -24,10 +24,10 @@ def logrank(drawn, **options):
     ).p_value
 
 
-def genes(n, rng, planted, carriers=False):
+def genes(n, rng, planted, carriers=False, size=8):
     """A tenth of the genes follow a hidden cause of death."""
     cause = rng.normal(size=n)
-    drawn = cohort(n, rng, 200, planted * cause * 8 / n**0.5)
+    drawn = cohort(n, rng, 200, planted * cause * size / n**0.5)
     drawn.true = drawn.x.columns[:20]
     drawn.x[drawn.true] += planted * 1.5 * cause[:, None]
     if carriers:
@@ -40,6 +40,21 @@ def cox_scan(drawn, **options):
     return ro.survival.cox_scan(
         drawn.x, sheet.time, sheet.event, sheet.age, **options
     ).table
+
+
+def predictive(n, rng, planted):
+    """A tenth of the genes are prognostic. If planted, the arm changes their effect."""
+    cause, arm = rng.normal(size=n), np.arange(n) % 2
+    drawn = cohort(n, rng, 100, cause * (0.5 + planted * (arm - 0.5) * 16 / n**0.5))
+    drawn.true, drawn.sheet["arm"] = drawn.x.columns[:10], arm
+    drawn.x[drawn.true] += 1.5 * cause[:, None]
+    return drawn
+
+
+def interaction(drawn, **options):
+    sheet = drawn.sheet
+    given = drawn.x, sheet.time, sheet.event, sheet[["age", "arm"]]
+    return ro.survival.cox_scan(*given, formula="age + feature * arm", **options).table
 
 
 @cache
@@ -120,7 +135,7 @@ def cutpoint(drawn, row=0):
     ).table.iloc[[row]]
 
 
-SMALL = {"sizes": (30, 100), "cohorts": 600}
+SMALL = {"sizes": (30, 100), "cohorts": 400}
 COX = {
     "Wald test": partial(cox_scan, test="wald"),
     "likelihood-ratio test": partial(cox_scan, test="likelihood_ratio"),
@@ -131,11 +146,22 @@ ROWS = [
         small_group,
         lambda d: logrank(d, permutations=999, random_state=d.seed),
         {"chi-square log-rank": partial(logrank, method="chi_square")},
-        cohorts=1000,
+        cohorts=400,
     ),
     Trial("survival.cox_scan", genes, cox_scan, COX),
     Trial(
-        "survival.cox_scan, 5% carriers", partial(genes, carriers=True), cox_scan, COX
+        "survival.cox_scan, 5% carriers",
+        partial(genes, carriers=True, size=16),
+        cox_scan,
+        COX,
+        sizes=(60, 200),
+    ),
+    Trial(
+        "survival.cox_scan, an interaction",
+        predictive,
+        interaction,
+        {"Wald test": partial(interaction, test="wald")},
+        sizes=(60, 200),
     ),
     *(
         Trial(

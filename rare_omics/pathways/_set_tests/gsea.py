@@ -257,7 +257,7 @@ def gsea(
     else:
         standard = isinstance(source, Result) or getattr(source, "name", "") in STANDARD
         share = 1 / max(statistic.var(), 1) if standard else 1
-        adjusted = adjust_blind(p, found.sizes - 1.0, correlation, share, ranked=True)
+        adjusted = adjust_blind(p, found.sizes - 1.0, correlation, share, found)
     return Enrichment(
         table=_table(ranks, found, power, es, nes, **adjusted.columns),
         test="Preranked GSEA",

@@ -159,7 +159,7 @@ def ora(
         adjusted = Evidence.of(source, found.genes).adjust_list(*tested)
     else:
         information = _information(overlap, size, drawn / total, p)
-        adjusted = adjust_blind(p, information, correlation, 0.25, ranked=False)
+        adjusted = adjust_blind(p, information, correlation, 0.25)
     with np.errstate(divide="ignore"):
         ratio = a * d / (b * c)
     # Gart's interval, like Fisher's p, takes the genes to be independent.
