@@ -277,3 +277,14 @@ def test_the_published_variants_give_the_textbook_p_values():
         assert "not adjusted for correlation" in found.methods
     found = ro.pathways.analyse(cohort, "lineage", sets, variant="published")
     assert "asymptotic" in found.methods
+
+
+def test_a_bare_ranking_expects_each_set_its_own_correlation():
+    hallmarks = ro.datasets.gene_sets("hallmark")
+    genes = sorted(set().union(*hallmarks.values()))
+    ranks = pd.Series(np.random.default_rng(0).normal(size=len(genes)), genes)
+    expected = gsea(ranks, hallmarks, population=20).table.correlation
+    tight, loose = (
+        expected.filter(like=name).item() for name in ("E2F", "UV_RESPONSE_UP")
+    )
+    assert tight > 5 * loose > 0
