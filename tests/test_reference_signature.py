@@ -106,6 +106,13 @@ def test_adjacent_normals_never_empty_a_signature(adjacent):
     assert (called < 80).sum() >= 70 and (called >= 80).sum() <= 6
 
 
+def test_one_adjacent_normal_is_not_given_the_spread_of_noisier_normals():
+    rng = np.random.default_rng(0)
+    tumors, adjacent = (rng.normal(size=(count, GENES)) / 2 for count in (30, 1))
+    tests, _ = remove_study_effect(tumors, rng.normal(size=(30, GENES)), adjacent)
+    assert np.median(tests.se) < 0.4 and np.mean(tests.p < 0.05) < 0.06
+
+
 def test_concordance_matches_scipy():
     rng = np.random.default_rng(4)
     first = signature(TUMORS, draw(10, rng, rng.normal(size=GENES)))

@@ -177,11 +177,12 @@ def adjust_blind(
     usual, known = np.full(len(p), TYPICAL), np.zeros(len(p))
     if ranked is not None:
         usual, known = expected_correlations(ranked)
-    # Less is left to chance in a set whose genes are known.
-    possible = usual[:, None] * np.exp(np.outer(0.8 - 0.2 * known, SPREAD))
+    # Where the genes are known, less is left to chance, or to the common factor.
+    chance, pull = np.exp(np.outer(0.8 - 0.2 * known, SPREAD)), 1 - 0.7 * known
 
     def allowing(factor: float, step: int = 1) -> Floats:
-        each = error_share * np.minimum(factor * possible[::step], 0.6)
+        possible = (usual * factor**pull)[::step, None] * chance[::step]
+        each = error_share * np.minimum(possible, 0.6)
         widths = np.sqrt(1 + information[::step, None] * each)
         return np.asarray(
             2 * special.ndtr(z[::step, None] / widths) @ WEIGHTS / WEIGHTS.sum()
@@ -196,7 +197,7 @@ def adjust_blind(
         if found and surplus(found) < 0:
             found = brentq(surplus, 0, found, xtol=1e-3)
         factor = (found * len(p) + 5) / (len(p) + 5)
-    median = np.median(factor * usual)
+    median = np.median(expected := np.minimum(usual * factor**pull, 0.6))
     note = (
         f"Without the samples, the correlation within sets was taken to be about "
         f"{median:.2g}. Pass the differential result itself if you have it, which "
@@ -205,6 +206,4 @@ def adjust_blind(
     method = f"taken to vary about a median of {median:.2g}"
     if known.any():
         method += ", in step with each set's co-expression across cancers and tissues"
-    return _adjusted(
-        p, allowing(factor), np.minimum(factor * usual, 0.6), [note], method
-    )
+    return _adjusted(p, allowing(factor), expected, [note], method)
