@@ -186,8 +186,8 @@ class Findings(Result):
                 centred = levels.iloc[:, :top] - shown["cohort_mean"].to_numpy()
                 _strips(ax, centred, colour, str(kind), shift)
             names = shown["gene"]
-            if self.table["layer"].nunique() > 1:
-                names = names + " (" + shown["layer"].astype(str) + ")"
+            if len(self.table.index.unique("layer")) > 1:
+                names = names + [f" ({layer})" for layer, _ in shown.index]
             names = names + np.where(shown["outlier"], " *", "")
             xlabel = "Difference from the cohort's mean (*: outlier)"
             _mark(ax, shown["value"] - shown["cohort_mean"], names, xlabel)
