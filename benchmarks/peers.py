@@ -1,12 +1,8 @@
 """The installable subtyping peers, each given the same normalised layers."""
 
-import contextlib
-import io
-import warnings
-
 import numpy as np
 import pandas as pd
-from sklearn.cluster import KMeans, spectral_clustering
+from sklearn.cluster import spectral_clustering
 
 import rare_omics as ro
 
@@ -32,10 +28,6 @@ def filled(cohort: ro.Cohort) -> list[np.ndarray]:
     ]
 
 
-def kmeans(scores: np.ndarray, k: int) -> np.ndarray:
-    return KMeans(k, n_init=20, random_state=0).fit_predict(scores)
-
-
 def snfpy_step(layers: list[np.ndarray], k: int) -> np.ndarray:
     import snf
     import snf.compute
@@ -49,28 +41,3 @@ def snfpy_step(layers: list[np.ndarray], k: int) -> np.ndarray:
 
 def snfpy(cohort: ro.Cohort, k: int) -> np.ndarray:
     return snfpy_step(filled(cohort), k)
-
-
-def mofapy2(cohort: ro.Cohort, k: int) -> np.ndarray:
-    """Ten factors at the package's defaults, then k-means on the top k - 1."""
-    from mofapy2.run.entry_point import entry_point
-
-    tables = views(cohort)
-    likelihoods = [
-        "bernoulli" if cohort.kinds[name] == "binary" else "gaussian" for name in tables
-    ]
-    with (
-        contextlib.redirect_stdout(io.StringIO()),
-        warnings.catch_warnings(action="ignore"),
-    ):
-        model = entry_point()
-        model.set_data_options()
-        data = [[table.to_numpy(copy=True)] for table in tables.values()]
-        model.set_data_matrix(data, likelihoods=likelihoods)
-        model.set_model_options(factors=10)
-        model.set_train_options(seed=0, quiet=True)
-        model.build()
-        model.run()
-        explained = model.model.calculate_variance_explained()[0].sum(axis=0)
-    scores = model.model.nodes["Z"].getExpectation()
-    return kmeans(scores[:, np.argsort(-explained)[: k - 1]], k)

@@ -174,9 +174,8 @@ def adjust_blind(
         if correlation == 0:
             return _adjusted(p, p, 0, [INDEPENDENT], "")
         return _adjusted(p, fixed, correlation, [], f"fixed at {correlation:g}")
-    usual, known = np.full(len(p), TYPICAL), np.zeros(len(p))
-    if ranked is not None:
-        usual, known = expected_correlations(ranked)
+    unknown = np.full(len(p), TYPICAL), np.zeros(len(p))
+    usual, known = unknown if ranked is None else expected_correlations(ranked)
     # Where the genes are known, less is left to chance, or to the common factor.
     chance, pull = np.exp(np.outer(0.8 - 0.2 * known, SPREAD)), 1 - 0.7 * known
 

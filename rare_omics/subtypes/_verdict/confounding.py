@@ -30,7 +30,7 @@ def _variables(
             needed = UNKNOWN if role == "other" and not is_sex else TRACKS
             for _, values in cohort.variables([column]).items():
                 yield str(column), values, needed
-        elif role == "identifier" and cohort.types[column] == "date":
+        elif role == "identifier" and cohort.types[str(column)] == "date":
             # Any date may mark a batch, but one of birth only gives the age.
             if not PRIVATE.search(name_words(column)):
                 text = cohort.clinical[column].astype(str)
