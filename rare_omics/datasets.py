@@ -9,6 +9,7 @@ __all__ = ['BUNDLED', 'acc', 'leukaemia', 'lung_mutations', 'aml_mutations', 'mi
 # %% ../nbs/datasets.ipynb #819e768f
 from functools import cache
 from importlib.resources import as_file, files
+from typing import Literal
 
 import pandas as pd
 
@@ -138,9 +139,9 @@ def network() -> pd.DataFrame:
 
 # %% ../nbs/datasets.ipynb #5f507add
 @cache
-def normal_tissues() -> pd.DataFrame:
-    """Tissues by genes, as log2(x + 1). The table is shared: do not edit it."""
-    path = BUNDLED / "tissue_medians" / "normals.tsv.bz2"
+def median_expression(of: Literal["normals", "tumors"]) -> pd.DataFrame:
+    """Tissues or cancers by genes, as log2(x + 1). It is shared: do not edit it."""
+    path = BUNDLED / "tissue_medians" / f"{of}.tsv.bz2"
     return pd.read_csv(str(path), sep="\t", index_col=0).T
 
 # %% ../nbs/datasets.ipynb #eda69697

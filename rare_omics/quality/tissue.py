@@ -11,7 +11,7 @@ from scipy.stats import rankdata
 
 from ..core.arrays import Floats, blocks
 from ..data.genes import gene_keys, is_symbol
-from ..datasets import normal_tissues
+from ..datasets import median_expression
 from .findings import Checked, Finding
 from .profiles import robust_z, unit_rows, variable_features
 
@@ -52,7 +52,7 @@ def normal_likeness(rna: pd.DataFrame) -> pd.DataFrame | None:
     genes = gene_keys(rna.columns)
     if sum(map(is_symbol, genes)) < FEWEST_GENES:
         return None
-    atlas = normal_tissues()
+    atlas = median_expression("normals")
     if (known := genes.isin(atlas.columns) & ~genes.duplicated()).sum() < FEWEST_GENES:
         return None
     ours, theirs = (

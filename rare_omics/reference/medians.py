@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from ..datasets import BUNDLED, normal_tissues
+from ..datasets import BUNDLED, median_expression
 
 # %% ../../nbs/reference/medians.ipynb #10f7612a
 class Medians(NamedTuple):
@@ -27,9 +27,8 @@ def tissue_medians() -> Medians:
     Credit: the TCGA Research Network; the Human Protein Atlas, version 23 (Uhlén et
     al. 2015, Science 347:1260419). The tables are under CC BY-SA 3.0.
     """
-    tumors, origins = (
-        pd.read_csv(str(BUNDLED / "tissue_medians" / name), sep="\t", index_col=0)
-        for name in ("tumors.tsv.bz2", "origins.tsv")
-    )
+    tumors, normals = median_expression("tumors"), median_expression("normals")
+    path = BUNDLED / "tissue_medians" / "origins.tsv"
+    origins = pd.read_csv(str(path), sep="\t", index_col=0)
     tissues = {str(name): text.split() for name, text in origins["tissues"].items()}
-    return Medians(tumors.T, normal_tissues().copy(), tissues)
+    return Medians(tumors.copy(), normals.copy(), tissues)

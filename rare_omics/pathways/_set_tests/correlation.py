@@ -22,10 +22,10 @@ from ...core.errors import check_number
 from ...core.multiple_testing import fdr
 from ...core.tables import check_unique
 from ...data.genes import match_genes
+from ...datasets import median_expression
 from ...differential.moderation import Moderated, moderate
 from ...differential.result import Differential
 from .._inputs.sets import Membership, gene_names
-from ...reference.medians import tissue_medians
 
 # The mean correlation in a pathway: its usual median, and its spread between sets.
 TYPICAL = 0.03
@@ -137,8 +137,8 @@ class Evidence:
 @cache
 def _tissue_profiles() -> pd.DataFrame:
     """Genes by cancers and tissues, scaled to length one, less what all genes share."""
-    parts = [each - each.mean() for each in tissue_medians()[:2]]
-    x = pd.concat(parts, join="inner").T
+    parts = median_expression("tumors"), median_expression("normals")
+    x = pd.concat([each - each.mean() for each in parts], join="inner").T
     x = x.div(np.linalg.norm(x, axis=1), axis=0).dropna()
     return x - x.mean()
 
