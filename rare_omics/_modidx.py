@@ -3758,6 +3758,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                                 'rare_omics/reporting/analysis.py'),
                                                'rare_omics.reporting.analysis.Analysis.subgroups': ( 'reporting/analysis.html#analysis.subgroups',
                                                                                                      'rare_omics/reporting/analysis.py'),
+                                               'rare_omics.reporting.analysis.Analysis.tree': ( 'reporting/analysis.html#analysis.tree',
+                                                                                                'rare_omics/reporting/analysis.py'),
                                                'rare_omics.reporting.analysis.describe': ( 'reporting/analysis.html#describe',
                                                                                            'rare_omics/reporting/analysis.py'),
                                                'rare_omics.reporting.analysis.named_groups': ( 'reporting/analysis.html#named_groups',

@@ -414,7 +414,7 @@ def known_subtypes(s):
 
 def somatic(s):
     few = {"mutations": s.mutations.iloc[:, 9:15]}
-    changes = ["p.R175H", "p.R273C", "p.R175H", "p.W53*"] * 10
+    changes = np.resize(["p.R175H", "p.R273C", "p.R175H", "p.W53*"], len(s.x))
     maf = pd.DataFrame({"sample": s.x.index, "gene": "TP53", "HGVSp_Short": changes})
     network = pd.DataFrame({"source": GENES[:-1], "target": GENES[1:]})
     return {

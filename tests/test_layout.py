@@ -5,7 +5,7 @@ import re
 from collections import Counter
 
 from website import navigation
-from website.sources import ROOT, cells, sources
+from website.sources import ROOT, cells
 
 
 def test_no_folder_holds_more_than_twenty_modules():
@@ -15,13 +15,10 @@ def test_no_folder_holds_more_than_twenty_modules():
 
 
 def test_tutorials_import_no_private_path():
-    pages = sources()
-    config = navigation.configuration()
-    navigation.complete(config, pages)
-    shown = set(navigation.listed(config["website"]["sidebar"])) & set(pages)
+    pages, internal = navigation.published()
     private = [
         f"{name}: {node.module}"
-        for name in shown
+        for name in pages.keys() - internal
         for cell in cells(pages[name])
         if cell["cell_type"] == "code"
         and not re.search(r"#\| *(export|hide)", cell["source"])

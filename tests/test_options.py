@@ -135,7 +135,8 @@ def test_the_limits_of_genotype_quality_control():
     assert (lenient.people["failed"] == "").all() and (
         lenient.table["failed"] == ""
     ).all()
-    assert "Used 100 common" in genetics.ancestry(data, max_variants=100).notes[-1]
+    notes = genetics.ancestry(data, max_variants=100).notes
+    assert "Used 100 common" in " ".join(notes)
 
 
 def test_rarely_mutated_genes_are_not_tested():

@@ -21,15 +21,17 @@ every_call = pytest.mark.parametrize("name", catalogue(Study(0)))
 # A seed has nothing to shrink.
 few = settings(max_examples=settings().max_examples // 25, phases=[Phase.generate])
 seeds = st.integers(0, 2**32 - 1)
+HAZARD_RATIO = {"hazard_ratio", "hazard_ratio_low", "hazard_ratio_high"}
 # Columns that are blank by design, where their docstrings say.
 BLANKS = {
+    "module_traits": HAZARD_RATIO,  # only survival has one
     # The first group is the reference.
     "prognosis": {
         "estimate",
         "se",
         "ci_low",
         "ci_high",
-        "hazard_ratio",
+        *HAZARD_RATIO,
         "crude",
         "crude_low",
         "crude_high",

@@ -112,9 +112,10 @@ def test_every_module_that_writes_does_so_atomically():
     for module in Path(ro.__file__).parent.rglob("*.py"):
         source = module.read_text(encoding="utf-8")
         # These fill a scratch folder.
-        if module.name in ("notebook.py", "archives.py", "_report.py"):
+        if module.name in ("notebook.py", "archives.py"):
             continue
-        assert not writes.search(source) or "atomic_path(" in source, module
+        is_atomic = "atomic_path(" in source or "scratch_folder(" in source
+        assert is_atomic or not writes.search(source), module
 
 
 @pytest.mark.parametrize("package", ["mfa", "networks", "pathways"])

@@ -234,11 +234,13 @@ def mixed_units(values: Floats) -> tuple[Flags, str, str] | None:
     level, spread = np.nanmean(some, axis=1), np.nanstd(some, axis=1)
     centred = (np.abs(level) < np.maximum(0.5 * spread, 1.5)) & (bottom < 0)
     centred &= _were_centred(some[centred], some[~centred])
+    # A minority of very high values lifts the mean of a centred sample too.
+    raised = (level > 2) & ((bottom >= 0) | (np.nanmedian(some, axis=1) > 1))
     splits = [
         ((top < 35) & (whole < 0.5), top > 200, "logged", "unlogged"),
         (whole < 0.05, (whole > 0.5) & (top > 50), "normalised", "whole counts"),
         (beta, (bottom < -1) | (top > 50), "beta values", "M-values or percentages"),
-        (centred, level > 2, "centred, like z-scores", "not centred"),
+        (centred, raised, "centred, like z-scores", "not centred"),
     ]
     if found := _two_widths(some):
         splits.append((found[0], ~found[0], *found[1:]))

@@ -23,6 +23,7 @@ from ..subtypes._characterise.agreement import closest
 from ..subtypes._inputs.covariates import Covariates, covariate_table
 from ..subtypes._inputs.labels import read_labels
 from ..subtypes._results.circularity import layers_behind, own_column
+from ..subtypes._results.tree import SubtypeTree
 
 # %% auto #0
 __all__ = ['Analysis', 'named_groups', 'describe', 'predict_survival']
@@ -72,11 +73,17 @@ class Analysis:
         agreed = self.parts.get("agreement")
         return closest(labels, agreed.published) if agreed else None
 
+    @property
+    def tree(self) -> SubtypeTree | None:
+        """The tree that `discover` grew. That of maskmeans has no subgroups."""
+        tree = self.fit and self.fit.tree
+        return tree if isinstance(tree, SubtypeTree) else None
+
     @cached_property
     def classes_in_tree(self) -> pd.Series[Any] | None:
         """The known classes that the tree's leaves say most about, by Akaike's rule."""
-        tree: Any = self.fit and self.fit.tree
-        if not tree or not (agreed := self.parts.get("agreement")):
+        tree, agreed = self.tree, self.parts.get("agreement")
+        if not tree or not agreed:
             return None
 
         def gain(name: str) -> float:
@@ -89,7 +96,7 @@ class Analysis:
     @cached_property
     def subgroups(self) -> pd.Series[Any] | None:
         """Each patient's finest node of the tree, if the tree has subgroups."""
-        tree: Any = self.fit and self.fit.tree
+        tree = self.tree
         return tree.labels if tree and "subgroup" in set(tree.table["level"]) else None
 
 # %% ../../nbs/reporting/analysis.ipynb #3faab8eb

@@ -14,7 +14,6 @@ from ..pages.parts import Section, interval, percent
 from .analysis import Analysis
 from ..subtypes import Subtypes, heatmap
 from ..subtypes._characterise.agreement import closest
-from ..subtypes._results.tree import SubtypeTree
 
 MOST_TRACKS = 6
 POINTING = "Point at a dot to see who it is."
@@ -112,8 +111,7 @@ def groups(analysis: Analysis) -> Section:
         return section
     section.notes += fit.notes
     _evidence(analysis, fit, section)
-    tree: Any = fit.tree
-    if isinstance(tree, SubtypeTree) and len(tree.leaves) > 2:
+    if (tree := analysis.tree) and len(tree.leaves) > 2:
         known = analysis.classes_in_tree
         caption = "How the groups relate. Subgroups, such as 1a, are not tested."
         if known is not None:

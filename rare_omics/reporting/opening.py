@@ -138,9 +138,9 @@ def _found(analysis: Analysis) -> list[str]:
 
 
 def _clear_subgroups(analysis: Analysis) -> pd.DataFrame:
-    if analysis.subgroups is None or not analysis.fit or not analysis.fit.tree:
+    if analysis.subgroups is None or not analysis.tree:
         return pd.DataFrame(columns=["patients", "markers"])
-    table = analysis.fit.tree.table.query("level == 'subgroup'")
+    table = analysis.tree.table.query("level == 'subgroup'")
     # The largest subgroup is only what is left of its group.
     smaller = table.drop(table.groupby("parent")["patients"].idxmax())
     return smaller[smaller["clear"]].head(3)
