@@ -1,5 +1,6 @@
 """One small call of every public analysis. The property tests run them all."""
 
+import numpy as np
 import pandas as pd
 from calls import Call
 from studies import GENES
