@@ -234,8 +234,11 @@ def mixed_units(values: Floats) -> tuple[Flags, str, str] | None:
     level, spread = np.nanmean(some, axis=1), np.nanstd(some, axis=1)
     centred = (np.abs(level) < np.maximum(0.5 * spread, 1.5)) & (bottom < 0)
     centred &= _were_centred(some[centred], some[~centred])
-    # A minority of very high values lifts the mean of a centred sample too.
-    raised = (level > 2) & ((bottom >= 0) | (np.nanmedian(some, axis=1) > 1))
+    # A minority of very high values lifts the mean of a centred sample too. Its other
+    # values scatter around 0, whereas silent genes are tied at the lowest value.
+    quartile, median = np.nanquantile(some, [0.25, 0.5], axis=1)
+    around_zero = (bottom < np.minimum(quartile, 0)) & (np.abs(median) < 1)
+    raised = (level > 2) & ~around_zero
     splits = [
         ((top < 35) & (whole < 0.5), top > 200, "logged", "unlogged"),
         (whole < 0.05, (whole > 0.5) & (top > 50), "normalised", "whole counts"),
