@@ -6,6 +6,7 @@
 __all__ = ['WIDEST_DEPTH', 'FEWEST_FOR_DEPTH', 'relative_depths', 'Normaliser', 'Normalised']
 
 # %% ../../nbs/data/normalise.ipynb #f218c444
+import math
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
@@ -67,21 +68,26 @@ def _column_moments(counts: Floats, sizes: Floats) -> tuple[Floats, Floats]:
 
 def _stabilised(counts: Floats, depth: Floats, dispersion: float) -> Floats:
     """The stabilised values, measured from that of a zero count."""
-    root = np.sqrt(counts * (dispersion / depth[:, None]).astype(counts.dtype))
-    return np.asarray(np.arcsinh(root, out=root) * (2 / float(np.log(2))))
+    scaled = counts * (dispersion / depth[:, None]).astype(counts.dtype)
+    # This is arcsinh, for which NumPy takes ten times as long on most processors.
+    return np.asarray(np.log(np.sqrt(scaled) + np.sqrt(1 + scaled)) * (2 / math.log(2)))
 
 # %% ../../nbs/data/normalise.ipynb #d55f7f09
 def _drifts(counts: Floats, depth: Floats, dispersion: float) -> Floats:
     drifts = np.zeros(counts.shape[1])
     unit = (dispersion / depth[:, None]).astype(np.result_type(counts, np.float32))
-    for run in blocks(counts.shape[1], len(counts), 2**16):
+    for run in blocks(counts.shape[1], len(counts), 2**15):
         reads = np.fmax(counts[:, run], 0)
         scaled, last = reads * unit, np.minimum(reads, 1) * unit
         root, lifted, less = np.sqrt(scaled), np.sqrt(1 + scaled), scaled - last
-        # The difference of two arcsinh as one, which keeps its digits in large counts.
-        across = root * np.sqrt(1 + less) + lifted * np.sqrt(less) + 1e-30
-        rates = np.maximum(reads, 1) * np.arcsinh(last / across) - root / lifted / 2
-        total = np.arcsinh(root).sum(axis=0)
+        root_less, lifted_less = np.sqrt(less), np.sqrt(1 + less)
+        # g(y) - g(y - 1) is log(1 + rise), which keeps its digits in large counts.
+        rise = last / (root + root_less + 1e-30) + last / (lifted + lifted_less)
+        rise /= root_less + lifted_less
+        rounded = 1 + rise
+        step = np.log(rounded) + (rise - (rounded - 1))  # as log1p, but faster
+        rates = np.maximum(reads, 1) * step - root / lifted / 2
+        total = np.log(root + lifted).sum(axis=0)
         drifts[run] = rates.sum(axis=0) / np.maximum(total, 1e-12)
     return drifts
 

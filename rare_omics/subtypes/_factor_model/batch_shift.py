@@ -19,19 +19,20 @@ def pooled_shift(
     `removed` is what centring took from the scores, and `basis` spans the batches.
     """
     members, terms = np.eye(k)[labels], basis.shape[1]
-    mix, shift, cost = basis.T @ members, removed.copy(), np.empty(scores.shape[1])
-    for factor, measured in enumerate((scores + removed).T):
-        # The share of the batches' unexplained differences that is artefact.
-        artefact = 0.5
-        for _ in range(6):
-            centres = np.linalg.solve(
-                members.T @ members - artefact * mix.T @ mix + np.eye(k) / 100,
-                members.T @ measured - artefact * mix.T @ (basis.T @ measured),
-            )
-            left = measured - members @ centres
-            between = basis.T @ left
-            within = (left @ left - between @ between) / max(len(left) - terms - k, 1)
-            artefact = np.clip(1 - within / (np.mean(between**2) + 1e-9), 0, 0.999)
-        shift[:, factor] -= artefact * basis @ between
-        cost[factor] = terms * (artefact - np.log1p(-artefact)) / 2
-    return shift, cost
+    measured, mix = (scores + removed).T, basis.T @ members
+    own, shared = measured @ members, measured @ basis @ mix
+    sizes = members.T @ members + np.eye(k) / 100
+    # By factor, the share of the batches' unexplained differences that is artefact.
+    artefact = np.full((len(measured), 1), 0.5)
+    for _ in range(6):
+        centres = np.linalg.solve(
+            sizes - artefact[..., None] * (mix.T @ mix),
+            (own - artefact * shared)[..., None],
+        )
+        left = measured - centres[..., 0] @ members.T
+        between = left @ basis
+        squares = (between**2).sum(axis=1)
+        within = ((left**2).sum(axis=1) - squares) / max(len(labels) - terms - k, 1)
+        artefact = np.clip(1 - within / (squares / terms + 1e-9), 0, 0.999)[:, None]
+    cost = terms * (artefact - np.log1p(-artefact))[:, 0] / 2
+    return removed - basis @ (artefact * between).T, cost

@@ -51,11 +51,13 @@ def driver_log_odds(block: Block, labels: Integers, k: int) -> Floats:
     by_size = np.logaddexp.reduce(terms) - np.log(len(terms))
     log_factors = np.vstack([np.zeros(len(block.weights)), by_size])
     shares = np.array([0.85, 0.05, 0.05, 0.05])  # no effect, then each size of effect
+    factors = softmax(log_factors, axis=0)
     for _ in range(100):
-        joint = np.log(shares)[:, None] + log_factors
+        counts = shares * (factors @ (block.weights / (shares @ factors)))
         # Ten imaginary flat features: small effects must earn their share.
-        counts = softmax(joint, axis=0) @ block.weights + [10, 0.1, 0.1, 0.1]
+        counts += [10, 0.1, 0.1, 0.1]
         shares = counts / counts.sum()
+    joint = np.log(shares)[:, None] + log_factors
     return np.asarray(np.logaddexp.reduce(joint[1:]) - joint[0])
 
 

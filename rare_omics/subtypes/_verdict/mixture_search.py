@@ -101,7 +101,9 @@ def best_candidate(
                 )
                 shift *= separating
             mixture, fit = _shifted_fit(evidence, start, shift, groups, k, separating)
-            groups = fit.probabilities.argmax(axis=1)
+            groups, before = fit.probabilities.argmax(axis=1), groups
+            if (groups == before).all():
+                break
         aligned = (start.scores + shift)[:, separating]
         return Candidate(
             mixture,
