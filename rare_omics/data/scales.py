@@ -236,7 +236,8 @@ def mixed_units(values: Floats) -> tuple[Flags, str, str] | None:
     centred &= _were_centred(some[centred], some[~centred])
     # A minority of very high values lifts the mean of a centred sample too. Its other
     # values scatter around 0, whereas silent genes are tied at the lowest value.
-    quartile, median = np.nanquantile(some, [0.25, 0.5], axis=1)
+    quantile = np.nanquantile if np.isnan(some).any() else np.quantile
+    quartile, median = quantile(some, [0.25, 0.5], axis=1)
     around_zero = (bottom < np.minimum(quartile, 0)) & (np.abs(median) < 1)
     raised = (level > 2) & ~around_zero
     splits = [

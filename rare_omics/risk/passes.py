@@ -9,10 +9,10 @@ __all__ = ['summarise', 'standardise']
 import numpy as np
 
 from ..core.arrays import Floats, Integers
-from ..core.compiling import compiled
+from ..core.compiling import compiled, inner
 
 # %% ../../nbs/risk/passes.ipynb #e5b20812
-@compiled
+@inner
 def _add(row: Floats, n: Floats, mean: Floats, squares: Floats) -> None:
     for j in range(len(row)):
         seen = row[j] == row[j]
@@ -23,7 +23,7 @@ def _add(row: Floats, n: Floats, mean: Floats, squares: Floats) -> None:
         squares[j] += step * (step - move)
 
 
-@compiled
+@inner
 def _track(row: Floats, sign: float, top: Floats, ties: Floats) -> None:
     one = np.float32(1)
     for j in range(len(row)):

@@ -9,7 +9,7 @@ __all__ = ['LEAST_CARRIERS', 'LEAST_IN_NEW_BATCH', 'Scales', 'Scale', 'workspace
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -211,10 +211,16 @@ def coefficients(fit: Fit) -> Floats:
     return np.concatenate([fit.clinical, fit.omics])
 
 
-def feature_index(scales: Scales, chosen: Any = slice(None)) -> pd.MultiIndex:
-    """The layer and name of each coefficient, or of the `chosen` ones."""
-    names = [scale.features.to_numpy(object)[scale.kept] for scale in scales.values()]
+def feature_index(scales: Scales, chosen: Integers | None = None) -> pd.MultiIndex:
+    """The layer and name of each coefficient, or of those `chosen`, in rising order."""
+    names, start = [], 0
+    for scale in scales.values():
+        kept, end = scale.kept, start + len(scale.kept)
+        if chosen is not None:
+            kept = kept[chosen[(chosen >= start) & (chosen < end)] - start]
+        names.append(scale.features[kept].to_numpy(object))
+        start = end
     layers = np.repeat(np.array(list(scales), object), [len(each) for each in names])
     return pd.MultiIndex.from_arrays(
-        [layers[chosen], np.concatenate(names)[chosen]], names=["layer", "feature"]
+        [layers, np.concatenate(names)], names=["layer", "feature"]
     )

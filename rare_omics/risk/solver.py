@@ -13,12 +13,37 @@ from math import exp, log, log1p
 import numpy as np
 
 from ..core.arrays import Flags, Floats, Integers
-from ..core.compiling import compiled, inlined, vectorised
+from ..core.compiling import compiled, inlined, inner, vectorised
 from ..core.errors import ConvergenceWarning
 from .outcomes import Outcome
 
 # %% ../../nbs/risk/solver.ipynb #06269484
-@compiled
+@inner
+def _times(z: Floats, vector: Floats) -> Floats:
+    """`z @ vector`, which compiles in a fifth of the time when written out."""
+    out = np.empty(len(z))
+    for i in range(len(z)):
+        total = 0.0
+        for j in range(len(vector)):
+            total += z[i, j] * vector[j]
+        out[i] = total
+    return out
+
+
+@inner
+def _weighted(weights: Floats, z: Floats) -> Floats:
+    """`weights @ z`."""
+    out = np.empty(z.shape[1])
+    for j in range(len(out)):
+        out[j] = 0.0
+    for i in range(len(z)):
+        weight = weights[i]
+        for j in range(len(out)):
+            out[j] += weight * z[i, j]
+    return out
+
+
+@inner
 def _loglik(
     eta: Floats, use: Floats, time: Floats, event: Floats, binary: bool, work: Floats
 ) -> float:
@@ -53,7 +78,7 @@ def _loglik(
     return value
 
 
-@compiled
+@inner
 def _information(z: Floats, binary: bool, work: Floats) -> Floats:
     """Minus the Hessian, for the patients-by-features array `z`."""
     n, m = z.shape
@@ -74,11 +99,12 @@ def _information(z: Floats, binary: bool, work: Floats) -> Floats:
                     plain[row, j] = running[j] * share
                     signed[row, j] = -deaths * plain[row, j]
                 row += 1
-    information: Floats = np.dot(plain[:row].T, signed[:row])
+    information = np.empty((m, m))
+    np.dot(plain[:row].T, signed[:row], information)
     return information
 
 # %% ../../nbs/risk/solver.ipynb #948cce24
-@vectorised
+@inner
 def _leap(information: Floats, slope: Floats, beta: Floats, terms: Floats) -> None:
     """Solve for the non-zero coefficients at once, as far as their signs hold."""
     support, m = np.empty(len(beta), np.int64), 0
@@ -114,7 +140,7 @@ def _leap(information: Floats, slope: Floats, beta: Floats, terms: Floats) -> No
             slope[k] -= change * information[j, k]
 
 
-@compiled
+@inner
 def _descend(
     information: Floats, slope: Floats, beta: Floats, terms: Floats, tolerance: float
 ) -> None:
@@ -139,7 +165,7 @@ def _descend(
             return
 
 
-@vectorised
+@inner
 def _conjugate(
     z: Floats, binary: bool, work: Floats, slope: Floats, beta: Floats, ridge: Floats
 ) -> float:
@@ -163,7 +189,7 @@ def _conjugate(
             break
         for j in range(m):
             way[j] = rest[j] / scale[j] + size / before * way[j]
-        eta, total = np.dot(z, way), 0.0
+        eta, total = _times(z, way), 0.0
         for i in range(n):
             pull[i] = weights[i] * eta[i]
         if not binary:  # the means of the risk sets, gathered and then handed back
@@ -174,7 +200,7 @@ def _conjugate(
             for i in range(n - 1, -1, -1):
                 total += means[i]
                 pull[i] -= work[1, i] * total
-        bend, curvature = np.dot(pull, z), 0.0
+        bend, curvature = _weighted(pull, z), 0.0
         for j in range(m):
             bend[j] += ridge[j] * way[j]
             curvature += way[j] * bend[j]
@@ -204,7 +230,7 @@ def _newton(
     best, moved, steps = 1e300, 1e300, 0
     wide_ridge = m > 60 and terms[1, -1] > 0 and not terms[0, -1]
     for _ in range(300):
-        value = -_loglik(np.dot(z, beta), use, time, event, binary, work)
+        value = -_loglik(_times(z, beta), use, time, event, binary, work)
         for j in range(m):
             value += terms[0, j] * abs(beta[j]) + terms[1, j] * beta[j] ** 2 / 2
         if not value <= best + 1e-10:
@@ -215,7 +241,7 @@ def _newton(
             residual[i] = use[i] * event[i] - work[0, i]
         for j in range(m):
             start[j] = beta[j]
-        slope = np.dot(residual, z)
+        slope = _weighted(residual, z)
         if wide_ridge:
             moved = _conjugate(z, binary, work, slope, beta, terms[1])
         else:
@@ -274,7 +300,7 @@ def _fit_folds(
         converged &= _newton(z, beta, own, train[k], time, event, binary, enough)
         for column in range(m):
             coefficients[k, chosen[column]] = beta[column]
-        eta = np.dot(z, beta)
+        eta = _times(z, beta)
         everyone = _loglik(eta, present, time, event, binary, work)
         logliks[0, k] = _loglik(eta, train[k], time, event, binary, work)
         logliks[1, k] = everyone - logliks[0, k]

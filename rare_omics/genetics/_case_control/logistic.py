@@ -12,11 +12,11 @@ from typing import NamedTuple
 import numpy as np
 
 from ...core.arrays import Floats, Integers
-from ...core.compiling import vectorised
+from ...core.compiling import inner, vectorised
 from ...core.errors import InputError
 
 # %% ../../../nbs/genetics/case_control/logistic.ipynb #8fc6260b
-@vectorised
+@inner
 def _decay(x: float) -> float:
     """exp(-|x|), but no less than exp(-40)."""
     u = -min(abs(x), 40.0) / 256
@@ -27,7 +27,7 @@ def _decay(x: float) -> float:
     return power
 
 
-@vectorised
+@inner
 def _dot(a: Floats, b: Floats) -> float:
     total = 0.0
     for i in range(len(a)):
@@ -35,7 +35,7 @@ def _dot(a: Floats, b: Floats) -> float:
     return total
 
 
-@vectorised
+@inner
 def _combine(rows: Floats, coefficients: Floats, out: Floats) -> None:
     for i in range(len(out)):
         out[i] = coefficients[0] * rows[0, i]
@@ -45,7 +45,7 @@ def _combine(rows: Floats, coefficients: Floats, out: Floats) -> None:
             out[i] += factor * rows[j, i]
 
 
-@vectorised
+@inner
 def _inverse_information(x: Floats, weight: Floats, scratch: Floats) -> Floats:
     """The inverse of x W x', by sweeping each pivot in turn."""
     size = len(x)
@@ -67,7 +67,7 @@ def _inverse_information(x: Floats, weight: Floats, scratch: Floats) -> Floats:
     return matrix
 
 # %% ../../../nbs/genetics/case_control/logistic.ipynb #03aab4fe
-@vectorised
+@inner
 def _newton(
     x: Floats, y: Floats, used: Floats, beta: Floats, firth: bool, tolerance: float
 ) -> float:
@@ -173,7 +173,7 @@ def fit_null(covariates: Floats, y: Floats) -> NullModel:
     return NullModel(x, y, beta, eta, inverse, np.vstack([weight * x, y - mu, weight]))
 
 
-@vectorised
+@inner
 def _fill(calls: Integers, out: Floats) -> tuple[int, float]:
     """Write calls as numbers, missing ones as the mean; return the count and mean."""
     called = total = np.int32(0)
@@ -203,7 +203,7 @@ def score_sums(calls: Integers, loadings: Floats) -> Floats:
     return sums
 
 # %% ../../../nbs/genetics/case_control/logistic.ipynb #a3fc5eb4
-@vectorised
+@inner
 def _log_partition(eta: Floats, g: Floats, t: float) -> float:
     """The sum of log(1 + exp(eta + t g)), with one logarithm for 512 people."""
     total = 0.0
@@ -217,7 +217,7 @@ def _log_partition(eta: Floats, g: Floats, t: float) -> float:
     return total
 
 
-@vectorised
+@inner
 def _upper_tail(
     eta: Floats,
     g: Floats,
