@@ -14,8 +14,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from importlib import import_module
-from multiprocessing.pool import ThreadPool
-from typing import Any, NamedTuple, TypeVar
+from multiprocessing import current_process
+from typing import Any, NamedTuple, TypeVar, cast
+from warnings import catch_warnings
 
 import numpy as np
 from joblib import Parallel, cpu_count, delayed, effective_n_jobs, parallel_config
@@ -101,9 +102,9 @@ def spread(
     _check_jobs(n_jobs)
     # Jupyter paints the error stream red, and keeps the band when the bar is gone.
     stream = sys.stdout if "ipykernel" in sys.modules else None
-    progress = partial(
-        tqdm, desc=label, total=len(items), delay=5, leave=False, file=stream
-    )
+    bar = {"desc": label, "total": len(items), "delay": 5, "leave": False}
+    in_worker = current_process().name != "MainProcess"
+    progress = partial(tqdm, file=stream, disable=in_worker, **bar)
     count = 1 if n_jobs == 1 else min(effective_n_jobs(n_jobs), len(items))
     if count <= 1:
         return list(progress(map(task, items)))
@@ -135,10 +136,10 @@ def replicate(
 def meanwhile(
     job: Callable[..., Outcome], n_jobs: int | None = None
 ) -> Iterator[Callable[[], Outcome]]:
-    """Start `job(n_jobs=...)`, and yield a function that waits for its answer.
+    """Start `job(n_jobs=...)` in another process, and yield a way to wait for it.
 
-    The caller keeps one of the `n_jobs` threads. By default there are as many as
-    `joblib.parallel_config` says, or else one for each core, up to four.
+    The caller keeps one of the `n_jobs` cores. By default there are as many as
+    `joblib.parallel_config` says, or else all, up to four.
     """
     backend, configured = get_active_backend()
     if n_jobs is None:
@@ -148,9 +149,20 @@ def meanwhile(
         answer = job(n_jobs=None if hasattr(backend, "client") else 1)
         yield lambda: answer
         return
-    # Unlike an executor, this pool does not wait for the job after an error.
-    with _share_blas(count), ThreadPool(1) as pool:
-        yield pool.apply_async(job, kwds={"n_jobs": count - 1}).get
+    # Without `max_nbytes`, joblib would pass the patients' data through files.
+    other = Parallel(2, "loky", return_as="generator", max_nbytes=None)
+    answers = other([delayed(job)(n_jobs=count - 1)])
+
+    def wait() -> Outcome:
+        (found,) = answers
+        return cast(Outcome, found)
+
+    try:
+        with _share_blas(count):
+            yield wait
+    finally:
+        with catch_warnings(action="ignore"):  # that an unfinished job was stopped
+            answers.close()
 
 # %% ../../nbs/core/resampling.ipynb #a73bc6d3
 def permutations(
