@@ -12,7 +12,8 @@ format:
     html-math-method: mathml
     html-table-processing: none
     tbl-colwidths: false
-    grid: {sidebar-width: 280px, body-width: 900px, margin-width: 220px}
+    grid: {sidebar-width: 250px, body-width: 900px, margin-width: 190px, gutter-width: 1rem}
+    include-after-body: fit.html
 website:
   title: rare_omics
   search: true

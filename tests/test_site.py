@@ -80,6 +80,15 @@ def test_the_search_terms_lead_to_tutorials():
     assert set(found.values()) <= set(PAGES)
     assert found["coxph"] == found["cox regression"] == "survival/cox"
     assert found["tmb"] == "mutations/burden"
+    assert found["metafor"] == found["rma"] == "meta/pool"
+
+
+def test_an_api_entry_links_to_a_tutorial_on_its_own_subject():
+    found = navigation.tutorials()
+    assert found["ro.survival.cox"] == "survival/cox"
+    assert found["ro.read_cohort"] == "io/bring_your_own_data"
+    assert found["ro.subtypes.consensus_cluster"] == "subtypes/consensus/consensus"
+    assert "ro.InputError" not in found
 
 
 def test_the_calls_in_the_guides_exist():

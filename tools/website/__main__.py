@@ -18,13 +18,12 @@ def stage() -> None:
     """Write the Quarto project. No notebook is run: the stored outputs are shown."""
     config, (found, internal) = navigation.configuration(), navigation.published()
     texts = navigation.overviews(config, found)
-    files = {
-        "_quarto.yml": yaml.safe_dump(config, sort_keys=False).encode(),
-        "theme.scss": Path(__file__).with_name("theme.scss").read_bytes(),
-    }
-    documented = entries(found)
+    files = {"_quarto.yml": yaml.safe_dump(config, sort_keys=False).encode()}
+    for name in "theme.scss", "fit.html":
+        files[name] = Path(__file__).with_name(name).read_bytes()
+    documented, taught = entries(found), navigation.tutorials()
     for name in found:
-        page = Page(name, found, documented, name in internal)
+        page = Page(name, found, documented, taught, name in internal)
         texts[name] = page.markdown()
         files |= page.files
     files |= {f"{name}.qmd": text.encode() for name, text in texts.items()}

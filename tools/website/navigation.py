@@ -3,11 +3,13 @@
 import json
 import re
 from pathlib import Path
+from posixpath import commonpath
 
 import yaml
 
-from website.pages import front_matter
-from website.sources import ROOT, cells, heading, sources
+from website import api
+from website.pages import front_matter, shown_code
+from website.sources import ROOT, cells, heading, prose, sources
 
 # Every page of these folders is published, in this sidebar unless another names it.
 HOMES = {"workshop": "workshop", "api": "api", "docs": "reference"}
@@ -53,6 +55,27 @@ def published() -> tuple[dict[str, Path], list[str]]:
     bars, found = sidebars(configuration()), sources()
     pages = {name: found[name] for name in listed(bars) if name in found}
     return pages, listed(bars["internals"])
+
+
+def tutorials() -> dict[str, str]:
+    """The tutorial of each public name: its own, or the nearest one that uses it."""
+    pages = published()[0]
+    texts = {
+        page: "\n".join([prose(pages[page]), *shown_code(pages[page], False)])
+        for page in listed(sidebars(configuration())["tutorials"])
+        if page in pages
+    }
+    found = {}
+    for name in api.public():
+        own, use = api.notebook(name), rf"[.`]{name.rpartition('.')[2]}\b"
+        nearness = {
+            page: len(folder)
+            for page, text in texts.items()
+            if (folder := commonpath([own, page])) and re.search(use, text)
+        }
+        if own in texts or nearness:
+            found[name] = own if own in texts else max(nearness, key=nearness.get)
+    return found
 
 
 def lessons(pages: dict[str, Path]) -> dict[str, str]:

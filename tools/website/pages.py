@@ -76,9 +76,9 @@ def shown_code(path: Path, internal: bool) -> list[str]:
 class Page:
     """One page. `files` gains the figures and downloads that its text refers to."""
 
-    def __init__(self, name, sources, entries, internal):
+    def __init__(self, name, sources, entries, tutorials, internal):
         self.name, self.sources, self.entries = name, sources, entries
-        self.path, self.internal = sources[name], internal
+        self.path, self.tutorials, self.internal = sources[name], tutorials, internal
         self.cells = cells(self.path)
         self.title, self.summary, rest = heading(self.cells[0]["source"])
         self.cells[0]["source"] = rest
@@ -126,9 +126,9 @@ class Page:
     def _entry(self, match: re.Match) -> str:
         level, name = match.groups()
         text = f"{level} {name.rpartition('.')[2]} {{#{name}}}\n\n{api.describe(name)}"
-        if (page := api.notebook(name)) in self.sources:
+        if page := self.tutorials.get(name):
             href = self._href(f"{page}.html")
-            text += f"\n\n::: usage\n**Example** [Tutorial and source]({href})\n:::"
+            text += f"\n\n::: usage\n**Example** [Tutorial]({href})\n:::"
         return text + "\n"
 
     def _link(self, match: re.Match) -> str:
@@ -185,7 +185,13 @@ class Page:
             file = f"figures/{self.name}-{len(self.files) + 1}.png"
             self.files[file] = base64.b64decode(data["image/png"])
             about = re.sub(r'["`$\\]', "", self.section)
-            return f'![]({self._href(file)}){{fig-alt="Figure: {about}"}}'
+            pixels, href = int.from_bytes(self.files[file][16:20]), self._href(file)
+            image = (
+                f'![]({href}){{fig-alt="Figure: {about}" style="--pixels:{pixels}"}}'
+            )
+            return f"[{image}]({href})"
         if "text/html" in data:
             return _fenced(data["text/html"], "{=html}")
-        return _fenced(data["text/plain"], "")
+        # Wrapping would jumble a printed table.
+        is_table = re.search(r"\S  +\S", data["text/plain"])
+        return _fenced(data["text/plain"], "{.aligned}" if is_table else "")
