@@ -271,6 +271,11 @@ def networked(_, n):
     return {"x": drawn.mutations, "edges": edges}
 
 
+def mutated(_, n):
+    drawn = ro.subtypes.simulate_mutations(ro.datasets.network(), n, random_state=SEED)
+    return {"x": drawn.mutations}
+
+
 def somatic(_, n, genes):
     from bench_mutations import cohort
 
@@ -469,6 +474,7 @@ NETWORKED = Input(
     (100,),
     (1000,),
 )
+MUTATED = Input("mutated", mutated, "patients; all of STRING", (100,))
 NOTHING = Input("none", lambda _: {}, "", ())
 SOMATIC = Input("somatic", somatic, GENES, (30, 1000), (200, 15_000), (2000, 15_000))
 FAMILIES = Input("families", families, "families", (5,), (20,), (200,))

@@ -17,11 +17,11 @@ def command(d, *arguments):
     subprocess.run([sys.executable, "-c", program, *arguments, *output], check=True)
 
 
-def draw(figure):
+def draw(plot):
     import matplotlib.pyplot as plt
 
-    figure.canvas.draw()
-    plt.close(figure)
+    plot.figure.canvas.draw()
+    plt.close(plot.figure)
 
 
 def fuse(d):
@@ -220,6 +220,7 @@ TABLE = [
         on.NETWORKED,
         lambda d: ro.subtypes.nbs(d.x, d.edges, rounds=40),
     ),
+    Job("subtypes.nbs", on.MUTATED, lambda d: ro.subtypes.nbs(d.x)),
     Job(
         "subtypes.characterise",
         on.ANALYSED,
