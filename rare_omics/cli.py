@@ -12,15 +12,21 @@ import re
 import shlex
 import sys
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
-from io import TextIOWrapper
+from contextlib import contextmanager, redirect_stdout, suppress
+from io import StringIO, TextIOWrapper
 from pathlib import Path
 from typing import Any
 
 import rare_omics as ro
 from .core.errors import import_extra
 from .io._text.questions import Answer, OpenQuestions, Question
-from .reporting.wording import DESCRIBING, READING, SURVIVAL, with_flags
+from rare_omics.reporting.wording import (
+    DESCRIBING,
+    READING,
+    SURVIVAL,
+    for_command_line,
+    with_flags,
+)
 
 METHODS = (
     *("discover", "icluster", "intnmf", "isubgen", "consensus"),
@@ -88,6 +94,14 @@ def _own_settings(options: argparse.Namespace, path: str | Path) -> dict[str, An
     return _file_settings(getattr(options, "set", [])).get(str(path), {})
 
 
+def _read_cohort(path: str | Path, **settings: Any) -> "ro.Cohort":
+    """Read a cohort, and print what was read with no advice on Python."""
+    with redirect_stdout(StringIO()) as printed:
+        cohort = ro.read_cohort(path, **settings)
+    print(*map(for_command_line, printed.getvalue().splitlines()), sep="\n")
+    return cohort
+
+
 def _external(given: str, options: argparse.Namespace) -> Any:
     """An expression table or a cohort, with the flags about survival if they fit it."""
     path = Path(given)
@@ -96,9 +110,9 @@ def _external(given: str, options: argparse.Namespace) -> Any:
             return ro.io.read_matrix(path, **_own_settings(options, given))
     if not (path / "cohort.toml").exists():
         with suppress(ro.InputError):
-            return ro.read_cohort(path, draft=False, **_stated(options, SURVIVAL))
+            return _read_cohort(path, draft=False, **_stated(options, SURVIVAL))
     try:
-        return ro.read_cohort(path)
+        return _read_cohort(path)
     except OpenQuestions as error:  # flags would reach the first cohort too
         doubts = (question.doubt for question in error.questions)
         raise ro.InputError("\n\n".join([*doubts, error.advice])) from error
@@ -194,7 +208,7 @@ def _read(options: argparse.Namespace, *apart: str | None) -> "ro.Cohort":
     """The cohort, without the settings of files that are read `apart`."""
     files: Any = _file_settings(options.set)
     files = {name: own for name, own in files.items() if name not in apart}
-    return ro.read_cohort(options.path, files=files, **_stated(options, READING))
+    return _read_cohort(options.path, files=files, **_stated(options, READING))
 
 
 def _patient(options: argparse.Namespace) -> None:

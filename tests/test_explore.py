@@ -60,7 +60,9 @@ def check(explorer):
         table = eval(last, variables)
     pd.testing.assert_frame_equal(pd.DataFrame(table), explorer.table)
     assert all(variables[name] == "mine" for name in names)
-    assert explorer.summary.startswith(printed.getvalue().splitlines()[0])
+    said = printed.getvalue().splitlines()
+    assert explorer.summary.startswith(said[0])
+    assert explorer.title == "Power" or " ".join(said) == explorer.summary
     assert len(plt.get_fignums()) == figures > 0
     plt.close("all")
 

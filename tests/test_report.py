@@ -297,7 +297,7 @@ def outlook_of(sheet, event="event", **options):
     [
         ("dead", "had died"),
         ("OS", "had died"),
-        ("event", "had the event,"),
+        ("event", "had the event (such as death or relapse),"),
         ("PFI", "had the event (PFI)"),
         ("death_or_relapse", "had the event (death_or_relapse)"),
     ],
@@ -320,7 +320,7 @@ def test_a_difference_that_adjustment_reverses_is_not_said_to_hold():
 def test_few_events_are_not_taken_for_equal_outcomes():
     sheet = pd.DataFrame({"group": list("ab") * 15, "years": range(1, 31)})
     said, _ = outlook_of(sheet.assign(event=[1] * 4 + [0] * 26))
-    assert said.startswith("Only 4 of 30 patients had the event, which is too few")
+    assert said.startswith("Only 4 of 30 patients had the event") and "too few" in said
 
 
 def test_a_group_of_one_does_not_speak_for_the_cohort():
@@ -354,7 +354,7 @@ def test_the_headline_names_a_confounder_but_not_a_known_class(column, warned):
     sheet = truth.map({1: "A", 2: "B"}).to_frame(column)
     made = ro.report(ro.Cohort(cohort.layers, clinical=sheet))
     assert (
-        (f'follow the column "{column}"' in made.opening.title) == warned != made.firm
+        (f'reflect the column "{column}"' in made.opening.title) == warned != made.firm
     )
     assert re.search(r"Subtype 1 is [AB] \(25 of 25\)", made.summary)
     assert ("published=" in made.summary) == (column == "label")
@@ -369,16 +369,35 @@ def test_without_groups_the_page_is_about_the_axes():
     assert any(name.endswith("hazard_ratios") for name in made.tables)
 
 
-def test_the_command_gives_no_advice_for_python(tmp_path, monkeypatch):
+def test_without_groups_the_first_screen_says_what_could_not_be_judged():
+    layers = ro.simulate.cohort(70, 1, programmes=6).cohort.layers
+    rna = layers["rna"]
+    sheet = pd.DataFrame({"years": range(1, 71), "dead": [1, 1] + [0] * 68}, rna.index)
+    cohort = ro.Cohort({"rna": rna}, None, sheet, "years", "dead")
+    made = ro.report(cohort, external=rna.add_prefix("other", axis=0), risk=False)
+    assert made.html.count("Only 2 of 70 patients had died, which is too few") == 2
+    assert "The external cohort was not used" in made.summary
+
+
+def test_only_alterations_that_are_tested_count_against_power():
+    calls = pd.DataFrame(np.eye(40, dtype=int)).add_prefix("G").assign(TP53=[0, 1] * 20)
+    made = ro.report(ro.Cohort({"mutations": calls}), dict(enumerate("aabb" * 10)))
+    assert "One of 1 alteration in mutations" in made.html
+    assert "Outcome: No survival data were given." in made.summary
+
+
+def test_the_command_gives_no_advice_for_python(tmp_path, monkeypatch, capsys):
     cohort, truth, _ = ro.simulate.cohort(40, 2, layers={"rna": Layer(features=60)})
     monkeypatch.chdir(tmp_path)
     cohort.layers["rna"].to_csv("rna.csv")
     sheet = cohort.clinical.assign(arm=truth, plate=list("AB") * 20)
-    sheet.to_csv("clinical.csv")
+    sheet.rename(columns={"months": "time"}).to_csv("clinical.csv")
     assert main("report . --labels arm --no-risk".split()) == 0
     text = re.sub(r"<[^>]*>", " ", (tmp_path / "report.html").read_text("utf-8"))
     assert "--batch" in text and "--built-from" in text
-    assert not re.findall(r"\b[a-z_]+=|\bro\.\w+", text)
+    printed = capsys.readouterr().out
+    assert "--time-unit" in printed
+    assert not re.findall(r"\b[a-z_]+=|\bro\.\w+", text + printed)
     assert main("report . -o report.pdf".split()) == 2
 
 
@@ -397,17 +416,21 @@ def test_patients_dropped_from_the_external_cohort_are_named():
 
 
 @pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium on PATH")
-def test_paper_holds_every_column_of_a_wide_table(tmp_path):
+def test_a_phone_shrinks_no_heatmap_and_paper_holds_every_column(tmp_path):
     from playwright.sync_api import sync_playwright
 
     names = [f"Undifferentiated pleomorphic sarcoma {each}" for each in "ABCDEFGHIJKL"]
     cohort = ro.Cohort({"x": pd.DataFrame(np.eye(6) + 0.5)})
-    made = ro.report(cohort, dict.fromkeys(range(6), "all"))
+    made = ro.report(cohort, dict(enumerate(names[:2] * 3)))
     made.add(pd.DataFrame("12.5 (10.1 to 14.9)", ["W" * 200, "age"], names))
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        tab = browser.new_page(viewport={"width": 673, "height": 900})  # A4's text
+        tab = browser.new_page(viewport={"width": 390, "height": 900})
         tab.goto(made.save(tmp_path / "report.html").as_uri())
+        scale = "each => each.getBoundingClientRect().width / each.naturalWidth"
+        assert tab.locator(".opening img").evaluate(scale) > 0.75
+        assert tab.evaluate("document.documentElement.scrollWidth") <= 390
+        tab.set_viewport_size({"width": 673, "height": 900})  # A4's text
         tab.emulate_media(media="print")
         assert tab.evaluate("document.documentElement.scrollWidth") <= 673
         assert set(names) <= set(tab.locator("th").all_inner_texts())

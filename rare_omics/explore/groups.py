@@ -66,7 +66,7 @@ def _survival(
         test = script.call("survival", RO.dot("survival.logrank"), time, event, labels)
     except InputError as error:
         script.lines.pop()
-        return script.say(f"Survival was not compared. {error}")
+        return script.remark(f"Survival was not compared. {error}")
     groups = labels.value.groupby(labels.value).groups.values()
     tried.add(frozenset(map(frozenset, groups)))
     unit = cohort.value.time_unit
@@ -83,14 +83,14 @@ def _by_method(script: Script, part: Variable, method: str, k: int) -> Variable:
         if not (found := [name for name in assays if assays[name] == "mutations"]):
             raise InputError("NBS needs mutations. Tick that layer.")
         text = f"NBS uses only the layer {found[0]}"
-        script.say(text + (", and ignores the covariates." if options else "."))
+        script.remark(text + (", and ignores the covariates." if options else "."))
         # The controls are not shown, and the default 1,000 rounds are slow.
         options = {"layer": found[0], "rounds": 100, "controls": False}
     run = RO.dot(f"subtypes.{method}")
     fit = script.call("fit", run, part, k=k or None, **options)
     if k:
         text = f"These {k} groups were made on request: any cohort can be cut."
-        script.say(f"{text} They are not tested.", "caution")
+        script.remark(f"{text} They are not tested.", "caution")
     else:
         _tell(script, "By this method:", fit)
     return fit
@@ -105,7 +105,7 @@ def _shown_groups(script: Script, fit: Variable) -> Variable:
         raise InputError("These patients do not split in two. Tick more layers.")
     if fit.code == "best_split":
         text = f"the best split, of {' and '.join(map(str, sizes))} patients"
-        script.say(f"Shown below is {text}, which is unsupported.", "caution")
+        script.remark(f"Shown below is {text}, which is unsupported.", "caution")
     return fit
 
 
@@ -177,7 +177,7 @@ def subtypes(cohort: Cohort, covariates: Covariates = None) -> Explorer:
             layer_sets.add(tuple(layers))
             _tell(script, "On the ticked layers:", fit, len(layer_sets))
             if lost := len(cohort.patients) - len(part.value.patients):
-                script.say(f"Left out {counted(lost, 'patient')} with none of them.")
+                script.remark(f"Left out {counted(lost, 'patient')} without them.")
         if set_to["show"] == "tree":
             return _tree_of(script, fit)
         if set_to["show"] == "axes":

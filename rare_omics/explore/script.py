@@ -146,9 +146,9 @@ class Script:
             call_code("print", parts + [value_code(then)] * bool(then), {})
         )
 
-    def comment(self, text: str) -> None:
-        """Add a remark of the explorer's own to the code."""
-        self.lines.append(f"# {text}")
+    def remark(self, text: str, tone: str = "plain") -> None:
+        """Say words of the explorer's own, and print them in the code."""
+        self.tell(_as_variable(text), tone)
 
     def name(self, name: str, variable: Variable) -> Variable:
         """Give a value a name."""

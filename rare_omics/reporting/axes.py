@@ -12,7 +12,7 @@ import pandas as pd
 from ..core.errors import examples
 from ..pages.parts import Section, interval, percent
 from .analysis import Analysis
-from .outcomes import curves, endpoint_title
+from .outcomes import curves, endpoint_title, outlook
 
 TOPICS = {
     "high": "Rising along it",
@@ -53,7 +53,8 @@ def axes(analysis: Analysis) -> Section:
         section.text(
             "An axis, or factor, is a pattern that many measurements follow together. "
             "Every patient has a score on it. Each axis is given with its share of a "
-            "layer's variation; (+) marks what rises along it, and (-) what falls."
+            "layer's variation; (+) marks what rises along it, and (-) what falls. "
+            "A factor whose number is missing here was too unreliable to describe."
         )
         _each_axis(found, fit.gradients.filter(list(analysis.cohort.layers)), section)
         section.attach(found.table, "axes")
@@ -86,7 +87,7 @@ def survival_by_axis(analysis: Analysis) -> Section:
     section = Section(endpoint_title(cohort))
     groups, remark = pd.Series("All", analysis.labels.index), ""
     if found and len(table := found.survival):
-        section.text(found.outlook, "finding")
+        section.text(outlook(analysis), "finding")
         shown = {}
         caption = (
             "Hazard ratios for one standard deviation along each axis, with 95% "

@@ -13,7 +13,7 @@ from ..mutations import oncoplot
 from ..pages.parts import Section, percent
 from .analysis import Analysis
 from .groups import draw_layers
-from .outcomes import curves
+from .outcomes import curves, who_fares_worse
 from ..survival import logrank
 
 MOST_EXPORTED = 2000  # markers of each group in a layer
@@ -173,7 +173,8 @@ def validation(analysis: Analysis) -> Section:
         time, event = known.loc[labels.index, "time"], known.loc[labels.index, "event"]
         try:
             test = logrank(time, event, labels, random_state=analysis.random_state)
-            section.text(f"In the external cohort: {test.summary}", "finding")
+            worse = f" {who_fares_worse(test.table)}." if test.p_value <= 0.05 else ""
+            section.text(f"In the external cohort: {test.summary}{worse}", "finding")
             curves(section, found.cohort, labels, "external survival")
         except InputError as error:
             section.text(f"External survival: not done. {error}")

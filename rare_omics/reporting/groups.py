@@ -57,6 +57,8 @@ def draw_patients(analysis: Analysis, section: Section) -> None:
             "Each dot is a patient, on the two patterns of variation (factors) that "
             f"tell the groups apart best. {POINTING}"
         )
+        if fit.verdict != "supported":
+            caption += " Groups that overlap can look separate in such a view."
         partial = ~analysis.cohort.availability.all(axis=1)
         if (fit.latent.abs() < 0.01)[partial[fit.latent.index]].sum().max() >= 5:
             caption += " Patients who lack the layers behind a factor lie at 0 on it."

@@ -30,7 +30,8 @@ MEANING = {
     "supported": "The evidence is strong: patients who differed only by degree would "
     "rarely fall into such separate groups. The number of subtypes is less certain.",
     "candidate": "The evidence is moderate. The patients cluster more than chance "
-    "explains, but the groups overlap. Cohorts without subtypes often do this too.",
+    "explains, but the groups overlap. Cohorts that have no subtypes often give this "
+    "result too.",
     "partly": "The cohort is more than one population, but not all of these groups are "
     "distinct from each other.",
     "unsupported": "The patients may differ only by degree, with no boundary between "
@@ -68,7 +69,7 @@ def _headline(analysis: Analysis) -> str:
     headline = HEADLINES[fit.verdict].format("at least " * fit.at_limit + str(count))
     if fit.confounders and fit.verdict in ("supported", "candidate"):
         found = headline.partition(",")[0]
-        return f"{found}, but they follow {_causes(analysis)}"
+        return f"{found}, but they may only reflect {_causes(analysis)}"
     validated = analysis.parts.get("validation")
     if validated and fit.verdict in ("supported", "candidate"):
         found = headline.partition(",")[0]
@@ -171,7 +172,10 @@ def _followed_classes(analysis: Analysis) -> list[str]:
     """How the groups line up with a column that could explain them."""
     cohort, names = analysis.cohort, analysis.fit.confounders if analysis.fit else ()
     classes = [each for each in names if cohort.types.get(each) == "category"]
-    return [_beside_column(analysis, cohort.clinical[e], "follow") for e in classes[:1]]
+    return [
+        _beside_column(analysis, cohort.clinical[e], "line up with")
+        for e in classes[:1]
+    ]
 
 
 def _beside_known(analysis: Analysis) -> list[str]:
@@ -179,7 +183,7 @@ def _beside_known(analysis: Analysis) -> list[str]:
         return []
     known, agreement = best
     if agreement >= LOOSE:
-        how = "match" if agreement >= MATCHED else "partly follow"
+        how = "match" if agreement >= MATCHED else "partly match"
         said = [_beside_column(analysis, known, how)]
     else:
         linked = analysis.parts["agreement"].table["p"][known.name] <= 0.05
@@ -223,7 +227,7 @@ def _step_for_causes(analysis: Analysis, names: tuple[str, ...]) -> str:
     return f"Before calling these subtypes, rule out {_causes(analysis)} as the cause."
 
 
-def _step_for_groups(analysis: Analysis) -> str:
+def _step_for_groups(analysis: Analysis, unused: bool) -> str:
     fit, validated = analysis.fit, analysis.parts.get("validation")
     if fit and fit.confounders:
         return _step_for_causes(analysis, fit.confounders)
@@ -248,8 +252,8 @@ def _step_for_groups(analysis: Analysis) -> str:
         )
     if validated is None:
         return (
-            "Confirm the groups in a second cohort before acting on them. Give that "
-            "cohort with external=."
+            "Confirm the groups in a second cohort before acting on them."
+            + " Give that cohort with external=." * (not unused)
         )
     if validated.verdict == "reproduced":
         return "Choose a few markers that a routine assay could measure, and test them."
@@ -293,14 +297,8 @@ def _prediction(analysis: Analysis) -> str:
     if not (tried := analysis.parts.get("prediction")):
         return ""
     rival = "the clinical variables" if tried.has_clinical else "chance"
-    if tried.improves:
-        return (
-            f"For individual patients, the omics predict outcome better than {rival}."
-        )
-    return (
-        "For individual patients, the omics were not shown to predict outcome better "
-        f"than {rival}."
-    )
+    verb = "predict" if tried.improves else "were not shown to predict"
+    return f"The molecular data {verb} a patient's outcome better than {rival}."
 
 
 def _checks(analysis: Analysis) -> str:
@@ -312,20 +310,25 @@ def _checks(analysis: Analysis) -> str:
     return f"Also check the samples of {whose} (possible {problems})."
 
 
-def opening(analysis: Analysis, cautions: list[str]) -> Section:
-    """The headline, the conclusions and one figure. `cautions` are about batches."""
+def opening(analysis: Analysis, cautions: list[str], external: bool = False) -> Section:
+    """The headline, the conclusions and one figure.
+
+    - `cautions`: about batches.
+    - `external`: whether a second cohort was given.
+    """
     section, fit = Section(_headline(analysis)), analysis.fit
+    unused = external and "validation" not in analysis.parts
     if analysis.grouped:
         inner = in_words(
             f"{node} ({row['patients']} patients, high {_few(row['markers'], 24)})"
             for node, row in _clear_subgroups(analysis).iterrows()
         )
         inner = f"Possible subgroups, which were not tested: {inner}." * bool(inner)
-        found = [*_found(analysis), inner, *_followed_classes(analysis)]
+        found = [*_followed_classes(analysis), *_found(analysis), inner]
         section.point("What was found", *found)
         section.point("Known classes", *_beside_known(analysis))
         section.point("How sure", *_sureness(analysis), *cautions)
-        step = _step_for_groups(analysis)
+        step = _step_for_groups(analysis, unused)
     else:
         section.point("What was found", *_axes_found(analysis))
         if fit and fit.verdict == "unsupported":
@@ -336,6 +339,7 @@ def opening(analysis: Analysis, cautions: list[str]) -> Section:
             )
         step = _step_without_groups(analysis)
     section.point("Outcome", outlook(analysis), _prediction(analysis))
+    step += ' The external cohort was not used: see "What was not done".' * unused
     section.point("What to do next", step, _checks(analysis))
     draw_patients(analysis, section)
     section.methods += [fit.methods] if fit else []

@@ -27,8 +27,8 @@ SIZEABLE = 5  # patients: a smaller group does not speak for the cohort
 FEW_EVENTS = 10
 
 # %% auto #0
-__all__ = ['PER_YEAR', 'SIZEABLE', 'FEW_EVENTS', 'endpoint_title', 'curves', 'outlook', 'survival', 'prediction', 'clinical',
-           'detectable']
+__all__ = ['PER_YEAR', 'SIZEABLE', 'FEW_EVENTS', 'endpoint_title', 'curves', 'who_fares_worse', 'outlook', 'survival',
+           'prediction', 'clinical', 'detectable']
 
 # %% ../../nbs/reporting/outcomes.ipynb #d72a3983
 def _counts_deaths(cohort: Cohort) -> bool:
@@ -45,7 +45,9 @@ def _column(cohort: Cohort) -> str:
 
 
 def _had_event(cohort: Cohort) -> str:
-    return "had died" if _counts_deaths(cohort) else f"had the event{_column(cohort)}"
+    if _counts_deaths(cohort):
+        return "had died"
+    return f"had the event{_column(cohort) or ' (such as death or relapse)'}"
 
 
 def endpoint_title(cohort: Cohort) -> str:
@@ -94,7 +96,9 @@ def curves(
     stated = limits.assign(ci_low=limits["ci_low"].mask(medians["ci_low"] == np.inf))
     shown = {f"median in {unit} (95% interval)": interval(*stated.to_numpy().T)}
     table = counts.join(limits.add_suffix(f" ({unit})"))
-    section.table(table, name, "Median survival.", counts.assign(**shown))
+    unstated = " The unit of time is unknown: state it with time_unit=."
+    caption = "Median survival." + unstated * (not cohort.time_unit)
+    section.table(table, name, caption, counts.assign(**shown))
     steps = fitted.table.rename(columns={"time": f"time ({unit})"})
     section.attach(steps, f"{name} curves")
 
@@ -106,11 +110,16 @@ def _extremes(table: pd.DataFrame) -> tuple[Any, Any]:
     return excess.idxmax(), excess.idxmin()
 
 
+def who_fares_worse(table: pd.DataFrame) -> str:
+    """Name the group that does worst, from the table of a log-rank test."""
+    return f"{_extremes(table)[0]} fares {'worse' if len(table) == 2 else 'worst'}"
+
+
 def _worst_and_best(analysis: Analysis) -> str:
     """The two groups that differ most, at a time when both are still followed."""
     table, cohort = analysis.parts["survival"].table, analysis.cohort
     worst, best = _extremes(table)
-    text = f"{worst} fares {'worse' if len(table) == 2 else 'worst'}"
+    text = who_fares_worse(table)
     fitted, happened = _fitted(cohort, analysis.labels), _had_event(cohort)
     times = fitted.data.groupby("group", observed=True)["time"]
     followed = times.quantile(0.75)[[worst, best]].min()
@@ -147,20 +156,31 @@ def _after_adjusting(test: Any, adjusted: Any) -> str:
     )
 
 
+def _no_difference(analysis: Analysis, finding: str) -> str:
+    """A negative finding with its count of events, unless those are too few for one."""
+    cohort = analysis.cohort
+    assert cohort.survival is not None
+    event = cohort.survival.loc[analysis.labels.index].dropna()["event"]
+    seen = f"{event.sum():.0f} of {len(event)} patients {_had_event(cohort)}"
+    if event.sum() < FEW_EVENTS:
+        return f"Only {seen}, which is too few to tell who fares worse."
+    return f"{finding.removesuffix('.')}; in all, {seen}."
+
+
 def outlook(analysis: Analysis) -> str:
     """Who fares worse, in words that need no statistics."""
     test, adjusted = (analysis.parts.get(e) for e in ("survival", "prognosis"))
-    if axes := analysis.parts.get("axes"):
-        return str(axes.outlook)
+    if analysis.cohort.survival is None:
+        return "No survival data were given."
+    if (axes := analysis.parts.get("axes")) and len(axes.survival):
+        if axes.survival["q"].min() <= 0.05:
+            return str(axes.outlook)
+        return _no_difference(analysis, axes.outlook)
     if not test:
         return ""
     if test.p_value <= 0.05:
         return _worst_and_best(analysis) + _after_adjusting(test, adjusted)
-    events, patients = test.table[["events", "patients"]].sum()
-    seen = f"{events:.0f} of {patients:.0f} patients {_had_event(analysis.cohort)}"
-    text = f"No group clearly fares worse; in all, {seen}."
-    if events < FEW_EVENTS:
-        text = f"Only {seen}, which is too few to tell whether any group fares worse."
+    text = _no_difference(analysis, "No group clearly fares worse")
     return text + _after_adjusting(test, adjusted)
 
 
@@ -313,6 +333,9 @@ def detectable(analysis: Analysis) -> Section:
     for layer, table in cohort.layers.items():
         own, tests = labels[labels.index.isin(table.index)], table.shape[1]
         question = f"One of {tests:,} features of {layer}"
+        if compared := analysis.parts.get(f"alterations: {layer}"):
+            tests = len(compared.table)  # rare ones are not tested, and cost no power
+            question = f"One of {counted(tests, 'alteration')} in {layer}"
         if holds_alterations(cohort, layer):
             odds = _detectable(own, design="allelic", frequency=0.1, tests=tests) / 9
             rows.append(

@@ -40,6 +40,6 @@ def with_flags(text: str) -> str:
 
 def for_command_line(text: str) -> str:
     """A paragraph with flags for arguments, and no other advice on Python."""
-    text = re.sub(r" \([a-z_]+=\w+ [^()]*\)", "", with_flags(text))
+    text = re.sub(r" \(([a-z_]+=\w+ |see cohort\.)[^()]*\)", "", with_flags(text))
     first, *rest = re.split(r"(?<=\.) (?=[A-Z]|ro\.)", text)
     return " ".join([first, *(e for e in rest if "--" in e or not PYTHON.search(e))])
