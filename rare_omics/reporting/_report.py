@@ -135,13 +135,13 @@ def _write_up(analysis: Analysis) -> list[Section]:
 
 
 def _finish(
-    analysis: Analysis, written: list[Section], external: bool
+    analysis: Analysis, written: list[Section]
 ) -> tuple[Section, list[Section]]:
     """The first screen, and all sections."""
     cautions = [part.text for part in written[1].parts if part.kind == "finding"]
     closing = (outcomes.prediction, outcomes.detectable, sections.not_done)
     closing_too = (sections.patients, groups.assignments)
-    first = opening(analysis, cautions, external)
+    first = opening(analysis, cautions)
     first.attach(sections.verdicts(analysis), "tests")
     return first, [*written, *(make(analysis) for make in (*closing, *closing_too))]
 
@@ -205,7 +205,7 @@ def report(
         written = _write_up(analysis)
         analysis.attempt("prediction", prediction)
     written[2].notes[:0] = notes
-    first, written = _finish(analysis, written, external is not None)
+    first, written = _finish(analysis, written)
     for section in [first, *written] if command_line else ():
         _reword(section)
     arguments = {"cohort": cohort, "fit": fit, "title": title, "risk": risk} | options

@@ -227,7 +227,7 @@ def _step_for_causes(analysis: Analysis, names: tuple[str, ...]) -> str:
     return f"Before calling these subtypes, rule out {_causes(analysis)} as the cause."
 
 
-def _step_for_groups(analysis: Analysis, unused: bool) -> str:
+def _step_for_groups(analysis: Analysis) -> str:
     fit, validated = analysis.fit, analysis.parts.get("validation")
     if fit and fit.confounders:
         return _step_for_causes(analysis, fit.confounders)
@@ -252,8 +252,8 @@ def _step_for_groups(analysis: Analysis, unused: bool) -> str:
         )
     if validated is None:
         return (
-            "Confirm the groups in a second cohort before acting on them."
-            + " Give that cohort with external=." * (not unused)
+            "Confirm the groups in a second cohort before acting on them. Give that "
+            "cohort with external=."
         )
     if validated.verdict == "reproduced":
         return "Choose a few markers that a routine assay could measure, and test them."
@@ -310,14 +310,9 @@ def _checks(analysis: Analysis) -> str:
     return f"Also check the samples of {whose} (possible {problems})."
 
 
-def opening(analysis: Analysis, cautions: list[str], external: bool = False) -> Section:
-    """The headline, the conclusions and one figure.
-
-    - `cautions`: about batches.
-    - `external`: whether a second cohort was given.
-    """
+def opening(analysis: Analysis, cautions: list[str]) -> Section:
+    """The headline, the conclusions and one figure. `cautions` are about batches."""
     section, fit = Section(_headline(analysis)), analysis.fit
-    unused = external and "validation" not in analysis.parts
     if analysis.grouped:
         inner = in_words(
             f"{node} ({row['patients']} patients, high {_few(row['markers'], 24)})"
@@ -328,7 +323,7 @@ def opening(analysis: Analysis, cautions: list[str], external: bool = False) -> 
         section.point("What was found", *found)
         section.point("Known classes", *_beside_known(analysis))
         section.point("How sure", *_sureness(analysis), *cautions)
-        step = _step_for_groups(analysis, unused)
+        step = _step_for_groups(analysis)
     else:
         section.point("What was found", *_axes_found(analysis))
         if fit and fit.verdict == "unsupported":
@@ -338,8 +333,9 @@ def opening(analysis: Analysis, cautions: list[str], external: bool = False) -> 
                 "patients, small or similar subtypes can be missed.",
             )
         step = _step_without_groups(analysis)
+        if "validation" in analysis.skipped:
+            step += " The external cohort was not used: there are no groups to confirm."
     section.point("Outcome", outlook(analysis), _prediction(analysis))
-    step += ' The external cohort was not used: see "What was not done".' * unused
     section.point("What to do next", step, _checks(analysis))
     draw_patients(analysis, section)
     section.methods += [fit.methods] if fit else []
