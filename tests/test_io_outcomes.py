@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 
 import rare_omics as ro
 from rare_omics.cli import main
+from rare_omics.reporting.wording import with_flags
 
 IDS = [f"P{number}" for number in range(9)]
 MONTHS = [float(each) for each in range(5, 14)]
@@ -257,7 +258,7 @@ def test_the_advice_works_as_an_argument_a_flag_and_a_line(saved, doubt, capsys)
         cohort = ro.read_cohort(study, **arguments(answer))
         printed = capsys.readouterr().out
         assert main(command + shlex.split(flag)) == 0
-        assert capsys.readouterr().out == printed
+        assert capsys.readouterr().out == with_flags(printed)
         manifest.write_text(draft.replace(line, re.sub("(?m)^#", "", line), 1), "utf-8")
         assert ro.read_cohort(study, quiet=True).survival.equals(cohort.survival)
         right.append(is_right(cohort.survival))
