@@ -13,8 +13,8 @@ demo: .venv/runtime.stamp
 	$(BIN)/rare-omics demo -o report.html
 
 test: lint
-	# pytest runs the workshop, in a real kernel.
-	$(ONE_THREAD) $(BIN)/nbdev_test --skip-folder-re '^[_.]|^workshop$$'
+	# pytest runs the notebooks that are pages of the site, as a reader would.
+	$(ONE_THREAD) $(BIN)/nbdev_test --path-re "$$(tools/unpublished)"
 	$(ONE_THREAD) $(BIN)/pytest -q -n auto
 
 test-lowest test-highest: test-%: .venv/pyvenv.cfg

@@ -67,10 +67,14 @@ def exported_code(path: Path) -> list[str]:
     return [code for directives, code in _code_cells(path) if directives & EXPORTS]
 
 
-def shown_code(path: Path, internal: bool) -> list[str]:
-    """The code that a page shows unfolded. Only "How it works" shows its source."""
+def all_code(path: Path, internal: bool) -> list[tuple[bool, str]]:
+    """Each cell, and whether it is shown unfolded. "How it works" shows its source."""
     unseen = {"hide", "echo"} | (set() if internal else EXPORTS)
-    return [code for directives, code in _code_cells(path) if not directives & unseen]
+    return [(not directives & unseen, code) for directives, code in _code_cells(path)]
+
+
+def shown_code(path: Path, internal: bool) -> list[str]:
+    return [code for shown, code in all_code(path, internal) if shown]
 
 
 class Page:
