@@ -160,6 +160,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                               'rare_omics/core/drawing/tracks.py'),
                                                 'rare_omics.core.drawing.tracks.draw_rows': ( 'core/drawing/tracks.html#draw_rows',
                                                                                               'rare_omics/core/drawing/tracks.py'),
+                                                'rare_omics.core.drawing.tracks.key_columns': ( 'core/drawing/tracks.html#key_columns',
+                                                                                                'rare_omics/core/drawing/tracks.py'),
                                                 'rare_omics.core.drawing.tracks.paint_tracks': ( 'core/drawing/tracks.html#paint_tracks',
                                                                                                  'rare_omics/core/drawing/tracks.py')},
             'rare_omics.core.errors': { 'rare_omics.core.errors.ConvergenceWarning': ( 'core/errors.html#convergencewarning',

@@ -140,6 +140,15 @@ def test_validation_uses_the_layers_that_patients_have(study):
         ro.subtypes.validate(ours, truth, theirs.layers["rna"].add_prefix("x"))
 
 
+def test_validation_pairs_layers_by_assay_and_names_those_left_over(study):
+    ours, theirs, truth = study
+    renamed = {f"{name}_2": table for name, table in theirs.layers.items()}
+    renamed["protein"] = theirs.layers["rna"].iloc[:, :20].add_prefix("p") ** 3
+    found = ro.subtypes.validate(ours, truth, ro.Cohort(renamed), draws=99)
+    assert list(found.by_layer.index) == ["rna_2", "mirna_2"]
+    assert any("not used: protein" in note for note in found.notes)
+
+
 def test_a_gradient_along_the_same_genes_does_not_reproduce(study):
     ours, _, truth = study
     means, verdicts = ours.layers["rna"].groupby(truth).mean(), []

@@ -69,3 +69,10 @@ def test_noise_has_no_axes():
     cohort = ro.Cohort({"x": noise})
     with pytest.raises(ro.InputError, match="No axis is reproducible"):
         ro.subtypes.describe_axes(cohort, ro.subtypes.discover(cohort))
+
+
+def test_two_deaths_say_nothing_about_survival(planted):
+    cohort, fit, _ = planted
+    sheet = cohort.clinical.assign(months=np.arange(100) + 1, dead=np.arange(100) < 2)
+    few = ro.Cohort(cohort.layers, clinical=sheet, time="months", event="dead")
+    assert "2 events, survival cannot" in ro.subtypes.describe_axes(few, fit).summary

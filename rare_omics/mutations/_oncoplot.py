@@ -12,7 +12,12 @@ from typing import TYPE_CHECKING, Any, Unpack
 import numpy as np
 import pandas as pd
 
-from ..core.drawing.tracks import draw_keys, draw_rows, paint_tracks
+from rare_omics.core.drawing.tracks import (
+    draw_keys,
+    draw_rows,
+    key_columns,
+    paint_tracks,
+)
 from ..core.errors import InputError
 from ..core.figures import GREY, canvas, literal
 from ..data.genes import gene_keys
@@ -162,14 +167,12 @@ def oncoplot(
     painted, legends = paint_tracks([each.loc[order] for each in tracks])
     heights = [3.5, table.shape[1], max(len(tracks), 0.01)]
     legends.insert(0, ("Alteration" if len(layers) > 1 else "Mutation", used))
-    columns = -(-sum(len(each) + 1 for _, each in legends) // int(sum(heights) + 3))
-    longest = max(len(str(e)) for heading, each in legends for e in (heading, *each))
-    key_width = columns * (0.7 + 0.062 * min(longest, 36))
-    with canvas((8.5 + key_width, 1 + 0.21 * sum(heights))) as figure:
+    columns, key_width = key_columns(legends, sum(heights) + 3)
+    with canvas((6.5 + key_width, 1 + 0.21 * sum(heights))) as figure:
         axes = figure.subplot_mosaic(
             [["burden", ".", "key"], ["genes", "share", "key"], ["tracks", ".", "key"]],
             height_ratios=heights,
-            width_ratios=[6, 0.9, key_width],
+            width_ratios=[4.6, 0.9, key_width],
         )
         top, side, below = axes["burden"], axes["share"], axes["tracks"]
         top.stairs(totals.loc[order], fill=True, color=GREY)

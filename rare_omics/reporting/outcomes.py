@@ -19,16 +19,16 @@ from ..pages.parts import Section, interval
 from ..power import detectable_effect
 from .analysis import Analysis
 from .wording import in_words
+from ..subtypes._characterise.describe_axes import FEW_EVENTS
 from ..subtypes._characterise.events import holds_alterations
 from ..survival import kaplan_meier
 
 PER_YEAR = {"days": 365.25, "months": 12.0, "years": 1.0}
 SIZEABLE = 5  # patients: a smaller group does not speak for the cohort
-FEW_EVENTS = 10
 
 # %% auto #0
-__all__ = ['PER_YEAR', 'SIZEABLE', 'FEW_EVENTS', 'endpoint_title', 'curves', 'who_fares_worse', 'outlook', 'survival',
-           'prediction', 'clinical', 'detectable']
+__all__ = ['PER_YEAR', 'SIZEABLE', 'endpoint_title', 'curves', 'who_fares_worse', 'outlook', 'survival', 'prediction', 'clinical',
+           'detectable']
 
 # %% ../../nbs/reporting/outcomes.ipynb #d72a3983
 def _counts_deaths(cohort: Cohort) -> bool:

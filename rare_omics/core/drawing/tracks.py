@@ -22,7 +22,7 @@ MOST_LEVELS = 20
 Key = tuple[object, dict[str, Any]]  # a heading, and the colour of each entry
 
 # %% auto #0
-__all__ = ['MOST_TRACKS', 'MOST_LEVELS', 'Key', 'paint_tracks', 'draw_rows', 'draw_keys']
+__all__ = ['MOST_TRACKS', 'MOST_LEVELS', 'Key', 'paint_tracks', 'draw_rows', 'key_columns', 'draw_keys']
 
 # %% ../../../nbs/core/drawing/tracks.ipynb #547bbf5e
 def paint_tracks(tracks: Sequence[pd.Series[Any]]) -> tuple[Any, list[Key]]:
@@ -73,6 +73,18 @@ def draw_rows(ax: Axes, shades: Any, names: Iterable[object], breaks: Any) -> No
     ax.set_xticks([])
     ax.tick_params(length=0)
     ax.spines[:].set_visible(False)
+
+
+def key_columns(keys: list[Key], rows: float) -> tuple[int, float]:
+    """The columns for keys beside `rows` lines, and their width in inches.
+
+    Long names go in one column, which makes the figure taller: a page is narrow.
+    """
+    lines = sum(1 + len(entries) for _, entries in keys)
+    longest = max(len(str(e)) for heading, key in keys for e in (heading, *key))
+    width = 0.6 + 0.062 * min(longest, 36)
+    columns = int(max(np.ceil(lines / 70), min(np.ceil(lines / rows), 3 // width)))
+    return columns, columns * width
 
 
 def draw_keys(ax: Axes, keys: list[Key], columns: int = 1) -> None:

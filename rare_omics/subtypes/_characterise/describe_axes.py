@@ -24,6 +24,7 @@ from .._verdict.confounding import followed
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+FEW_EVENTS = 10  # with fewer, finding no link to survival says nothing
 METHODS = (
     "Each axis was described by its correlations with the features, within any "
     "batches, and by CAMERA (Wu and Smyth 2012). Clinical variables were tested by "
@@ -31,7 +32,7 @@ METHODS = (
 )
 
 # %% auto #0
-__all__ = ['METHODS', 'AxisDescription', 'describe_axes']
+__all__ = ['FEW_EVENTS', 'METHODS', 'AxisDescription', 'describe_axes']
 
 # %% ../../../nbs/subtypes/characterise/describe_axes.ipynb #deb5c781
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -63,6 +64,8 @@ class AxisDescription(Result):
         if self.survival.empty:
             return ""
         found = self.survival[self.survival["q"] <= 0.05].sort_values("p")
+        if found.empty and (events := self.survival["events"].max()) < FEW_EVENTS:
+            return f"With {counted(int(events), 'event')}, survival cannot be judged."
         if found.empty:
             return "No axis is clearly linked to survival."
         ends = (

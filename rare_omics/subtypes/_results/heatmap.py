@@ -12,7 +12,13 @@ import numpy as np
 import pandas as pd
 
 from ...core.arrays import blocks
-from ...core.drawing.tracks import Key, draw_keys, draw_rows, paint_tracks
+from rare_omics.core.drawing.tracks import (
+    Key,
+    draw_keys,
+    draw_rows,
+    key_columns,
+    paint_tracks,
+)
 from ...core.errors import InputError, check_choice, check_count
 from ...core.figures import DIVERGING, PALETTE, canvas, colours, literal
 from ...data.cohort import Cohort
@@ -133,10 +139,7 @@ def draw_heatmap(
         keys.append(("", {"not measured": MISSING}))
     heights = [1.2 * len(tracks), *(max(len(each), 2) for each in rows.values())]
     breaks = np.flatnonzero(np.diff(labels.cat.codes)) + 1
-    lines = sum(len(entries) + 1 for _, entries in keys)
-    columns = 1 + (lines > max(30, 1.3 * sum(heights)))
-    longest = max(len(str(e)) for heading, key in keys for e in (heading, *key))
-    key_width = columns * (0.6 + 0.062 * min(longest, 36))
+    columns, key_width = key_columns(keys, max(30, 1.3 * sum(heights)))
     with canvas((5.8 + key_width, 0.4 + ROW * sum(heights))) as figure:
         grid = figure.add_gridspec(
             len(heights), 2, height_ratios=heights, width_ratios=[4.4, key_width]

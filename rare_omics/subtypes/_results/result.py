@@ -63,7 +63,8 @@ class Subtypes(Result):
     - `support`: how far apart each two groups lie in each layer alone.
     - `latent`: each patient's scores on the factors of the model.
     - `gradients`: the share of each layer's variance that each factor explains, and how
-      well the factor reproduces.
+      well the factor reproduces. It is `shared` if it correlates with anything in a
+      second layer, even one feature that holds little of that layer's variance.
     - `model`: places new patients; `predict` and `save` use it.
     - `at_limit`: whether k is the largest number that was tried.
     - `detectable`: how many standard deviations apart two groups would have had to

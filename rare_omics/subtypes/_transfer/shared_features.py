@@ -36,7 +36,7 @@ __all__ = ['pair_layers', 'shared_features', 'with_features', 'learn_shared', 'H
 def pair_layers(
     cohort: Cohort, external: Cohort, layers: Mapping[str, str] | None
 ) -> dict[str, str]:
-    """Pair the layers by name; and the two cohorts' expression, whatever its names."""
+    """Pair the layers by name, and then those that alone have the same assay."""
     if layers is not None:
         if not isinstance(layers, Mapping) or not layers:
             raise InputError('layers must pair the names, as in {"rna": "array"}.')
@@ -45,13 +45,21 @@ def pair_layers(
             check_choice("layers: external layer", theirs, external.layers)
         return dict(layers)
     paired = {name: name for name in cohort.layers if name in external.layers}
-    spare = [
-        [name for name, assay in each.items() if assay == "rna" or len(each) == 1]
-        for each in (cohort.assays, external.assays)
-    ]
-    spare = [[name for name in names if name not in paired] for names in spare]
-    if len(spare[0]) == len(spare[1]) == 1:
-        paired[spare[0][0]] = spare[1][0]
+    both = cohort.assays, external.assays
+    for assay in dict.fromkeys(both[0].values()):
+        first, second = (
+            [name for name, its in each.items() if its == assay and name not in paired]
+            for each in both
+        )
+        if len(first) == len(second) == 1:
+            paired[first[0]] = second[0]
+    # A cohort's only layer may be expression, whatever it looks like.
+    first, second = (
+        [name for name, its in each.items() if its == "rna" or len(each) == 1]
+        for each in both
+    )
+    if not paired and len(first) == len(second) == 1:
+        paired[first[0]] = second[0]
     if not paired:
         raise InputError(
             f"The cohort has {examples(cohort.layers, 20)}, and the external one has "

@@ -160,7 +160,8 @@ def validate(
       name, or a Series by patient.
     - `external`: other patients, as a cohort or one expression table. Its platform,
       units and features may differ, and it may have only some of the layers.
-    - `layers`: `{your layer: its layer}`; by default those of the same name.
+    - `layers`: `{your layer: its layer}`; by default those of the same name, or else
+      of the same assay.
     - `confidence`: a patient whose best probability is lower stays unassigned.
     - `draws`: how many random draws each p-value is computed from.
     - `random_state`, `n_jobs`: the seed, and workers for the draws.
@@ -176,6 +177,11 @@ def validate(
             "and a test needs 15. ro.subtypes.transfer assigns any number."
         )
     paired = pair_layers(cohort, external, layers)
+    if unused := [name for name in external.layers if name not in paired.values()]:
+        notes.append(
+            f"These external layers have no partner, and were not used: "
+            f"{examples(unused, 20)}."
+        )
     learnt = learn_shared(cohort, labels, external, paired, random_state, notes)
     for layer in learnt:  # or else the external batches could pass for the subtypes
         centred = replace(learnt[layer].classifier, within_batches=True)
