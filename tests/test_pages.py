@@ -1,4 +1,4 @@
-"""Each page of the site runs alone, as a reader would copy it, and passes its checks."""
+"""Each page of the site runs as a reader would copy it, and passes its checks."""
 
 import multiprocessing
 import os
