@@ -108,7 +108,8 @@ def counts(_, n, genes):
     from bench_differential import simulate
 
     x = simulate(n, genes, np.random.default_rng(SEED))
-    return {"x": x, "logs": np.log2(x + 1), "groups": np.arange(n) % 2}
+    logs = np.log2(1e6 * (x + 0.5).div(x.sum(axis=1), axis=0))  # already normalised
+    return {"x": x, "logs": logs, "groups": np.arange(n) % 2}
 
 
 def effects(_, studies, genes):

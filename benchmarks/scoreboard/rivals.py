@@ -34,7 +34,7 @@ def with_survival(d):
 
 
 SURVIVAL = "y <- survival::Surv(x[, 1], x[, 2]); x <- x[, -(1:2)]"
-DESIGN = "y <- t(x); group <- seq_len(nrow(x)) %% 2; X <- cbind(1, group)"
+DESIGN = "y <- t(x); group <- seq_len(nrow(x)) %% 2; X <- cbind(one = 1, group)"
 LRT = "glmLRT(glmFit(estimateDisp(calcNormFactors(DGEList(y)), X), X), coef = 2)"
 
 COXPH = in_r(

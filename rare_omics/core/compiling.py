@@ -36,7 +36,8 @@ def vectorised(loop: Loop) -> Loop:
 
 def inner(loop: Loop) -> Loop:
     """As `vectorised`, for a step that only compiled loops call. It compiles sooner."""
-    return cast(Loop, register_jitable(fastmath=REORDER, **OPTIONS)(loop))
+    step: Loop = register_jitable(fastmath=REORDER, **OPTIONS)(loop)
+    return step
 
 
 def inlined(loop: Loop) -> Loop:

@@ -95,7 +95,7 @@ def _drifts(counts: Floats, depth: Floats, dispersion: float) -> Floats:
 def _unlogged(values: Floats, kind: str, noise: float = 0) -> Floats:
     """Counts or intensities as they were measured, with NaN for an undetected one."""
     if kind in LOG_BASES:
-        return np.asarray(np.expm1(values * float(np.log(LOG_BASES[kind]))).clip(0))
+        return np.asarray((np.exp(values * math.log(LOG_BASES[kind])) - 1).clip(0))
     if kind == "intensity":
         return np.maximum(values, 0) if noise else np.where(values > 0, values, np.nan)
     return values

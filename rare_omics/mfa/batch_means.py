@@ -51,10 +51,11 @@ class BatchMeans(NamedTuple):
             return cls()
         sizes = sizes[sizes >= FEWEST]
         table = pd.DataFrame(values[in_base], labels)
-        means = table.groupby(level=0).mean().loc[sizes.index].fillna(table.mean())
+        means = table.groupby(level=0).mean().loc[sizes.index].to_numpy()
+        means = np.where(np.isnan(means), table.mean(), means)
         batches = counted(len(sizes), "batch", "batches")
         notes.append(f"Layer {layer}: took out the means of {batches}.")
-        return cls(tuple(sizes.index), np.array(sizes, dtype=float), means.to_numpy())
+        return cls(tuple(sizes.index), np.array(sizes, dtype=float), means)
 
     def remove(
         self,
