@@ -143,9 +143,10 @@ def test_the_cut_point_matches_maxstat(sheet, answers):
 
 def check_competing(table, formula, strata, times, expected):
     inputs = table["time"], table["cause"], table["group"]
-    found = ro.survival.cumulative_incidence(*inputs)
-    stratified = ro.survival.cumulative_incidence(*inputs, strata)
-    assert_allclose(found.tests[["statistic", "p"]], expected["tests"], rtol=1e-6)
+    found = ro.survival.cumulative_incidence(*inputs, permutations=19)
+    stratified = ro.survival.cumulative_incidence(*inputs, strata, method="chi_square")
+    textbook = found.tests[["statistic", "p_chi_square"]]
+    assert_allclose(textbook, expected["tests"], rtol=1e-6)
     assert_allclose(
         stratified.tests[["statistic", "p"]], expected["stratified"], rtol=1e-6
     )

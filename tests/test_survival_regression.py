@@ -1,5 +1,7 @@
 """Formulas, Cox regression and the other clinical analyses, as users meet them."""
 
+from itertools import combinations
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -243,7 +245,7 @@ def test_a_restricted_mean_needs_follow_up_and_names_its_reference():
 def test_incidences_and_survival_add_up_to_one(rows):
     time, cause = np.array([*rows, (3, 1), (4, 0)]).T
     groups = np.arange(len(time)) % 2
-    found = cumulative_incidence(time, cause, groups)
+    found = cumulative_incidence(time, cause, groups, permutations=19)
     total = found.table.groupby(["group", "time"])["estimate"].sum()
     assert_allclose(
         1 - total, kaplan_meier(time, cause > 0, groups).table["estimate"], atol=1e-12
@@ -266,3 +268,18 @@ def test_causes_in_words_equal_their_numbers():
     assert_frame_equal(fit.table, ro.survival.fine_gray(sheet, "age", of=2).table)
     with pytest.raises(ro.InputError, match="censored="):
         cumulative_incidence(sheet["time"], words.replace("Alive", "CCR"))
+
+
+def test_grays_p_for_a_tiny_group_is_that_of_all_possible_groups():
+    time, cause = np.arange(1, 11), np.resize([1, 1, 2], 10)
+
+    def test(pair, **options):
+        groups = np.isin(time, pair)
+        return cumulative_incidence(time, cause, groups, **options).tests.loc[1]
+
+    # Without censoring, the permutations only choose which two patients form the group.
+    pairs = combinations(time, 2)
+    every = np.array([test(e, method="chi_square")["statistic"] for e in pairs])
+    found = test((1, 2))
+    assert found["p"] == pytest.approx((every >= found["statistic"]).mean(), rel=0.35)
+    assert found["p_chi_square"] < found["p"] / 5

@@ -11,11 +11,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from ..core.arrays import Floats
-from ..core.errors import check_choice, counted
+from ..core.arrays import Floats, Integers, blocks
+from ..core.errors import check_choice, check_count, counted
+from ..core.resampling import sequential_p
 from ..core.result import Result, format_p, software
 from ..data.cohort import Cohort
 from ..data.look_up import check_order
+from ._logrank import Stratum, chi_square, shuffle, strata_of
 from .curves import draw_curves, values_at
 from .fitting import Z, score_test
 from .inputs import as_series, look_up_causes, with_groups
@@ -32,23 +34,32 @@ def _ratio(top: Any, bottom: Any) -> Floats:
     return np.asarray(top / np.where(bottom > 0, bottom, np.inf))
 
 
+def _kinds(rows: pd.DataFrame, cause: int) -> Integers:
+    """0 if censored, 1 for this cause, and 2 for another."""
+    event = rows["event"].to_numpy()
+    return np.where(event == cause, 1, 2 * (event > 0))
+
+
 class _Steps:
-    """Counts and curves of one cause, as distinct times by groups."""
+    """Counts and curves of one cause, as draws by groups by times.
 
-    def __init__(self, rows: pd.DataFrame, cause: int, k: int, group: Any) -> None:
-        self.times, step = np.unique(np.append(0, rows["time"]), return_inverse=True)
-        event = rows["event"].to_numpy()
-        kind = np.where(event == cause, 1, 2 * (event > 0))
-        counts = np.zeros((3, len(self.times), k))
-        np.add.at(counts, (kind, step[1:], group), 1)
-        self.censored, self.own, self.other = counts
-        self.at_risk = counts.sum(axis=0)[::-1].cumsum(axis=0)[::-1]
-        self.free = np.cumprod(1 - _ratio(self.own + self.other, self.at_risk), axis=0)
-        self.free_before = np.vstack([np.ones(k), self.free[:-1]])
+    `last` has the place of each patient's time, and `kind` is from `_kinds`. Both are
+    draws by patients.
+    """
+
+    def __init__(self, last: Integers, kind: Integers, group: Any, k: int) -> None:
+        draws, times = len(last), last.max() + 1
+        cells = ((kind * draws + np.arange(draws)[:, None]) * k + group) * times + last
+        counts = np.bincount(cells.ravel(), minlength=3 * draws * k * times)
+        self.censored, self.own, self.other = counts.reshape(3, draws, k, times)
+        ended = self.own + self.other
+        self.at_risk = (ended + self.censored)[..., ::-1].cumsum(axis=2)[..., ::-1]
+        self.free = np.cumprod(1 - _ratio(ended, self.at_risk), axis=2)
+        self.free_before = np.insert(self.free[..., :-1], 0, 1, axis=2)
         self.share = _ratio(self.free_before, self.at_risk)  # one patient's weight
-        self.incidence = np.cumsum(self.share * self.own, axis=0)
+        self.incidence = np.cumsum(self.share * self.own, axis=2)
 
-    def spread(self, events: Floats) -> Floats:
+    def spread(self, events: Integers) -> Floats:
         """The variance of a step of so many `events`, allowing for ties."""
         return self.share**2 * events * (1 - _ratio(events - 1, self.at_risk - 1))
 
@@ -59,7 +70,7 @@ class _Steps:
         for events, direct in (self.own, 1), (self.other, 0):
             spread, level = self.spread(events), direct + now * slope
             a, b, c = (
-                np.cumsum(spread * e, axis=0)
+                np.cumsum(spread * e, axis=2)
                 for e in (level**2, level * slope, slope**2)
             )
             total += a - 2 * now * b + now**2 * c
@@ -67,49 +78,80 @@ class _Steps:
 
 
 def _curve(rows: pd.DataFrame, cause: int) -> pd.DataFrame:
-    steps = _Steps(rows, cause, 1, 0)
-    estimate, se = np.minimum(steps.incidence[:, 0], 1), np.sqrt(steps.variance()[:, 0])
+    times, last = np.unique(np.append(0, rows["time"]), return_inverse=True)
+    steps = _Steps(last[None, 1:], _kinds(rows, cause)[None], 0, 1)
+    estimate, se = np.minimum(steps.incidence[0, 0], 1), np.sqrt(steps.variance()[0, 0])
     power = np.exp(
         np.minimum(Z * _ratio(se, -estimate * np.log(estimate + 1e-300)), 700)
     )
     counts = {"at_risk": steps.at_risk, "events": steps.own, "censored": steps.censored}
     return pd.DataFrame(
-        {"time": steps.times}
-        | {name: each[:, 0].astype(int) for name, each in counts.items()}
+        {"time": times}
+        | {name: each[0, 0] for name, each in counts.items()}
         | {"estimate": estimate, "se": se}
         | {"ci_low": estimate**power, "ci_high": estimate ** (1 / power)}
     )
 
 # %% ../../nbs/survival/cumulative_incidence.ipynb #1a0b3c22
-def _gray(rows: pd.DataFrame, cause: int, k: int) -> tuple[Floats, Floats]:
-    """Each group's observed less expected events, and their covariance."""
-    steps = _Steps(rows, cause, k, rows["group"].cat.codes.to_numpy())
+def _gray(steps: _Steps) -> tuple[Floats, Floats]:
+    """For each draw, the groups' observed less expected events and their covariance."""
     followed, events = _ratio(1, steps.share), steps.own.sum(axis=1, keepdims=True)
     kept = followed * (1 - steps.incidence + steps.share * steps.own)
     excess = steps.own - events * _ratio(kept, kept.sum(axis=1, keepdims=True))
     everyone = followed.sum(axis=1, keepdims=True)
     rise = _ratio(events, everyone)
-    spared = 1 - rise.cumsum(axis=0)  # under the null hypothesis, in every group
-    direct = followed[:, None] * (np.eye(k) - _ratio(followed, everyone)[..., None])
-    effects = direct * _ratio(rise, spared + rise)[..., None]
-    later = effects.sum(axis=0) - effects.cumsum(axis=0)
+    spared = 1 - rise.cumsum(axis=2)  # under the null hypothesis, in every group
+    same = np.eye(followed.shape[1])[..., None]
+    direct = followed[:, None] * (same - _ratio(followed, everyone)[:, :, None])
+    effects = direct * _ratio(rise, spared + rise)[:, None]
+    later = effects.sum(axis=3, keepdims=True) - effects.cumsum(axis=3)
     odds = _ratio(spared, steps.free)[:, None]
     ties = 1 - _ratio(events - 1, everyone * steps.free_before - 1)
     covariance = sum(
-        np.einsum("tik,tk,tjk->ij", influence, spread, influence)
+        np.einsum("dikt,djkt->dij", influence * spread[:, None], influence)
         for influence, spread in (
             (direct + (1 - odds) * later, steps.share * rise * ties),
             (odds * later, steps.spread(steps.other)),
         )
     )
-    return excess.sum(axis=0), np.asarray(covariance)
+    return excess.sum(axis=2), np.asarray(covariance)
 
 
-def _test(data: pd.DataFrame, cause: int) -> dict[str, float]:
-    k = len(data["group"].cat.categories)
-    parts = [_gray(rows, cause, k) for _, rows in data.groupby("stratum")]
-    excess, covariance = (np.sum(each, axis=0) for each in zip(*parts, strict=True))
-    return score_test(excess, covariance)
+def _shuffled(
+    stratum: Stratum, kind: Integers, k: int, draws: int, rng: np.random.Generator
+) -> _Steps:
+    """Shuffle the times of events. Each takes a cause that was seen at that time."""
+    own, ended = (np.bincount(stratum.last, e) for e in (kind == 1, stratum.event))
+    last, event = shuffle(stratum, draws, rng)
+    other = rng.random(last.shape) >= _ratio(own, ended)[last]
+    return _Steps(last, event * (1 + other), stratum.group, k)
+
+
+def _test(
+    data: pd.DataFrame, cause: int, permutations: int | None, random_state: int
+) -> dict[str, float]:
+    k, strata = len(data["group"].cat.categories), strata_of(data)
+    kinds = [_kinds(rows, cause) for _, rows in data.groupby("stratum")]
+    parts = list(zip(strata, kinds, strict=True))
+    seen = [_gray(_Steps(e.last[None], kind[None], e.group, k)) for e, kind in parts]
+    found = score_test(*(np.sum(each, axis=0)[0] for each in zip(*seen, strict=True)))
+    found["p_chi_square"] = found["p"]
+
+    def sample(count: int, rng: np.random.Generator) -> Floats:
+        null = np.empty((count, 1))
+        for run in blocks(count, len(data) * k**2, cells=2**16):
+            drawn = (_shuffled(*each, k, len(null[run]), rng) for each in parts)
+            null[run, 0] = chi_square([_gray(each) for each in drawn])
+        return np.abs(null)
+
+    if permutations and found["df"]:
+        found["p"] = sequential_p(
+            np.abs(chi_square(seen)),
+            lambda _: sample,
+            permutations,
+            random_state=random_state,
+        ).p.item()
+    return found
 
 # %% ../../nbs/survival/cumulative_incidence.ipynb #a7a827e6
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -121,7 +163,7 @@ class CumulativeIncidence(Result):
       the cumulative incidence, `se` its standard error, and `ci_low` and `ci_high` its
       95% limits.
     - `tests`: Gray's test of each cause: the chi-square `statistic`, its degrees of
-      freedom `df`, and `p`.
+      freedom `df`, and `p`. `p_chi_square` is the textbook p-value, which R gives.
     - `counts`: each group's `patients`, and its events of each cause.
     """
 
@@ -178,6 +220,9 @@ def cumulative_incidence(
     *,
     censored: Any = None,
     endpoint: str | None = None,
+    method: str = "permutation",
+    permutations: int = 9999,
+    random_state: int = 0,
 ) -> CumulativeIncidence:
     """Estimate the incidence of each cause, and compare groups by Gray's test.
 
@@ -188,7 +233,12 @@ def cumulative_incidence(
     - `groups`: a label for each patient.
     - `strata`: compare patients only within these, and within a Cohort's batches.
     - `censored`: the label or labels of `cause` that mean no event, if not 0.
+    - `method`: "permutation", or "chi_square" for the textbook p-value.
+    - `permutations`, `random_state`: the most to try for each cause, and their seed.
     """
+    check_choice("method", method, ("permutation", "chi_square"))
+    check_count("permutations", permutations, 19, 10**7)
+    limit = permutations if method == "permutation" else None
     notes: list[str] = []
     if isinstance(source := time, Cohort):
         time = endpoint
@@ -205,8 +255,12 @@ def cumulative_incidence(
     ]
     table = pd.concat(curves, ignore_index=True)
     tests = {
-        name: _test(data, code) for code, name in causes.items() if by_group.ngroups > 1
+        name: _test(data, code, limit, random_state)
+        for code, name in causes.items()
+        if by_group.ngroups > 1
     }
+    if limit and any(each["p"] == 1 / (limit + 1) for each in tests.values()):
+        notes.append(f"A p-value is the least that {limit:,} permutations can give.")
     counts = pd.DataFrame(
         [
             np.bincount(rows["event"].astype(int), minlength=len(causes) + 1)
@@ -216,14 +270,16 @@ def cumulative_incidence(
         ["patients", *labels],
     )
     counts.iloc[:, 0] = by_group.size().to_numpy()
-    compared = " Groups were compared by Gray's (1988) test." * bool(tests)
+    how = ", with p-values from permutations that keep each group's follow-up"
+    compared = f" Groups were compared by Gray's (1988) test{how * bool(limit)}."
+    compared *= bool(tests)
     table.attrs = data.attrs
     return CumulativeIncidence(
         table=table[["cause", "group", *table.columns[:-2]]],
         tests=pd.DataFrame(
             list(tests.values()),
             pd.Index(tests, name="cause"),
-            ["statistic", "df", "p"],
+            ["statistic", "df", "p", "p_chi_square"],
         ),
         counts=counts,
         notes=tuple(notes),

@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 # %% auto #0
-__all__ = ['Stratum', 'score', 'chi_square', 'shuffle', 'LogRank', 'logrank', 'compare_groups']
+__all__ = ['Stratum', 'score', 'chi_square', 'shuffle', 'LogRank', 'strata_of', 'logrank', 'compare_groups']
 
 # %% ../../nbs/survival/logrank.ipynb #836b4dbb
 class Stratum(NamedTuple):
@@ -146,10 +146,11 @@ class LogRank(Result):
         )
 
 
-def _strata(data: pd.DataFrame) -> list[Stratum]:
+def strata_of(data: pd.DataFrame) -> list[Stratum]:
+    """Split a table of time, event, group and stratum. Events of any cause count."""
     strata = []
     for _, rows in data.groupby("stratum"):
-        event, time = rows["event"].to_numpy() == 1, rows["time"].to_numpy()
+        event, time = rows["event"].to_numpy() > 0, rows["time"].to_numpy()
         last = np.searchsorted(np.unique(time[event]), time, side="right")
         strata.append(Stratum(last, event, rows["group"].cat.codes.to_numpy(int)))
     return strata
@@ -206,7 +207,7 @@ def compare_groups(
         raise InputError("A log-rank test needs two groups, and everyone is in one.")
     if not table["events"].sum():
         raise InputError("There are no events, so survival cannot be compared.")
-    parts = _strata(data)
+    parts = strata_of(data)
     observed = [score(last[None], dead[None], group, k) for last, dead, group in parts]
     table["expected"] = table["events"] - sum(excess[0] for excess, _ in observed)
     statistic = float(chi_square(observed)[0])
