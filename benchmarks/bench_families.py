@@ -109,7 +109,16 @@ def against_mlink():
     show("LOD curves against MLINK", rows)
 
 
-def coverage(studies=80):
+def preferred(model, tested, seed):
+    """Forty families. One with one case is recruited 40% as often, with two 70%."""
+    table = simulate_families(model, 120, tested=tested, random_state=seed).table
+    cases = table.groupby("family", sort=False).affected.sum()
+    luck = np.random.default_rng(seed).random(len(cases))
+    kept = cases.index[luck < 0.1 + 0.3 * cases][:40]
+    return genetics.Pedigree(table[table.family.isin(kept)])
+
+
+def coverage(studies=40):
     rows = []
     mild = TraitModel("dominant", 0.02, 0.2, 0.002)
     for label, model, tested, least in [
@@ -118,12 +127,16 @@ def coverage(studies=80):
         ("recessive, untested", TraitModel("recessive", 0.05, 0.8, 0.001), 0, 1),
         ("tested, two cases needed", mild, 0.5, 2),
         ("tested, three cases needed", mild, 0.5, 3),
+        ("tested, more cases preferred", mild, 0.5, None),
     ]:
         fits, naive = [], []
         for seed in range(studies):
-            families = simulate_families(
-                model, 40, tested=tested, min_affected=least, random_state=seed
-            )
+            if least:
+                families = simulate_families(
+                    model, 40, tested=tested, min_affected=least, random_state=seed
+                )
+            else:
+                families = preferred(model, tested, seed)
             fit = partial(genetics.segregation, families, model.inheritance)
             fits.append(fit().table.iloc[0])
             if seed < 5:

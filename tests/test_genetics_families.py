@@ -217,11 +217,30 @@ def test_families_referred_for_their_cases_do_not_inflate_penetrance(least):
     assert "Allowed for recruitment" in fit.notes[-1]
 
 
+def test_the_lower_limit_allows_for_a_referral_too_mild_to_detect():
+    truth = TraitModel("dominant", 0.03, 0.2, 0.002)
+    people = simulate_families(truth, 120, tested=0.7).table
+    cases = people.groupby("family", sort=False).affected.sum()
+    # Consecutive patients would give more families with one case.
+    kept = [
+        cases.index[cases.clip(upper=3) == k][:n]
+        for k, n in ((1, 14), (2, 15), (3, 11))
+    ]
+    families = genetics.Pedigree(people[people.family.isin(np.concatenate(kept))])
+    known = {"frequency": 0.03, "phenocopy": 0.002}
+    fit = genetics.segregation(families, "dominant", **known)
+    plain = genetics.segregation(families, "dominant", ascertainment="proband", **known)
+    assert "no clear sign" in fit.notes[-1]
+    assert fit.table.estimate.item() == plain.table.estimate.item() > 0.2
+    assert fit.table.ci_low.item() < min(0.2, 0.9 * plain.table.ci_low.item())
+
+
 def test_intervals_cover_the_penetrance():
     truth, rows = TraitModel("dominant", 0.01, 0.3, 0.005), []
     for seed in range(12):
         families = simulate_families(truth, 25, tested=0.5, random_state=seed)
-        rows.append(genetics.segregation(families, "dominant").table.iloc[0])
+        fit = genetics.segregation(families, "dominant", ascertainment="proband")
+        rows.append(fit.table.iloc[0])
     table = pd.DataFrame(rows)
     assert ((table.ci_low < 0.3) & (table.ci_high > 0.3)).sum() >= 10
     assert abs(table.estimate.mean() - 0.3) < 0.05

@@ -170,6 +170,13 @@ class _Fit:
                 return float(brentq(excess, inside, outside, xtol=1e-6, rtol=2e-3))
         return float(round(bound))
 
+    def interval(self, best: Any, referred: bool) -> tuple[float, float]:
+        """The 95% limits. If `referred`, the lower allows for all the `WEIGHTS`."""
+        lacking = (len(self.free) + len(WEIGHTS) - len(best.x)) * referred
+        full = self.maximise(np.append(best.x, [0] * lacking)) if lacking else best
+        low, high = BOUNDS["penetrance"]
+        return min(self.limit(full, low), best.x[0]), self.limit(best, high)
+
 # %% ../../../nbs/genetics/families/segregation.ipynb #e32ecb79
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Segregation(Result):
@@ -238,8 +245,9 @@ def _recruitment(fit: _Fit, best: Any) -> str:
     """Say what was assumed, or found, about the part that family history played."""
     if not len(steps := best.x[len(fit.free) :]):
         return (
-            "The families show no sign of recruitment for their family history. If it "
-            'played a part, pass ascertainment="family history".'
+            "The families show no clear sign of recruitment for their family history. "
+            "A mild preference would inflate the estimate, so the lower limit allows "
+            'for one. For consecutive patients, pass ascertainment="proband".'
         )
     return (
         "Allowed for recruitment by family history: a family with one case was about "
@@ -305,8 +313,8 @@ def segregation(
         raise InputError(
             " ".join(["No model was fitted.", *notes[len(pedigree.notes) :]])
         )
-    weights = 0
-    if ascertainment in ("auto", "family history"):
+    weights, referred = 0, ascertainment in ("auto", "family history")
+    if referred:
         weights = _weights_needed(*min(fits.values(), key=lambda each: _aic(each[1])))
         if weights := max(weights, ascertainment == "family history"):
             fits = {name: (fit, fit.best(weights)) for name, (fit, _) in fits.items()}
@@ -321,23 +329,24 @@ def segregation(
         else "with no correction for ascertainment"
     )
     how += " and on recruitment that favours families with more cases" * bool(weights)
+    limits = " Lower limits allow for recruitment by family history." * referred
     return Segregation(
-        table=_compare(fits),
+        table=_compare(fits, referred),
         models={name: fit.model(best.x) for name, (fit, best) in fits.items()},
         notes=tuple(notes),
         methods=f"Single-locus models were fitted by exact maximum likelihood, {how}"
         f"{', with Weibull age at onset' if age_dependent else ''}. They were compared "
-        f"by AIC; intervals are from the profile likelihood. {software()}",
+        f"by AIC; intervals are from the profile likelihood.{limits} {software()}",
     )
 
 # %% ../../../nbs/genetics/families/segregation.ipynb #be016499
-def _compare(fits: dict[str, tuple[_Fit, Any]]) -> pd.DataFrame:
+def _compare(fits: dict[str, tuple[_Fit, Any]], referred: bool) -> pd.DataFrame:
     aic = {name: _aic(best) for name, (_, best) in fits.items()}
     rows = {}
     for name in sorted(aic, key=lambda each: aic[each]):
         (fit, best), behind = fits[name], aic[name] - min(aic.values())
-        model, ends = fit.model(best.x), BOUNDS["penetrance"]
-        low, high = (fit.limit(best, end) if behind <= 10 else np.nan for end in ends)
+        model = fit.model(best.x)
+        low, high = fit.interval(best, referred) if behind <= 10 else (np.nan, np.nan)
         rows[name] = {
             "estimate": model.penetrance,
             "ci_low": low,
