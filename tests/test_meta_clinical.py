@@ -46,7 +46,7 @@ def test_a_group_without_events_has_a_ratio_of_zero_and_a_finite_limit():
         1 / row["odds_ratio_high"]
     )
     assert row["p"] == pytest.approx(
-        stats.hypergeom.pmf(0, 42, 20, 4) * stats.hypergeom.pmf(0, 55, 30, 5)
+        stats.hypergeom.pmf(0, 42, 20, 4) * stats.hypergeom.pmf(0, 55, 30, 5) / 2
     )
     assert "say nothing" in found.notes[0]
     found.plot().figure.canvas.draw()
@@ -154,3 +154,15 @@ def test_a_simulated_trial_is_analysed_as_borrow_would():
 def test_bad_input_names_its_cause(call, message):
     with pytest.raises(ro.InputError, match=message):
         call()
+
+
+def test_mantel_haenszel_does_not_double_a_tail_that_has_no_opposite():
+    # Three of four events in a fifth of the patients; none there would be no surprise.
+    chances = stats.hypergeom.pmf([3, 4], 50, 10, 4)
+    p = mantel_haenszel([3, 0], 10, [1, 0], 40).table["p"].item()
+    assert p == pytest.approx(chances @ [0.5, 1])
+
+
+def test_an_added_half_that_reverses_an_odds_ratio_is_named():
+    with pytest.warns(ro.InputWarning, match="reversed the odds ratio of study 1\\."):
+        ro.meta.log_odds_ratio([2, 0, 0], [8, 8, 40], [1, 1, 1], 40)

@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import rare_omics as ro
+from rare_omics.core.exact import odds_ratio, tails
 from rare_omics.mutations._oncoplot import cell_classes, staircase
-from rare_omics.mutations.exact import odds_ratio, tails
 from rare_omics.mutations.inputs import load
 
 COLUMNS = ["Tumor_Sample_Barcode", "Hugo_Symbol", "Variant_Classification"]

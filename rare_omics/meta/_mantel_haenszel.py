@@ -6,16 +6,16 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import reduce
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
-from scipy import special, stats
+from scipy import special
 
 from ..core.arrays import Floats
 from ..core.drawing.forest import forest
 from ..core.errors import InputError, check_choice, counted, examples
+from ..core.exact import blaker_p
 from ..core.result import Result, format_p, ratio_columns, software
 from .inputs import by_group, check_counts
 from ..survival.fitting import Z, statistic_of
@@ -65,16 +65,7 @@ def _estimate(cells: Floats, measure: str) -> dict[str, Any]:
 
 # %% ../../nbs/meta/mantel_haenszel.ipynb #ee143d04
 def _mid_p(cells: Floats) -> float:
-    chances = (
-        stats.hypergeom.pmf(
-            np.arange(min(a + b, a + c) + 1), a + b + c + d, a + b, a + c
-        )
-        for a, b, c, d in cells.T
-    )
-    mass, seen = reduce(np.convolve, chances), int(cells[0].sum())
-    return float(
-        min(2 * min(mass[:seen].sum(), mass[seen + 1 :].sum()) + mass[seen], 1)
-    )
+    return float(min(blaker_p(cells.T[None].astype(int)).min(), 1))
 
 
 def _excess(cells: Floats, ratio: float) -> tuple[Floats, Floats]:
@@ -191,6 +182,6 @@ def mantel_haenszel(
         notes=tuple(notes),
         methods=f"The {measure}s of {len(counts)} studies were pooled after Mantel "
         "and Haenszel (1959), with no correction for empty cells. The p-value is the "
-        "exact conditional mid-p. Heterogeneity was tested after Breslow and Day, "
-        f"with Tarone's (1985) correction. {software()}",
+        "exact conditional mid-p, two-sided after Blaker (2000). Heterogeneity was "
+        f"tested after Breslow and Day, with Tarone's (1985) correction. {software()}",
     )

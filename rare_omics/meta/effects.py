@@ -6,13 +6,14 @@
 __all__ = ['Effects', 'hedges_factor', 'hedges_g', 'log_odds_ratio', 'fisher_z', 'log_hazard_ratio']
 
 # %% ../../nbs/meta/effects.ipynb #b6667cf6
+import warnings
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from scipy import special
 
-from ..core.errors import InputError
+from ..core.errors import InputError, InputWarning, examples
 from .inputs import match_tables
 
 # %% ../../nbs/meta/effects.ipynb #d012acef
@@ -68,7 +69,16 @@ def log_odds_ratio(events1: Any, n1: Any, events2: Any, n2: Any) -> Effects:
     events = events1 + events2
     informative = (events > 0) & (events < n1 + n2) & (n1 * n2 > 0)
     a, b, c, d = ((cell + 0.5 * empty).where(informative) for cell in cells)
-    return Effects(np.log(a * d / (b * c)), 1 / a + 1 / b + 1 / c + 1 / d)
+    effects = np.log(a * d / (b * c))
+    if (turned := (effects * (events1 * n2 - events2 * n1) < 0).any(axis=1)).any():
+        warnings.warn(
+            "Adding 0.5 to an empty cell reversed the odds ratio of study "
+            f"{examples(turned.index[turned])}. Pool counts as sparse as these with "
+            "ro.meta.mantel_haenszel.",
+            InputWarning,
+            stacklevel=2,
+        )
+    return Effects(effects, 1 / a + 1 / b + 1 / c + 1 / d)
 
 # %% ../../nbs/meta/effects.ipynb #5cc23c2f
 def fisher_z(r: Any, n: Any) -> Effects:

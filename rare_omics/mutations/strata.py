@@ -14,8 +14,8 @@ from scipy.optimize import isotonic_regression
 
 from ..core.arrays import Flags, Floats, Integers, blocks
 from ..core.errors import InputError, counted, examples
+from ..core.exact import blaker_p, odds_ratio, tails
 from ..core.result import ratio_columns
-from .exact import blaker_p, odds_ratio, tails
 from .inputs import Mutations
 
 COLUMNS = ["expected", "estimate", "ci_low", "ci_high", "p"]
