@@ -251,3 +251,14 @@ def test_guard_keeps_the_marker_of_a_small_group():
     counts, rare = simulate(), PAIRS < 2
     counts["g0"] = np.where(rare, 30 * counts["g0"], counts["g0"])
     assert ro.differential.negative_binomial(counts, rare).table["p"]["g0"] < 1e-5
+
+
+def test_features_with_many_gaps_are_named_however_few():
+    rng, groups = np.random.default_rng(0), pd.Series(np.arange(40) % 2)
+    x = pd.DataFrame(rng.normal(22, 1, (40, 50))).add_prefix("protein")
+    x["protein7"] -= 4 * groups
+    x = x.mask(x < 19)
+    notes = " ".join(ro.differential.limma(x, groups).notes)
+    assert "missing in 1 feature: protein7" in notes
+    detected = ro.differential.logistic_scan(x.notna(), groups).table
+    assert list(detected.index[detected["q"] <= 0.05]) == ["protein7"]

@@ -10,7 +10,7 @@ from bed_reader import to_bed
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.optimize import minimize
-from scipy.stats import hypergeom
+from scipy.stats import binom, hypergeom
 
 from rare_omics import InputError, genetics
 from rare_omics.genetics import Genotypes, association, simulate_study
@@ -374,3 +374,16 @@ def test_only_ancestry_makes_a_component(nuisance):
     assert abs(np.corrcoef(found.table.PC1, place)[0, 1]) > 0.95
     assert found.eigenvalues.PC2 < 1.6  # noise alone reaches 1.4
     assert ("65 pairs" in found.notes[-1]) == (nuisance == "family")
+
+
+@pytest.mark.parametrize(("cases", "controls"), [(20, 80), (50, 1000)])
+def test_the_level_holds_at_every_frequency_of_a_rare_allele(cases, controls):
+    ill, well = np.indices((14, min(controls, 100))).reshape(2, -1)[:, 1:]
+    calls = np.vstack([np.c_[:cases] < ill, np.c_[:controls] < well]).astype(int)
+    status = pd.Series(np.arange(cases + controls) < cases).astype(int)
+    p = association(pd.DataFrame(calls), status).table["p"].to_numpy()
+    carried = np.geomspace(1e-4, 0.06, 60)[:, None]
+    chances = binom.pmf(ill, cases, carried)
+    chances *= binom.pmf(well, controls, carried)
+    for level in 0.05, 0.005, 1e-4:
+        assert 0.1 * level < (chances @ (p <= level)).max() < 1.1 * level

@@ -11,7 +11,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..core.errors import InputError
+from ..core.errors import InputError, counted, examples
+from ..core.tables import sort_ids
 from ..data.cohort import Cohort
 from .design import compare
 from .question import Contrast
@@ -74,10 +75,13 @@ def limma(
     constant = np.fmin.reduce(values) == np.fmax.reduce(values)
     if constant.all():
         raise InputError("Every feature of x is constant: there is nothing to test.")
-    if (missing := np.isnan(values).mean()) > 0.05:
+    missing = pd.Series(np.isnan(values).mean(axis=0), comparison.x.columns)
+    if len(gappy := sort_ids(missing.index[missing.between(0.1, 1, "left")])):
         comparison.notes.append(
-            f"{missing:.0%} of the values are missing. If those are the low ones, as "
-            "in mass spectrometry, differences are understated."
+            "A tenth of the values or more are missing in "
+            f"{counted(len(gappy), 'feature')}: {examples(gappy)}. If the low values "
+            "are the missing ones, as in mass spectrometry, their differences are "
+            "understated. Then also test x.notna() with ro.differential.logistic_scan."
         )
     values = values[:, ~constant] if constant.any() else values
     tests, moderated, mean, correlation = linear_tests(

@@ -250,7 +250,10 @@ def prepare(
         )
     method = f"Genes were filtered at about {min_count:g} reads (Chen et al. 2016)"
     if normalise is not None:
-        method += f", and libraries were scaled by the {normalise.upper()} method"
+        method += (
+            f", and libraries were scaled by the {normalise.upper()} method, which "
+            "assumes that most genes do not change"
+        )
     flags = np.select([~complete, ~keep], ["missing counts", "low counts"], "")
     return Prepared(
         values, totals * _factors(values, totals, normalise), flags, method + "."

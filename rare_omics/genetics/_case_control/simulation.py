@@ -45,6 +45,7 @@ def simulate_study(
     ratios = np.ones(variants)
     for name, ratio in (odds_ratios or {}).items():
         check_choice("odds_ratios", name, names)
+        check_number(f"The odds ratio of {name}", ratio, 0)
         ratios[names.get_loc(name)] = ratio
     shares = np.tile(rng.uniform(*frequencies, variants), (2, 1))
     if fst:

@@ -160,6 +160,11 @@ def ora(
     else:
         information = _information(overlap, size, drawn / total, p)
         adjusted = adjust_blind(p, information, correlation, 0.25)
+        if correlation is None and not isinstance(source, Result):
+            notes.append(
+                "The list was taken to hold significant genes. For the top genes of a "
+                "scan that found none, q is too small: use ro.pathways.gsea."
+            )
     with np.errstate(divide="ignore"):
         ratio = a * d / (b * c)
     # Gart's interval, like Fisher's p, takes the genes to be independent.
