@@ -163,6 +163,14 @@ def test_mantel_haenszel_does_not_double_a_tail_that_has_no_opposite():
     assert p == pytest.approx(chances @ [0.5, 1])
 
 
+def test_mantel_haenszel_p_is_the_mid_p_of_outcomes_as_extreme():
+    chances = stats.hypergeom.pmf(np.arange(17), 400, 80, 16)
+    mid = np.minimum(chances.cumsum(), chances[::-1].cumsum()[::-1]) - chances / 2
+    for seen in 0, 1, 6, 7:
+        p = mantel_haenszel([seen, 0], 80, [16 - seen, 0], 320).table["p"].item()
+        assert p == pytest.approx(chances[mid < mid[seen]].sum() + chances[seen] / 2)
+
+
 def test_an_added_half_that_reverses_an_odds_ratio_is_named():
     with pytest.warns(ro.InputWarning, match="reversed the odds ratio of study 1\\."):
         ro.meta.log_odds_ratio([2, 0, 0], [8, 8, 40], [1, 1, 1], 40)

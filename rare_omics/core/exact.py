@@ -73,10 +73,17 @@ def tails(cells: Integers, mid: bool = False) -> Floats:
     return _all_tails(cells, mid)[1]
 
 # %% ../../nbs/core/exact.ipynb #6fa9357f
-def blaker_p(cells: Integers) -> Floats:
-    """The two-sided mid-p values of a deficit and of an excess, as two rows."""
+def blaker_p(cells: Integers, whole: bool = False) -> Floats:
+    """The two-sided mid-p values of a deficit and of an excess, as two rows.
+
+    `whole` counts in full the other side's values that are more extreme. A test needs
+    that to hold its level, unless it takes the largest of several p-values.
+    """
     sides, own = _all_tails(cells, mid=True)
     other = np.where(sides[::-1] <= own[..., None] * (1 + 1e-9), sides[::-1], 0)
+    if whole:
+        beyond = sides[::-1] < own[..., None] * (1 - 1e-9)
+        other = np.where(beyond, _all_tails(cells, mid=False)[0][::-1], other)
     return np.asarray(np.where(own < 0.5, own + other.max(axis=2), 1))
 
 # %% ../../nbs/core/exact.ipynb #3bb6f408

@@ -65,7 +65,7 @@ def _estimate(cells: Floats, measure: str) -> dict[str, Any]:
 
 # %% ../../nbs/meta/mantel_haenszel.ipynb #ee143d04
 def _mid_p(cells: Floats) -> float:
-    return float(min(blaker_p(cells.T[None].astype(int)).min(), 1))
+    return float(min(blaker_p(cells.T[None].astype(int), whole=True).min(), 1))
 
 
 def _excess(cells: Floats, ratio: float) -> tuple[Floats, Floats]:

@@ -5,6 +5,8 @@ from functools import cache, partial
 from types import SimpleNamespace
 
 import numpy as np
+import pandas as pd
+from measure import SHARED
 
 import rare_omics as ro
 from scoreboard.nulls import Trial
@@ -57,6 +59,26 @@ def rectal(n, rng, planted, size=2.5, background=False):
     drawn.x = logs.sample(n, random_state=rng).set_axis(drawn.x.index)
     drawn.sets, drawn.true = sets, rng.choice(list(sets), 5, replace=False)
     return with_effects(drawn, rng, planted * size, background)
+
+
+def few_genes(n, rng, planted):
+    """In each of ten sets, only two of the 20 genes are shifted."""
+    drawn = simulated(n, rng, False)
+    shift(drawn, [gene for k in drawn.true for gene in drawn.sets[k][:2]], planted * 8)
+    return drawn
+
+
+def by_purity(n, rng, planted):
+    """Real tumours of low and of high purity, or in arbitrary groups."""
+    drawn, (logs, sets) = cohort(n, rng, 1), rectal_hallmarks()
+    sheet = pd.read_csv(SHARED / "data/gtex_tcga_counts/samples.tsv.gz", sep="\t")
+    purity = sheet.set_index("sample")["purity_estimate"][logs.index].dropna()
+    purity = purity.sample(n, random_state=rng)
+    drawn.x, drawn.sets = logs.loc[purity.index].set_axis(drawn.x.index), sets
+    if planted:
+        drawn.sheet["groups"] = 1 * (purity > purity.median()).to_numpy()
+    drawn.true = list(sets)
+    return drawn
 
 
 def survival(n, rng, planted):
@@ -131,6 +153,7 @@ def padma(drawn):
 
 SHUFFLED = {"permutations": 4999}
 GLOBAL, CAMERA = on_sets("global_test", **SHUFFLED), on_sets("camera")
+GAMMA = on_sets("combine_p", **SHUFFLED)
 ASYMPTOTIC = {"asymptotic global test": on_sets("global_test", p_value="asymptotic")}
 FIXED = {"CAMERA at 0.01": on_sets("camera", correlation=0.01)}
 SELF_CONTAINED = ASYMPTOTIC | {
@@ -157,11 +180,15 @@ ROWS = [
         GLOBAL,
         ASYMPTOTIC,
     ),
-    Sets(
-        "pathways.combine_p",
-        simulated,
-        on_sets("combine_p", **SHUFFLED),
-        SELF_CONTAINED,
+    Sets("pathways.combine_p", simulated, GAMMA, SELF_CONTAINED),
+    Sets("pathways.combine_p, two genes of a set", few_genes, GAMMA, SELF_CONTAINED),
+    Tumours(
+        "pathways.combine_p, rectal tumours by purity",
+        by_purity,
+        on_sets("combine_p", permutations=499),
+        ASYMPTOTIC
+        | {"Fisher's method": on_sets("combine_p", method="fisher", permutations=499)},
+        sizes=(20,),
     ),
     Sets("pathways.gsea_samples", simulated, on_sets("gsea_samples", permutations=999)),
     Sets("pathways.camera", simulated, CAMERA, FIXED),

@@ -4,6 +4,7 @@ from functools import cache, partial
 from types import SimpleNamespace
 
 import numpy as np
+import pandas as pd
 from bench_clinical import followed, patients
 from cohorts import mutations, read
 
@@ -24,12 +25,12 @@ def logrank(drawn, **options):
     ).p_value
 
 
-def genes(n, rng, planted, carriers=False, size=8):
+def genes(n, rng, planted, carriers=False, size=8, loading=1.5):
     """A tenth of the genes follow a hidden cause of death."""
     cause = rng.normal(size=n)
     drawn = cohort(n, rng, 200, planted * cause * size / n**0.5)
     drawn.true = drawn.x.columns[:20]
-    drawn.x[drawn.true] += planted * 1.5 * cause[:, None]
+    drawn.x[drawn.true] += planted * loading * cause[:, None]
     if carriers:
         drawn.x = drawn.x > drawn.x.quantile(0.95)
     return drawn
@@ -115,9 +116,17 @@ def fine_gray(drawn, **options):
     return ro.survival.fine_gray(drawn.sheet, "age + arm", **options).table.loc[["arm"]]
 
 
-def gray(drawn):
+def three_patients(n, rng, planted):
+    """As `competing`, but one arm has only three patients."""
+    sheet = competing(2 * n, rng, planted).sheet
+    arms = sheet[sheet["arm"] == 1].head(3), sheet[sheet["arm"] == 0].head(n - 3)
+    return SimpleNamespace(sheet=pd.concat(arms))
+
+
+def gray(drawn, **options):
     inputs = (drawn.sheet[name] for name in ("time", "cause", "arm"))
-    return ro.survival.cumulative_incidence(*inputs).tests["p"][1]
+    settings = {"permutations": 199, "random_state": drawn.seed} | options
+    return ro.survival.cumulative_incidence(*inputs, **settings).tests["p"].get(1, 1.0)
 
 
 def rmst(drawn, **options):
@@ -136,6 +145,7 @@ def cutpoint(drawn, row=0):
 
 
 SMALL = {"sizes": (30, 100), "cohorts": 400}
+CUMINC = {"cuminc": partial(gray, method="chi_square")}
 COX = {
     "Wald test": partial(cox_scan, test="wald"),
     "likelihood-ratio test": partial(cox_scan, test="likelihood_ratio"),
@@ -151,7 +161,7 @@ ROWS = [
     Trial("survival.cox_scan", genes, cox_scan, COX),
     Trial(
         "survival.cox_scan, 5% carriers",
-        partial(genes, carriers=True, size=16),
+        partial(genes, carriers=True, size=16, loading=4),
         cox_scan,
         COX,
         sizes=(60, 200),
@@ -183,7 +193,22 @@ ROWS = [
         {"crr": partial(fine_gray, firth=False)},
         **SMALL,
     ),
-    Trial("survival.cumulative_incidence", competing, gray, **SMALL),
+    Trial(
+        "survival.cumulative_incidence",
+        competing,
+        gray,
+        CUMINC,
+        sizes=(30, 100),
+        cohorts=1200,
+    ),
+    Trial(
+        "survival.cumulative_incidence, a group of 3",
+        three_patients,
+        gray,
+        CUMINC,
+        sizes=(30,),
+        cohorts=400,
+    ),
     Trial(
         "survival.rmst",
         competing,
