@@ -193,14 +193,7 @@ ROWS = [
         {"crr": partial(fine_gray, firth=False)},
         **SMALL,
     ),
-    Trial(
-        "survival.cumulative_incidence",
-        competing,
-        gray,
-        CUMINC,
-        sizes=(30, 100),
-        cohorts=1200,
-    ),
+    Trial("survival.cumulative_incidence", competing, gray, CUMINC, **SMALL),
     Trial(
         "survival.cumulative_incidence, a group of 3",
         three_patients,
