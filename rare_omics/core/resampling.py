@@ -158,7 +158,7 @@ def meanwhile(
         return cast(Outcome, found)
 
     try:
-        with _share_blas(count):
+        with _share_blas(count), parallel_config(backend="sequential"):
             yield wait
     finally:
         with catch_warnings(action="ignore"):  # that an unfinished job was stopped

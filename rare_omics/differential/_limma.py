@@ -46,7 +46,8 @@ def limma(
       these and `groups` may name clinical columns, and `batch=False` ignores its batch.
     - `pairs`: each sample's patient, if some patients have several samples.
     - `contrast`: `("B", "A")` for B minus A, or `{group: weight}`.
-    - `reference`: the group that the others are compared with; by default the first.
+    - `reference`: the group that the others are compared with; by default the first
+      in sorted or category order.
     - `formula`, `term`: in place of `groups`, a model such as `"age + subtype * sex"`
       over the clinical columns or `covariates`, and its term to test; by default the
       last. `reference` may then be `{column: level}`.

@@ -96,12 +96,13 @@ class Selection(Result):
         role = "named" if self.strategy == "manual" else "closest"
         sites = self.normals["site"][self.normals["chosen"]].nunique()
         source = f" from {sites} sites" * (sites > 1)
-        panel_only = f" with {WHOLE:,} genes" * (len(self.tumor_profile) < WHOLE)
+        genes = f" if {WHOLE:,} genes are shared" * (len(self.tumor_profile) < WHOLE)
         return (
             f"The {role} site is {self.site} ({facts}). Chose "
             f"{counted(len(self.samples), 'normal')}{source} ({self.strategy}). As a "
-            f"reference: {self.verdict}. The adequacy is {self.adequacy:.2f}; a firm "
-            f"answer needs under {NOT_ADEQUATE}, or {ADEQUATE} and above{panel_only}."
+            f"reference: {self.verdict}. The adequacy score is {self.adequacy:.2f}. "
+            f"Normals are not adequate below {NOT_ADEQUATE}, and adequate from "
+            f"{ADEQUATE}{genes}."
         )
 
     def plot(self, ax: Axes | None = None, kind: str = "sites") -> Axes:
