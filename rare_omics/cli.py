@@ -358,7 +358,7 @@ def _parser() -> argparse.ArgumentParser:
     )
     _add_describing(analysis)
     where = analysis.add_mutually_exclusive_group().add_argument
-    where("--jobs", type=int, help="threads; -1 for every core; default: up to 4")
+    where("--jobs", type=int, help="cores to use; -1 for all; default: up to 4")
     where(
         "--scheduler",
         metavar="ADDRESS",

@@ -177,7 +177,7 @@ def report(
       for `ro.subtypes.characterise`.
     - `risk`: whether to test by `ro.risk.evaluate` if the omics predict survival.
     - `command_line`: word the advice with the command's flags, and not for Python.
-    - `n_jobs`: the number of threads; by default one for each core, up to four.
+    - `n_jobs`: the number of cores to use; by default all, up to four.
     """
     if not isinstance(cohort, Cohort):
         raise InputError("Give the cohort, then its subtypes: ro.report(cohort, fit).")

@@ -6,6 +6,7 @@
 __all__ = ['wgcna']
 
 # %% ../../../nbs/networks/wgcna/wgcna.ipynb #a7990389
+import warnings
 from dataclasses import replace
 from typing import Any
 
@@ -15,6 +16,7 @@ import pandas as pd
 from ...core.arrays import Floats, Integers, blocks
 from rare_omics.core.errors import (
     InputError,
+    InputWarning,
     check_choice,
     check_count,
     check_number,
@@ -161,6 +163,13 @@ def wgcna(
         1, signed, correlation, precision, min_size, deep_split, rest, merge, prune
     )
     check_memory(recipe.memory(data), f"WGCNA of {count:,} features", FEWER_GENES)
+    if count > 25_000:
+        warnings.warn(
+            f"WGCNA of {count:,} features takes {(count / 10_000) ** 3:,.0f} times as "
+            f"long as that of 10,000. {FEWER_GENES}",
+            InputWarning,
+            stacklevel=2,
+        )
     power_fit = None
     if power is None:
         power, power_fit = choose_power(recipe.scores(data), signed, notes)
