@@ -317,3 +317,12 @@ def test_rounding_error_does_not_break_ties():
         ro.survival.cox_scan(logs(features=3), e, event) for e in (exact, noisy)
     )
     assert np.allclose(first.table["p"], second.table["p"], rtol=1e-9)
+
+
+def test_survival_follows_an_edit_of_the_clinical_table():
+    cohort = ro.simulate.cohort(30, 1).cohort
+    assert cohort.survival["event"].sum() < 30
+    cohort.clinical[cohort.event] = 1
+    cohort.clinical.loc[cohort.patients[0], cohort.time] = 0.5
+    assert cohort.survival["event"].sum() == 30
+    assert cohort.survival["time"].iloc[0] == 0.5

@@ -401,7 +401,8 @@ def test_the_command_gives_no_advice_for_python(tmp_path, monkeypatch, capsys):
     assert main("report . -o report.pdf".split()) == 2
 
 
-def test_the_page_is_the_same_on_any_number_of_threads():
+def test_the_page_is_the_same_on_any_number_of_cores(monkeypatch):
+    monkeypatch.setattr("rare_omics.reporting._report.MANY_VALUES", 0)
     cohort, truth, _ = ro.simulate.cohort(50, 2, layers={"rna": Layer(features=40)})
     one, two = (ro.report(cohort, truth, n_jobs=count).html for count in (1, 2))
     assert one == two and "Do the omics predict" in one

@@ -363,7 +363,6 @@ EXPRESSION = Input(
 PAN_CANCER = Input("pan-cancer", expression, GENES, (10_000, 20_000))
 SURVIVAL = Input("survival", expression, GENES, (30, 1), (250, 1), (2500, 1))
 REGRESSION = Input("regression", expression, GENES, (30, 5), (250, 5), (2500, 5))
-REGISTRY = Input("registry", expression, GENES, (60, 5), (2000, 5), (20_000, 5))
 GENE_PANEL = Input(
     "gene panel", expression, GENES, (30, 200), (120, 2000), (120, 20_000)
 )

@@ -327,7 +327,7 @@ TABLE = [
     ),
     Job(
         "survival.fine_gray",
-        on.REGISTRY,
+        on.REGRESSION,
         lambda d: ro.survival.fine_gray(on.sheet(d), "G0 + G1 + G2 + G3 + G4"),
         [rivals.CRR],
     ),

@@ -134,7 +134,7 @@ class Cohort(Displayed):
             self._check_columns(columns)
         check_choice("time_unit", time_unit, (None, "days", "months", "years"))
         self.time, self.event, self.time_unit = time, event, time_unit
-        self.survival = self._survival(log)
+        self._survival(log)
         self.stated = {
             "roles": _stated("roles", roles, ROLES),
             "types": _stated("types", types, TYPES),
@@ -153,6 +153,13 @@ class Cohort(Displayed):
             ] * (people < len(self.patients))
         self.notes = tuple(dict.fromkeys(log))
         self._memory, self._study = Memory(), uuid4()
+
+    @property
+    def survival(self) -> pd.DataFrame | None:
+        """Each patient's `time` and `event`, as the clinical table has them now."""
+        names = [each for each in (self.time, self.event) if each in self.clinical]
+        state = [(name, checksum(self.clinical[name])) for name in names]
+        return self._memory.recall("survival", state, lambda: self._survival([]))
 
     def _survival(self, notes: list[str]) -> pd.DataFrame | None:
         if self.time is None and self.event is None:

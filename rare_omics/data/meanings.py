@@ -5,6 +5,7 @@
 # %% ../../nbs/data/meanings.ipynb #d519f419
 from __future__ import annotations
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterable
 from contextlib import suppress
 from functools import cache, partial
@@ -189,7 +190,7 @@ def shared_layer(
     return pd.DataFrame(found.values, table.index, table.columns, copy=False)
 
 # %% ../../nbs/data/meanings.ipynb #ddc7940b
-class Meanings:
+class Meanings(ABC):
     """The part of a `Cohort` that says what its columns and layers mean."""
 
     layers: dict[str, pd.DataFrame]
@@ -203,10 +204,14 @@ class Meanings:
     time: str | None
     event: str | None
     endpoints: dict[str, tuple[str, str]]
-    survival: pd.DataFrame | None
     stated: dict[str, dict[Any, str]]  # the roles, types and assays that were given
     notes: tuple[str, ...]
     _memory: Memory
+
+    @property
+    @abstractmethod
+    def survival(self) -> pd.DataFrame | None:
+        """Each patient's time and event."""
 
     def _check_columns(self, columns: Iterable[str]) -> None:
         for column in columns:

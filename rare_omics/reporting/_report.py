@@ -14,9 +14,9 @@ from typing import Any, Self
 
 import pandas as pd
 
+from ..core.background import meanwhile
 from ..core.errors import InputError, check_seed
 from ..core.export import write_tables
-from ..core.resampling import meanwhile
 from ..core.result import Result
 from ..core.storage import scratch_folder
 from ..data.cohort import Cohort
@@ -40,6 +40,9 @@ from .wording import for_command_line
 from ..subtypes import discover
 from ..subtypes._inputs.covariates import Covariates, covariate_table
 
+MANY_VALUES = (
+    10**6
+)  # with fewer, cross-validation ends before a new process has started
 ON_GROUPS = (
     *(groups.groups, groups.known_classes, biology.markers, biology.alterations),
     *(biology.pathways, outcomes.survival, outcomes.clinical, biology.validation),
@@ -47,7 +50,7 @@ ON_GROUPS = (
 ON_AXES = (axes.axes, axes.survival_by_axis)
 
 # %% auto #0
-__all__ = ['ON_GROUPS', 'ON_AXES', 'check_folder', 'Report', 'report']
+__all__ = ['MANY_VALUES', 'ON_GROUPS', 'ON_AXES', 'check_folder', 'Report', 'report']
 
 # %% ../../nbs/reporting/report.ipynb #837b2137
 def check_folder(folder: str | Path) -> Path:
@@ -195,7 +198,9 @@ def report(
     # Labels that cannot be used are refused before any long work.
     analysis = None if fit is None else named_groups(cohort, fit, notes)
     job = partial(predict_survival, cohort, covariates, risk, random_state=random_state)
-    with meanwhile(job, n_jobs) as prediction:
+    values = sum(each.size for each in cohort.layers.values())
+    brief = not risk or cohort.survival is None or values < MANY_VALUES
+    with meanwhile(job, n_jobs, brief=brief) as prediction:
         if analysis is None:
             fit = discover(given, random_state=random_state)
             analysis = named_groups(cohort, fit, notes)
