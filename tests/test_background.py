@@ -10,8 +10,8 @@ from functools import partial
 import psutil
 import pytest
 
-from rare_omics.core.background import meanwhile
 from rare_omics.core.resampling import spread
+from rare_omics.reporting.background import meanwhile
 
 
 def children():
@@ -41,7 +41,7 @@ def test_an_error_on_either_side_is_raised_and_ends_the_process():
 def test_the_process_does_not_outlive_a_killed_program():
     code = """
 import functools, time
-from rare_omics.core.background import meanwhile
+from rare_omics.reporting.background import meanwhile
 from rare_omics.core.resampling import spread
 with meanwhile(functools.partial(spread, time.sleep, [600]), 2) as answer:
     print(flush=True)

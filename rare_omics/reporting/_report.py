@@ -14,7 +14,6 @@ from typing import Any, Self
 
 import pandas as pd
 
-from ..core.background import meanwhile
 from ..core.errors import InputError, check_seed
 from ..core.export import write_tables
 from ..core.result import Result
@@ -33,6 +32,7 @@ from rare_omics.reporting.analysis import (
     named_groups,
     predict_survival,
 )
+from .background import meanwhile
 from .notebook import write_notebook
 from .opening import opening
 from .privacy import named_columns, restricted
