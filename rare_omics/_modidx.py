@@ -384,6 +384,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
             'rare_omics.data.cohort': { 'rare_omics.data.cohort.Cohort': ('data/cohort.html#cohort', 'rare_omics/data/cohort.py'),
                                         'rare_omics.data.cohort.Cohort.__init__': ( 'data/cohort.html#cohort.__init__',
                                                                                     'rare_omics/data/cohort.py'),
+                                        'rare_omics.data.cohort.Cohort._recall_survival': ( 'data/cohort.html#cohort._recall_survival',
+                                                                                            'rare_omics/data/cohort.py'),
                                         'rare_omics.data.cohort.Cohort._replace': ( 'data/cohort.html#cohort._replace',
                                                                                     'rare_omics/data/cohort.py'),
                                         'rare_omics.data.cohort.Cohort._survival': ( 'data/cohort.html#cohort._survival',

@@ -134,7 +134,8 @@ class Cohort(Displayed):
             self._check_columns(columns)
         check_choice("time_unit", time_unit, (None, "days", "months", "years"))
         self.time, self.event, self.time_unit = time, event, time_unit
-        self._survival(log)
+        self._memory, self._study = Memory(), uuid4()
+        self._recall_survival(log)
         self.stated = {
             "roles": _stated("roles", roles, ROLES),
             "types": _stated("types", types, TYPES),
@@ -152,14 +153,16 @@ class Cohort(Displayed):
                 "Analyses count each patient once."
             ] * (people < len(self.patients))
         self.notes = tuple(dict.fromkeys(log))
-        self._memory, self._study = Memory(), uuid4()
 
     @property
     def survival(self) -> pd.DataFrame | None:
         """Each patient's `time` and `event`, as the clinical table has them now."""
+        return self._recall_survival([])
+
+    def _recall_survival(self, notes: list[str]) -> pd.DataFrame | None:
         names = [each for each in (self.time, self.event) if each in self.clinical]
         state = [(name, checksum(self.clinical[name])) for name in names]
-        return self._memory.recall("survival", state, lambda: self._survival([]))
+        return self._memory.recall("survival", state, lambda: self._survival(notes))
 
     def _survival(self, notes: list[str]) -> pd.DataFrame | None:
         if self.time is None and self.event is None:

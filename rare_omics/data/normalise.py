@@ -69,7 +69,7 @@ def _column_moments(counts: Floats, sizes: Floats) -> tuple[Floats, Floats]:
 def _stabilised(counts: Floats, depth: Floats, dispersion: float) -> Floats:
     """The stabilised values, measured from that of a zero count."""
     scaled = counts * (dispersion / depth[:, None]).astype(counts.dtype)
-    # This is arcsinh, for which NumPy takes ten times as long on most processors.
+    # This is arcsinh, for which NumPy takes several times as long without AVX-512.
     return np.asarray(np.log(np.sqrt(scaled) + np.sqrt(1 + scaled)) * (2 / math.log(2)))
 
 # %% ../../nbs/data/normalise.ipynb #d55f7f09
@@ -95,7 +95,7 @@ def _drifts(counts: Floats, depth: Floats, dispersion: float) -> Floats:
 def _unlogged(values: Floats, kind: str, noise: float = 0) -> Floats:
     """Counts or intensities as they were measured, with NaN for an undetected one."""
     if kind in LOG_BASES:
-        return np.asarray((np.exp(values * math.log(LOG_BASES[kind])) - 1).clip(0))
+        return np.asarray(np.expm1(values * math.log(LOG_BASES[kind])).clip(0))
     if kind == "intensity":
         return np.maximum(values, 0) if noise else np.where(values > 0, values, np.nan)
     return values

@@ -40,9 +40,8 @@ from .wording import for_command_line
 from ..subtypes import discover
 from ..subtypes._inputs.covariates import Covariates, covariate_table
 
-MANY_VALUES = (
-    10**6
-)  # with fewer, cross-validation ends before a new process has started
+# With fewer, cross-validation ends before a new process has started.
+MANY_VALUES = 10**6
 ON_GROUPS = (
     *(groups.groups, groups.known_classes, biology.markers, biology.alterations),
     *(biology.pathways, outcomes.survival, outcomes.clinical, biology.validation),
