@@ -9,7 +9,7 @@ from sklearn.base import clone
 from sklearn.model_selection import GridSearchCV
 
 import rare_omics as ro
-from rare_omics.risk._evaluate import _information_p
+from rare_omics.risk.added_information import added_p
 from rare_omics.risk.cross_validation import cross_validate, shuffle_omics
 from rare_omics.risk.inputs import read_study
 from rare_omics.risk.outcomes import deal_folds
@@ -24,6 +24,11 @@ MODELS = [
     ro.risk.Components(method="pls", n_features=5),
 ]
 QUICK = {"repeats": 1}
+
+
+def information_p(study, seed):
+    everyone, rng = np.arange(len(study.ids)), np.random.default_rng(seed)
+    return added_p(prepare(study, everyone, rng)[1], study.groups, seed)
 
 
 def make(n=80, effect=1.5, seed=0, batch=None, **columns):
@@ -345,7 +350,7 @@ def test_omics_that_echo_a_clinical_variable_add_no_information():
         x["stage"] = stage = rng.normal(size=70)
         x.iloc[:, :30] += 2 * stage[:, None]
         y = pd.DataFrame({"time": rng.exponential(np.exp(-stage)), "event": 1})
-        p.append(_information_p(read_study(x, y, ["stage"]), None, seed))
+        p.append(information_p(read_study(x, y, ["stage"]), seed))
     assert np.mean(np.array(p) <= 0.05) <= 0.1 and 0.35 < np.mean(p) < 0.65
 
 
@@ -406,5 +411,5 @@ def test_mutations_get_no_credit_for_their_batch():
             {"time": rng.exponential(4.0**-site), "event": 1, "site": site}
         )
         cohort = ro.Cohort({"mutations": calls}, None, sheet, "time", "event", "site")
-        p.append(_information_p(read_study(cohort, None), None, seed))
+        p.append(information_p(read_study(cohort, None), seed))
     assert np.sum(np.array(p) <= 0.05) <= 3

@@ -19,7 +19,7 @@ from ..core.errors import InputError, check_choice, check_count, check_seed
 from ..core.figures import GREY, PALETTE, literal, panel
 from ..core.resampling import monte_carlo_p, replicate
 from ..core.result import software
-from .added_information import METHOD, Residuals, information_p
+from .added_information import METHOD, added_p
 from rare_omics.risk.cross_validation import (
     Repeat,
     corrected_interval,
@@ -32,7 +32,7 @@ from .inputs import CLINICAL, Study, read_study
 from .metrics import Yardstick, concordance
 from .penalised import Penalised
 from .reduction import Components, Stepwise
-from .scaling import Scales, prepare, workspace
+from .scaling import Scales, workspace
 from .training import Fit, Training
 from .validation import COMBINED, Assessment, prediction_table
 
@@ -159,16 +159,6 @@ def _table(
     return pd.DataFrame(rows).T.rename_axis("model")
 
 
-def _information_p(study: Study, max_features: int | None, random_state: int) -> float:
-    everyone, rng = np.arange(len(study.ids)), np.random.default_rng(random_state)
-    with workspace(study) as space:
-        training = prepare(study, everyone, rng, max_features, space=space)[1]
-        measured = np.array(list(training.measured.values()))
-        residuals = Residuals(training.outcome, training.clinical, measured)
-        layers = [training.x[span] for span in training.spans.values()]
-        return information_p(residuals, layers, study.groups, random_state)
-
-
 def _gain(runs: list[Repeat]) -> float:
     return float(np.nanmean([run.c_index[-1] - run.c_index[0] for run in runs]))
 
@@ -249,9 +239,9 @@ def evaluate(
         p_value = float(monte_carlo_p(_gain(runs), null))
         tested = f"All steps were repeated on {permutations:,} shuffles of the omics. "
     counts = Counter(key for each in runs for fold in each.selected for key in fold)
-    final.fit_study(study).set_frequency(
-        {key: n / folds / repeats for key, n in counts.items()}
-    )
+    with workspace(study) as space:
+        information = added_p(final.fit_study(study, space), study.groups, random_state)
+    final.set_frequency({key: n / folds / repeats for key, n in counts.items()})
     scores = np.mean([each.scores[-1] for each in runs], axis=0)
     risk = 1 - np.mean([each.survival[-1, :, -1] for each in runs], axis=0)
     places = pd.MultiIndex.from_product(
@@ -270,7 +260,7 @@ def evaluate(
         horizon=None if study.outcome.binary else yardstick.horizon,
         time_unit=study.time_unit,
         has_clinical=bool(study.levels),
-        information_p=_information_p(study, final.max_features, random_state),
+        information_p=information,
         p_value=p_value,
         notes=tuple(notes),
         methods=f"{'Logistic' if study.outcome.binary else 'Cox'} models were built by "

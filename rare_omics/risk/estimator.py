@@ -33,7 +33,7 @@ from rare_omics.risk.inputs import (
 )
 from .metrics import concordance
 from .outcomes import Baseline, Outcome, check_events
-from .scaling import Scales, coefficients, prepare, workspace
+from .scaling import Scales, coefficients, prepare
 from .training import Fit, Training
 from .validation import Assessment, validate
 
@@ -74,19 +74,15 @@ class RiskModel(BaseEstimator, ABC):  # type: ignore[misc]
         """Learn from a cohort or a table. Each of the `groups` stays in one fold."""
         study = read_study(X, y, self.clinical, groups, self.check_leaks)
         self.check(study)
-        return self.fit_study(study)
+        self.fit_study(study)
+        return self
 
-    def fit_study(self, study: Study) -> Self:
-        """Learn from input that has been read and checked."""
-        everyone, rng = (
-            np.arange(len(study.ids)),
-            np.random.default_rng(self.random_state),
-        )
-        with workspace(study) as space:
-            scales, training = prepare(
-                study, everyone, rng, self.max_features, space=space
-            )
-            fits = self.learn(training, scales), training.clinical_fit
+    def fit_study(self, study: Study, space: Floats | None = None) -> Training:
+        """Learn from checked input, and return it as prepared in the `space`."""
+        everyone = np.arange(len(study.ids))
+        rng = np.random.default_rng(self.random_state)
+        scales, training = prepare(study, everyone, rng, self.max_features, space=space)
+        fits = self.learn(training, scales), training.clinical_fit
         betas = np.array([coefficients(fit) for fit in fits])
         self.model_ = Fitted(
             levels=study.levels,
@@ -100,7 +96,7 @@ class RiskModel(BaseEstimator, ABC):  # type: ignore[misc]
             frequency=np.full(betas.shape[1], np.nan),
         )
         self.notes_ = (*study.notes, *describe(scales, training))
-        return self
+        return training
 
     @property
     def _fitted(self) -> Fitted:

@@ -16,9 +16,9 @@ from ..core.compiling import compiled, inner
 def _add(row: Floats, n: Floats, mean: Floats, squares: Floats) -> None:
     for j in range(len(row)):
         seen = row[j] == row[j]
-        step = row[j] - mean[j] if seen else 0.0
-        n[j] += seen
-        move = step / max(n[j], 1.0)
+        step = row[j] - mean[j] if seen else np.float32(0)
+        n[j] += np.float32(seen)
+        move = step / n[j] if seen else step
         mean[j] += move
         squares[j] += step * (step - move)
 
@@ -49,12 +49,12 @@ def summarise(
     values: Floats, rows: Integers, codes: Integers, groups: int
 ) -> tuple[Floats, Floats]:
     """Each group's count, mean and sum of squares, and each feature's carriers."""
-    sums = np.zeros((3, groups, values.shape[1]))
+    sums = np.zeros((3, groups, values.shape[1]), dtype=np.float32)
     ends = np.zeros((4, values.shape[1]), dtype=np.float32)
     ends[:2] = -np.inf
     order = np.argsort(codes, kind="stable")  # one group's sums fit in the cache
     _summarise(values, rows[order], codes[order], sums, ends)
-    return sums, sums[0].sum(axis=0) - ends[2:].max(axis=0)
+    return sums.astype(float), sums[0].sum(axis=0) - ends[2:].max(axis=0)
 
 # %% ../../nbs/risk/passes.ipynb #4cfad90c
 @compiled
@@ -80,7 +80,7 @@ def standardise(
             gain, scaled = gains[a:b], tile[columns[i]]
             for j in range(len(row)):
                 value = (row[j] - centre[j]) * gain[j]
-                scaled[j] = value if value == value else 0.0
+                scaled[j] = value if value == value else np.float32(0)
         for j in range(b - a):
             if places[a + j] >= 0:
                 feature = out[places[a + j]]

@@ -279,22 +279,28 @@ def _fit_folds(
     """Fit each fold's working set. `out` receives the scores and the residuals."""
     q, n = fixed.shape
     converged, work = True, np.empty((4, n))
-    chosen = np.empty(working.shape[1], np.int64)
+    chosen, z = np.empty(working.shape[1], np.int64), np.empty((n, 0))
     for k in models:
-        m, size = 0, 1e-300
+        m, size, changed = 0, 1e-300, False
         for j in range(len(chosen)):
-            chosen[m] = j
-            m += working[k, j]
+            if working[k, j]:
+                changed |= chosen[m] != j
+                chosen[m] = j
+                m += 1
         for i in range(n):
             size += train[k, i]
-        z, beta, own = np.empty((n, m)), np.empty(m), np.empty((3, m))
+        if changed or m != z.shape[1]:  # ridge models all have the same features
+            z = np.empty((n, m))
+            for i in range(n):
+                for column in range(m):
+                    j = chosen[column]
+                    z[i, column] = fixed[j, i] if j < q else x[j - q, i]
+        beta, own = np.empty(m), np.empty((3, m))
         for column in range(m):
             j = chosen[column]
             beta[column], own[2, column] = coefficients[k, j], terms[1, j]
             own[0, column] = 0.0 if j < q else l1[k, j - q] * size
             own[1, column] = terms[0, j] * (1.0 if j < q else size)
-            for i in range(n):
-                z[i, column] = fixed[j, i] if j < q else x[j - q, i]
         # Models that only score held-out patients need fewer digits.
         enough = tolerance if k == 0 else max(tolerance, 1e-4)
         converged &= _newton(z, beta, own, train[k], time, event, binary, enough)

@@ -188,10 +188,10 @@ class Net:
         self.training, self.l1_ratio = training, l1_ratio
         spans = [training.spans[name] for name in factors]
         self._span = slice(spans[0].start, spans[-1].stop)
-        by_feature = np.full(len(training.x), 1e12)  # shuts out the layers between
+        x, start = training.x[self._span], self._span.start
+        self._factors = np.full(len(x), 1e12)  # shuts out the layers between
         for span, factor in zip(spans, factors.values(), strict=True):
-            by_feature[span] = factor
-        x, self._factors = training.x[self._span], by_feature[self._span]
+            self._factors[span.start - start : span.stop - start] = factor
         self._screened = screen and bool(l1_ratio) and len(x) > WIDE
         self._kept: Integers = np.arange(0 if self._screened else len(x))
         if not l1_ratio:
@@ -209,7 +209,8 @@ class Net:
     def _strong(self) -> Strong:
         """Find each model's features that are in use, or at least halfway to it."""
         x = self.training.x[self._span]
-        urge = np.abs(gradients(self.solver.residuals, x))
+        urge = gradients(self.solver.residuals, x)
+        np.abs(urge, out=urge)
         urge /= self._factors.astype(np.float32)
         strong = urge >= urge[0].max() / 2
         strong[:, self._kept] |= self.solver.beta != 0
@@ -253,6 +254,8 @@ class Net:
         """Turn one of the solver's answers into a coefficient for every feature."""
         x = self.training.x[self._span]
         omics = np.zeros(len(self.training.x), dtype=np.float32)
+        if not beta.any():
+            return omics
         if not self.l1_ratio:
             kept = slice(None)
             beta = x @ (self._weights @ beta).astype(np.float32) / self._factors

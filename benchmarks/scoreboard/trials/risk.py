@@ -3,12 +3,14 @@
 from functools import cache, partial
 from types import SimpleNamespace
 
+import numpy as np
 import pandas as pd
 from cohorts import read
 
 import rare_omics as ro
-from rare_omics.risk._evaluate import _information_p
+from rare_omics.risk.added_information import added_p
 from rare_omics.risk.inputs import read_study
+from rare_omics.risk.scaling import prepare
 from scoreboard.inputs import clinical, named
 from scoreboard.nulls import Trial
 from scoreboard.trials.cohorts import as_cohort
@@ -43,7 +45,9 @@ def sarcomas(n, rng, planted):
 
 def adds_information(drawn):
     """The test alone, without the cross-validation that `evaluate` runs beside it."""
-    return _information_p(read_study(as_cohort(drawn), None), None, drawn.seed)
+    study, rng = read_study(as_cohort(drawn), None), np.random.default_rng(drawn.seed)
+    training = prepare(study, np.arange(len(study.ids)), rng)[1]
+    return added_p(training, study.groups, drawn.seed)
 
 
 def any_gene(drawn):
