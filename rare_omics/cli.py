@@ -7,6 +7,7 @@ __all__ = ['METHODS', 'SWITCHES', 'DEMOS', 'main']
 
 # %% ../nbs/cli.ipynb #841110c1
 import argparse
+import gc
 import json
 import re
 import shlex
@@ -392,6 +393,7 @@ def _parser() -> argparse.ArgumentParser:
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run the `rare-omics` command, and return its exit status."""
     options = _parser().parse_args(arguments)
+    gc.set_threshold(50_000)  # arrays make few cycles, but each search scans all names
     if isinstance(sys.stdout, TextIOWrapper):  # redirected on Windows, it is not UTF-8
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

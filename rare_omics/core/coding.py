@@ -59,16 +59,17 @@ class Coding(NamedTuple):
                 numbers = numeric_table(table[[name]], "The table of covariates")
                 coded[name] = numbers.to_numpy(dtype=float)[:, 0]
                 continue
-            labels = table[name].astype(object).map(label_key, na_action="ignore")
-            known = labels.isin([label_key(level) for level in levels])
-            if strict and len(new := table[name][labels.notna() & ~known].unique()):
+            codes, seen = pd.factorize(table[name])
+            keys = np.array([*map(label_key, seen), None])  # a gap has code -1
+            marks = keys[:, None] == [label_key(level) for level in levels]
+            known = marks.any(axis=1)
+            if strict and len(new := seen[~known[:-1]]):
                 raise InputError(
                     f"Covariate {name} has new levels: {examples(new)}. The model "
                     f"knows {examples(levels, 30)}. Recode them."
                 )
-            for level in levels:
-                marked = labels == label_key(level)
-                coded[f"{name}[{level}]"] = np.where(known, marked, np.nan)
+            for level, marked in zip(levels, marks.T, strict=True):
+                coded[f"{name}[{level}]"] = np.where(known, marked, np.nan)[codes]
         return pd.DataFrame(coded, table.index, self.columns, dtype=float)
 
 # %% ../../nbs/core/coding.ipynb #d0141321

@@ -19,6 +19,15 @@ def _log_total(logs: Floats) -> Floats:
     return np.asarray(top + np.log(np.exp(logs - top).sum(axis=1, keepdims=True)))
 
 
+def _convolve(first: Floats, second: Floats) -> Floats:
+    """The distribution of the sum, for each pair of rows."""
+    short, long = sorted((first, second), key=np.size)
+    total = np.zeros((len(first), first.shape[1] + second.shape[1] - 1))
+    for step, chance in enumerate(short.T):
+        total[:, step : step + long.shape[1]] += long * chance[:, None]
+    return total
+
+
 def null_distribution(cells: Integers) -> tuple[Floats, Integers, Floats]:
     """Log probabilities of T, its observed value, and a rough log odds ratio.
 
@@ -34,9 +43,7 @@ def null_distribution(cells: Integers) -> tuple[Floats, Integers, Floats]:
     down, up = np.minimum(both, neither), np.minimum(only_x, only_y)
     log_factorial = gammaln(np.arange(size.max() + 1) + 1)
     reach = (down + up).sum(axis=1).max()
-    total = np.zeros((len(cells), reach + 1))
-    total[:, 0] = 1
-    scale = np.zeros((len(cells), 1))
+    total, scale = np.ones((len(cells), 1)), np.zeros((len(cells), 1))
     for stratum in np.flatnonzero((down + up).any(axis=0)):
         steps = np.arange((down + up)[:, stratum].max() + 1)
         shift = steps - down[:, stratum, None]
@@ -48,9 +55,7 @@ def null_distribution(cells: Integers) -> tuple[Floats, Integers, Floats]:
         plain, tilted = _log_total(logs), _log_total(logs + tilt * steps)
         weights = np.exp(logs + tilt * steps - tilted)
         scale += tilted - plain
-        earlier, total = total, total * weights[:, :1]
-        for step in steps[1:]:
-            total[:, step:] += earlier[:, :-step] * weights[:, step, None]
+        total = _convolve(total, weights)[:, : reach + 1]
     with np.errstate(divide="ignore"):
         logs = np.log(total) + scale - tilt * np.arange(reach + 1)
     return logs, down.sum(axis=1), tilt[:, 0]
@@ -100,12 +105,20 @@ def odds_ratio(cells: Integers, mid: bool = False) -> Floats:
     targets = np.hstack(
         [excess, (excess >= 0) - half - 0.025, (excess > 0) + half - 0.975]
     )
-    theta, step = np.tile(tilt, (3, 1)), 8.0
-    while step > 1e-6:
+    above, below = targets.clip(0), -targets.clip(None, 0)
+    terms = np.array([above, below, above * excess, below * excess])
+    theta = np.tile(tilt, (3, 1))
+    # Newton's method, on the log ratio of the two signs' parts: that is nearly linear.
+    for _ in range(50):
         weights = logs + theta * excess
         weights = np.exp(weights - weights.max(axis=0))
-        theta -= step * np.sign(np.einsum("vst,vst->st", weights, targets))
-        step /= 2
+        sums = np.einsum("vst,kvst->kst", weights, terms)
+        with np.errstate(all="ignore"):
+            slope = sums[2] / sums[0] - sums[3] / sums[1]
+            step = np.nan_to_num(np.log(sums[0] / sums[1]) / slope).clip(-2, 2)
+        theta -= step
+        if np.abs(step).max() < 1e-4:
+            break
     least = observed == 0
     most = np.minimum(cells[..., 1], cells[..., 2]).sum(axis=1) == 0
     theta[:2, least] = -np.inf

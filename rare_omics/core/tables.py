@@ -76,9 +76,10 @@ def numeric_table(table: object, name: str) -> pd.DataFrame:
     check_unique(table.columns, name, "column name")
     types = table.dtypes.unique()
     if not all(isinstance(each, np.dtype) and each.kind in "biuf" for each in types):
-        table = _parse_numbers(table, name)
+        table, types = _parse_numbers(table, name), np.array([float])
+    common = np.result_type(*types)
     for run in blocks(table.shape[1], len(table), cells=2**22):
-        infinite = np.isinf(table.iloc[:, run].to_numpy(dtype=float)).any(axis=0)
+        infinite = np.isinf(table.iloc[:, run].to_numpy(dtype=common)).any(axis=0)
         if infinite.any():
             where = examples(table.columns[run][infinite])
             raise InputError(

@@ -160,14 +160,19 @@ SEX_REGION = re.compile(
 )
 
 
+@cache
+def _genes_on(*chromosomes: str) -> frozenset[str]:
+    table = _bundled("human")
+    return frozenset(table["symbol"][table["chromosome"].isin(chromosomes)].str.upper())
+
+
 def on_sex_chromosomes(
     features: pd.Index, genes: pd.Index, annotation: pd.DataFrame, with_x: bool
 ) -> Flags:
     """Flag the `features`, whose symbols are `genes`, that lie on Y or on X."""
     chromosomes = ["X", "Y"] if with_x else ["Y"]
-    table = _bundled("human")
-    linked = table["symbol"][table["chromosome"].isin(chromosomes)].str.upper()
-    flagged = pd.Index(list(map(str.upper, genes.tolist()))).isin(linked)
+    linked = _genes_on(*chromosomes)
+    flagged = np.array([each.upper() in linked for each in genes.tolist()], bool)
     flagged |= [bool(SEX_REGION.match(str(each))) for each in features.tolist()]
     if "chromosome" in annotation:
         flagged |= annotation["chromosome"].isin(chromosomes).to_numpy()

@@ -10,10 +10,10 @@ from collections.abc import Callable, Hashable, Iterable
 from contextlib import suppress
 from functools import cache, partial
 from typing import Any, TypeVar
-from zlib import crc32
 
 import numpy as np
 import pandas as pd
+from xxhash import xxh3_64_intdigest
 
 from ..core.arrays import Flags, Floats
 from ..core.errors import InputError, check_choice, counted, examples
@@ -67,7 +67,7 @@ def checksum(values: Any) -> Hashable:
         return str(getattr(values, "dtype", "")), hash(
             tuple(map(str, array.ravel().tolist()))
         )
-    content = crc32(array.ravel("K").view(np.uint8).data)
+    content = xxh3_64_intdigest(array.ravel("K").view(np.uint8).data)
     return array.shape, array.strides, str(getattr(values, "dtype", "")), content
 
 # %% ../../nbs/data/meanings.ipynb #b850ba92

@@ -44,11 +44,16 @@ def journal_bytes(figure: Any, format: str) -> bytes:
 
 def _fix_layout(figure: Any) -> None:
     """Lay a figure out once, for every format."""
+    from matplotlib import rc_context
+
     if engine := figure.get_layout_engine():
         engine.execute(figure)
         for ax in figure.axes:  # the solver's last digits differ from run to run
             ax.set_position(np.round(ax.get_position(original=True).bounds, 6))
-    figure.set_layout_engine("none")
+    # With any engine, even "none", saving draws the figure twice.
+    plain = {"figure.autolayout": False, "figure.constrained_layout.use": False}
+    with rc_context(plain):
+        figure.set_layout_engine(None)
 
 
 def page_image(figure: Any) -> str:

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+from scipy.special import fdtrc
 
 from ..core.components import principal_components
 from .findings import Checked, Finding
@@ -48,22 +48,24 @@ TRACKS = 0.3
 def explained(values: pd.Series[Any], targets: pd.DataFrame) -> pd.Series[float]:
     """The adjusted R squared of each target on `values`; 0 unless p < 0.001."""
     values = values[values.notna() & values.index.isin(targets.index)]
-    targets = targets.loc[values.index]
-    targets, count = targets.loc[:, targets.nunique() > 1], len(values)
-    fits = []
+    table, count = targets.loc[values.index].to_numpy(float), len(values)
+    varies = (table != table[:1]).any(axis=0)
+    centred = table[:, varies] - table[:, varies].sum(axis=0) / max(count, 1)
+    unit, fits = centred / np.linalg.norm(centred, axis=0), []
     if values.dtype.kind in "iufM" and values.nunique() > 10:
-        fits.append((targets.corrwith(values.rank()) ** 2, 2))
-        values = pd.qcut(values, min(8, count // 6 + 1), duplicates="drop")
+        ranks = values.rank().to_numpy(float) - (count + 1) / 2
+        fits.append(((ranks @ unit) ** 2 / (ranks @ ranks), 2))
+        values = pd.qcut(values, min(8, count // 6 + 1), False, duplicates="drop")
     codes = pd.factorize(values)[0]
     if 1 < (levels := codes.max(initial=0) + 1) < count:
-        means = targets.groupby(codes).transform("mean")
-        fits.append((means.var() / targets.var(), levels))
-    best = pd.Series(0.0, targets.columns)
+        sums = (codes == np.arange(levels)[:, None]) @ unit
+        fits.append((1 / np.bincount(codes) @ sums**2, levels))
+    best = np.zeros(varies.sum())
     for share, levels in fits:
-        left = (1 - share).clip(1e-12) / (count - levels)
-        p = stats.f.sf(share / (levels - 1) / left, levels - 1, count - levels)
-        best = best.clip((1 - left * (count - 1)).where(p < 0.001, 0))
-    return best
+        left = np.maximum(1 - share, 1e-12) / (count - levels)
+        p = fdtrc(levels - 1, count - levels, share / (levels - 1) / left)
+        best = np.maximum(best, np.where(p < 0.001, 1 - left * (count - 1), 0))
+    return pd.Series(best, targets.columns[varies])
 
 
 def find_technical_effects(

@@ -140,9 +140,8 @@ def prepare(
     )
     table = gene_table(found.x, data, found.layer, notes)
     coded = code_outcome(found, kind, notes, reference)
-    x = np.array(table.to_numpy().T, float, order="C")
+    x = np.require(table.to_numpy().T, requirements=["C", "W"])
     genes, patients, gaps = table.columns, table.index, np.isnan(x)
-    del table  # a second copy of the layer
     if gaps.any():
         model, patchy = Model(coded.design), gaps.any(axis=1)
         expected = model.matrix @ fit_linear(x[patchy].T, model).coefficients
@@ -154,7 +153,7 @@ def prepare(
     before = np.vecdot(x, x)
     for run in blocks(*x.shape):
         x[run] -= np.dot(x[run] @ coded.basis, coded.basis.T)
-    varies = np.vecdot(x, x) > 1e-18 * before
+    varies = np.vecdot(x, x) > max(1e-18, np.finfo(x.dtype).eps ** 2) * before
     if not varies.any():
         raise InputError("No gene varies among these patients.")
     if not varies.all():

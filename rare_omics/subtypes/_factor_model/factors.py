@@ -11,7 +11,6 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
-from scipy.linalg import polar
 
 from ...core.arrays import Flags, Floats, Integers
 from ...core.components import principal_components
@@ -39,11 +38,13 @@ GRACE = 15
 # %% ../../../nbs/subtypes/factor_model/factors.ipynb #7ac21ff0
 def varimax(loadings: Floats, rounds: int = 40) -> Floats:
     """The rotation that makes a features-by-factors table as sparse as it can."""
-    rotation = np.eye(loadings.shape[1])
+    rotation, rows = np.eye(loadings.shape[1]), np.ascontiguousarray(loadings.T)
     for _ in range(rounds):
-        turned = loadings @ rotation
-        contrast = turned**2 - (turned**2).mean(axis=0)
-        rotation = polar(loadings.T @ (turned * contrast))[0]
+        turned = rotation.T @ rows
+        squares = turned**2
+        turned *= squares - squares.mean(axis=1, keepdims=True)
+        left, _, right = np.linalg.svd(rows @ turned.T)
+        rotation = left @ right
     return rotation
 
 

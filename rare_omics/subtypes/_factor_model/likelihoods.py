@@ -121,19 +121,22 @@ def linearise(
     """Approximate the layer's likelihood near `scores` by a normal one."""
     if block.events is None or block.offset is None:
         return Working(block.residuals, block.observed), loadings
-    predictor = (scores[block.rows] @ (LOGIT_SCALE * loadings.mean)).astype(np.float32)
+    slopes = (LOGIT_SCALE * loadings.mean).astype(np.float32)
+    predictor = scores[block.rows].astype(np.float32) @ slopes
     odds = block.offset + loadings.intercept.astype(np.float32) + predictor
-    chance = 0.5 + 0.5 * np.tanh(0.5 * odds)  # five times as fast as SciPy's expit
+    odds *= 0.5
+    chance = np.tanh(odds) * 0.5 + 0.5  # five times as fast as SciPy's expit
     # The small constant damps the step where the chance is near 0 or 1.
-    curvature, error = chance * (1 - chance) + 0.01, block.events - chance
+    curvature, error = (1 - chance) * chance + 0.01, block.events - chance
     if block.observed is not None:
         curvature, error = curvature * block.observed, error * block.observed
     if recentre:
         step = error.sum(axis=0) / (curvature.sum(axis=0) + 1e-6)
         loadings = loadings._replace(intercept=loadings.intercept + step)
         predictor -= step
-    response = LOGIT_SCALE * (curvature * predictor + error)
-    return Working(response, LOGIT_SCALE**2 * curvature), loadings
+    response = (curvature * predictor + error) * LOGIT_SCALE
+    curvature *= LOGIT_SCALE**2
+    return Working(response, curvature), loadings
 
 # %% ../../../nbs/subtypes/factor_model/likelihoods.ipynb #dedc79ac
 def update_loadings(

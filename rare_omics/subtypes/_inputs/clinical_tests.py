@@ -23,19 +23,17 @@ def between_groups(
     values: Floats, groups: Integers, random_state: int
 ) -> tuple[float, float]:
     """The between-group sum of squares of centred columns, and its p-value."""
-    members = np.eye(groups.max() + 1)[groups]
-    members /= np.sqrt(members.sum(axis=0))
+    sizes, runs = np.bincount(groups), list(blocks(SHUFFLES, len(groups)))
 
-    def squares(rows: Floats) -> Floats:
-        return np.asarray(((members.T @ rows) ** 2).sum(axis=(-2, -1)))
-
-    runs = list(blocks(SHUFFLES, values.size))
+    def squares(labels: Integers) -> Floats:
+        sums = np.array([(labels == each) @ values for each in range(len(sizes))])
+        return np.asarray(1 / sizes @ np.vecdot(sums, sums))
 
     def shuffled(rng: np.random.Generator) -> Floats:
-        return squares(values[permutations(len(values), runs[0].stop, rng)])
+        return squares(groups[permutations(len(groups), runs[0].stop, rng)])
 
     null = replicate(shuffled, len(runs), random_state=random_state, label="Permuting")
-    observed = squares(values)
+    observed = squares(groups)
     return float(observed), float(
         monte_carlo_p(observed, np.concatenate(null)[:SHUFFLES])
     )

@@ -88,7 +88,9 @@ def votes(residuals: Floats) -> Floats:
     sample = np.ascontiguousarray(unit[:, ::stride])
     copies = np.empty(unit.shape[1])
     for run in blocks(unit.shape[1], sample.shape[1], cells=2**20):
-        copies[run] = np.maximum(2 * (unit[:, run].T @ sample) ** 2 - 1, 0).sum(axis=1)
+        alike = np.square(products := unit[:, run].T @ sample, out=products)
+        alike -= 0.5
+        copies[run] = 2 * alike.clip(0, out=alike).sum(axis=1)
     copies[::stride] -= 1  # themselves
     copies = 1 + stride * np.maximum(copies, 0)
     # Strong markers are near-duplicates too: a block must still stand above the noise.

@@ -65,7 +65,7 @@ class Encoder:
         values = as_numbers(table, self.words)
         depth = self.normaliser.depth(values)
         coded = self.normaliser(
-            values[:, self.source].astype(float), depth, self.source
+            values[:, self.source].astype(float, order="C"), depth, self.source
         )
         if self.kind == "categorical":
             marked = coded == self.level if self.words else coded >= self.level
@@ -207,7 +207,7 @@ def prepare(
             )
         encoder, coded = (
             replace(encoder, source=source[used], level=level[used]),
-            coded[:, used],
+            coded.take(used, axis=1),
         )
     encoder = replace(encoder, coefficients=_regress(coded, design, kind in DISCRETE))
     squares = encoder.residuals(coded, design) ** 2
