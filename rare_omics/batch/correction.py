@@ -143,10 +143,7 @@ class Correction:
         """ComBat's shifts alone, from each batch's count, mean and sum of squares."""
         n, _, squares = summaries
         zero, none, coding = np.zeros(n.shape[1]), n[:0].copy(), Coding({}, [])
-        features = list(range(len(zero)))
-        draft = cls(
-            "parametric", True, features, coding, [], zero, none, zero, none, none
-        )
+        draft = cls("parametric", True, [], coding, [], zero, none, zero, none, none)
         constant = ((squares == 0) & (n > 1)).any(axis=0) | ~squares.any(axis=0)
         return draft.settled(names, summaries, constant)
 

@@ -100,13 +100,10 @@ class Evaluation(Assessment):
 
 
 def _models(
-    model: RiskModel, each_layer: bool, training: Training, scales: Scales
+    model: RiskModel, layers: list[str], training: Training, scales: Scales
 ) -> dict[str, Fit]:
-    """Fit the clinical model first and the combined model last."""
-    fits, layers = (
-        {CLINICAL: training.clinical_fit},
-        training.spans if each_layer else {},
-    )
+    """Fit the clinical model, those of single `layers`, and the combined model."""
+    fits = {CLINICAL: training.clinical_fit}
     bare = training.with_covariates(training.clinical[:0], 0)
     for name in layers:
         alone = model.learn(bare.only(name), scales)
@@ -211,10 +208,9 @@ def evaluate(
     yardstick = Yardstick(study.outcome, horizon)
 
     def run(data: Study, full: bool, rng: np.random.Generator) -> Repeat:
-        learn, times = (
-            partial(_models, final, full),
-            yardstick.times[: None if full else 0],
-        )
+        layers = [name for name in data.layers if full and name != CLINICAL]
+        learn = partial(_models, final, layers)
+        times = yardstick.times[: None if full else 0]
         return cross_validate(data, learn, folds, final.max_features, times, rng)
 
     def null_gain(rng: np.random.Generator) -> float:

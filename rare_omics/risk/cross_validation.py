@@ -59,7 +59,7 @@ def _scores(
     """Each fit's scores for the patients in `test`."""
     clinical = scales[CLINICAL].apply(study.layers[CLINICAL], test)
     scores, start = np.array([fit.clinical for fit in fits]) @ clinical, 0
-    for name in (each for each in study.layers if each != CLINICAL):
+    for name in (each for each in scales if each != CLINICAL):
         span = slice(start, start := start + len(scales[name].kept))
         if users := [k for k, fit in enumerate(fits) if fit.omics[span].any()]:
             betas = np.array([fits[k].omics[span] for k in users], np.float32)

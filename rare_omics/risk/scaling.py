@@ -194,7 +194,11 @@ def prepare(
     space = _space(study) if space is None else space
     x, scales, spans, measured = space[:cells].reshape(-1, len(patients)), {}, {}, {}
     start = 0
-    for name, layer in study.layers.items():
+    # Counts go first: their working copy then lies where the later layers will.
+    for name in sorted(
+        study.layers, key=lambda e: (e != CLINICAL, study.layers[e].kind not in SCALED)
+    ):
+        layer = study.layers[name]
         most = None if name == CLINICAL else max_features
         scratch = space[(start + len(layer.features)) * len(patients) :]
         scales[name] = Scale.learn(layer, patients, most, x[start:], scratch)

@@ -16,8 +16,7 @@ from ...data.cohort import Cohort
 from ...data.meanings import shared_layer
 
 # %% ../../../nbs/subtypes/inputs/filtering.ipynb #57b286df
-def usable_variance(values: Floats) -> Floats:
-    """Each column's variance; 0 if too few patients vary or have a value."""
+def _usable_variance(values: Floats) -> Floats:
     seen = ~np.isnan(values)
     counts = seen.sum(axis=0)
     varying = np.minimum(
@@ -31,6 +30,14 @@ def usable_variance(values: Floats) -> Floats:
     usable = (varying >= max(3, 0.02 * len(values))) & (counts >= 0.2 * len(values))
     # Single precision, so that rounding cannot reorder features of equal variance.
     return np.where(usable, variance, 0).astype(np.float32)
+
+
+def usable_variance(values: Floats) -> Floats:
+    """Each column's variance; 0 if too few patients vary or have a value."""
+    spread = np.empty(values.shape[1], np.float32)
+    for run in blocks(values.shape[1], len(values), 2**16):
+        spread[run] = _usable_variance(values[:, run].astype(float))
+    return spread
 
 
 def most_variable(spread: Floats, limit: int) -> Integers:
@@ -61,10 +68,7 @@ def choose_features(
 ) -> Integers:
     if cohort.kinds[layer] != "categorical":  # which may hold words
         values = shared_layer(cohort, layer).to_numpy()
-    spread = np.empty(values.shape[1], np.float32)
-    for run in blocks(values.shape[1], len(values)):
-        spread[run] = usable_variance(values[:, run].astype(float))
-    sex = cohort.sex_linked(layer)
+    spread, sex = usable_variance(values), cohort.sex_linked(layer)
     kept = order[most_variable(np.where(sex, 0, spread)[order], limit)]
     flat = int(((spread == 0) & ~sex).sum())
     reasons = {
