@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
+from scipy.linalg import polar
 
 from ...core.arrays import Flags, Floats, Integers
 from ...core.components import principal_components
@@ -43,8 +44,7 @@ def varimax(loadings: Floats, rounds: int = 40) -> Floats:
         turned = rotation.T @ rows
         squares = turned**2
         turned *= squares - squares.mean(axis=1, keepdims=True)
-        left, _, right = np.linalg.svd(rows @ turned.T)
-        rotation = left @ right
+        rotation = polar(rows @ turned.T)[0]
     return rotation
 
 
