@@ -4243,6 +4243,7 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                           'rare_omics.risk.training.Training.with_covariates': ( 'risk/training.html#training.with_covariates',
                                                                                                  'rare_omics/risk/training.py'),
                                           'rare_omics.risk.training.Tuned': ('risk/training.html#tuned', 'rare_omics/risk/training.py'),
+                                          'rare_omics.risk.training._copies': ('risk/training.html#_copies', 'rare_omics/risk/training.py'),
                                           'rare_omics.risk.training.largest_penalty': ( 'risk/training.html#largest_penalty',
                                                                                         'rare_omics/risk/training.py'),
                                           'rare_omics.risk.training.ridge_penalties': ( 'risk/training.html#ridge_penalties',

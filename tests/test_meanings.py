@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import rare_omics as ro
 from rare_omics.data.independence import copied_layers
-from rare_omics.data.normalise import Normaliser
+from rare_omics.data.normalise import Normaliser, relative_depths
 
 N = 48
 IDS = pd.Index([f"P{each:02}" for each in range(N)])
@@ -326,3 +326,23 @@ def test_survival_follows_an_edit_of_the_clinical_table():
     cohort.clinical.loc[cohort.patients[0], cohort.time] = 0.5
     assert cohort.survival["event"].sum() == 30
     assert cohort.survival["time"].iloc[0] == 0.5
+
+
+@pytest.mark.parametrize("whole", [True, False])
+def test_the_drift_of_counts_follows_its_formula(whole):
+    rng = np.random.default_rng(0)
+    means = np.outer(rng.lognormal(0, 0.7, 30), np.geomspace(0.3, 1e6, 200))
+    counts = rng.poisson(means * rng.gamma(4, 0.25, means.shape)).astype(float)
+    counts *= 1 if whole else rng.uniform(0.01, 1, means.shape)
+    counts[rng.random(means.shape) < 0.05] = np.nan
+    learned = Normaliser.learn(counts, "counts")
+    depth = relative_depths(counts, np.nanmean(counts, axis=0))
+    scaled, less = (
+        each * learned.dispersion / depth[:, None]
+        for each in (counts, np.maximum(counts - 1, 0))
+    )
+    value, before = np.arcsinh(scaled**0.5), np.arcsinh(less**0.5)
+    slope = np.sqrt(scaled / (1 + scaled)) / 2
+    rates = np.maximum(counts, 1) * (value - before) - slope
+    exact = np.nansum(rates, axis=0) / np.nansum(value, axis=0)
+    assert learned.profile[1] == pytest.approx(exact, abs=1e-4 if whole else 0.02)

@@ -339,3 +339,11 @@ def test_groups_made_from_the_mutations_are_not_tested_on_them():
         ro.mutations.compare(study, ro.subtypes.icluster(study, 2))
     fit = ro.subtypes.icluster(study.subset(layers="rna"), 2)
     assert ro.mutations.compare(study, fit).table.q.min() > 0.05
+
+
+@given(st.lists(st.integers(0, 200), min_size=4, max_size=4))
+def test_odds_ratios_and_their_limits_are_scipys(counts):
+    theirs = stats.contingency.odds_ratio(np.reshape(counts, (2, 2)))
+    expected = [theirs.statistic, *theirs.confidence_interval()]
+    ours = np.exp(odds_ratio(np.array([[counts]]))[:, 0])
+    assert ours == pytest.approx(expected, rel=1e-5, nan_ok=True)

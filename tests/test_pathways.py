@@ -288,3 +288,14 @@ def test_a_bare_ranking_expects_each_set_its_own_correlation():
         expected.filter(like=name).item() for name in ("E2F", "UV_RESPONSE_UP")
     )
     assert tight > 5 * loose > 0
+
+
+@pytest.mark.parametrize("test", [*TESTS, "asymptotic"])
+def test_single_precision_gives_the_same_answer_and_is_left_unchanged(small, test):
+    x, sets = small
+    run = TESTS.get(test, partial(global_test, p_value="asymptotic"))
+    single = (x + 8).assign(flat=7.3).astype("float32")
+    given = single.copy()
+    ours, theirs = (run(each, GROUPS, sets) for each in (single, single.astype(float)))
+    assert_frame_equal(ours.table, theirs.table, rtol=1e-3, check_dtype=False)
+    assert ours.notes == theirs.notes and single.equals(given)

@@ -354,13 +354,18 @@ def test_omics_that_echo_a_clinical_variable_add_no_information():
     assert np.mean(np.array(p) <= 0.05) <= 0.1 and 0.35 < np.mean(p) < 0.65
 
 
-def test_a_screened_lasso_is_the_full_one(monkeypatch):
+@pytest.mark.parametrize("features", ["distinct", "segments", "mutations"])
+def test_a_screened_lasso_is_the_full_one(monkeypatch, features):
     rng = np.random.default_rng(0)
     causes = rng.normal(size=(80, 8))
     loadings = rng.normal(size=(8, 6000)) * (rng.random((8, 6000)) < 0.1)
     x = causes @ loadings + rng.normal(size=(80, 6000))
     time = rng.exponential(np.exp(-causes[:, 0] - causes[:, 1]))
     y = pd.DataFrame({"time": time, "event": 1})
+    if features == "segments":
+        x = x[:, :600].repeat(10, axis=1)
+    if features == "mutations":  # with two classes, unlike genes share a gradient
+        x, y = 1.0 * (x > 1.5), pd.Series(causes[:, 0] + causes[:, 1] > 0)
     screened = ro.risk.Penalised().fit(x, y).predict(x)
     monkeypatch.setattr("rare_omics.risk.training.WIDE", 10**6)
     full = ro.risk.Penalised().fit(x, y).predict(x)

@@ -43,7 +43,8 @@ def null_distribution(cells: Integers) -> tuple[Floats, Integers, Floats]:
     down, up = np.minimum(both, neither), np.minimum(only_x, only_y)
     log_factorial = gammaln(np.arange(size.max() + 1) + 1)
     reach = (down + up).sum(axis=1).max()
-    total, scale = np.ones((len(cells), 1)), np.zeros((len(cells), 1))
+    total: Floats = np.ones((len(cells), 1))
+    scale = np.zeros((len(cells), 1))
     for stratum in np.flatnonzero((down + up).any(axis=0)):
         steps = np.arange((down + up)[:, stratum].max() + 1)
         shift = steps - down[:, stratum, None]

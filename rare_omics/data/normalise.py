@@ -86,11 +86,12 @@ def _drift_terms(reads: Floats, units: Floats) -> tuple[Floats, Floats]:
 def _level(counts: Floats) -> Integers:
     """Round counts to six binary digits, and number the results in rising order."""
     bits = counts.astype(np.float32, copy=False).view(np.int32)
-    return (bits - (LEAST_COUNT - LEVEL_STEP // 2)) // LEVEL_STEP
+    return np.asarray((bits - (LEAST_COUNT - LEVEL_STEP // 2)) // LEVEL_STEP)
 
 
 def _drifts(counts: Floats, depth: Floats, dispersion: float) -> Floats:
-    levels = np.arange(_level(np.fmax.reduce(counts, None, initial=1)) + 2, dtype="i4")
+    highest = _level(np.fmax.reduce(counts, None, initial=1))
+    levels = np.arange(int(highest) + 2, dtype=np.int32)
     reads = (LEAST_COUNT + LEVEL_STEP * levels).view(np.float32).astype(float)
     reads[[0, -1]] = 0  # below the levels lie the zeros, and above them the gaps
     rates, values = _drift_terms(reads, dispersion / depth)

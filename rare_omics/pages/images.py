@@ -51,8 +51,9 @@ def _fix_layout(figure: Any) -> None:
         for ax in figure.axes:  # the solver's last digits differ from run to run
             ax.set_position(np.round(ax.get_position(original=True).bounds, 6))
     # With any engine, even "none", saving draws the figure twice.
-    plain = {"figure.autolayout": False, "figure.constrained_layout.use": False}
-    with rc_context(plain):
+    with rc_context(
+        {"figure.autolayout": False, "figure.constrained_layout.use": False}
+    ):
         figure.set_layout_engine(None)
 
 

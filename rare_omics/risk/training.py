@@ -174,6 +174,14 @@ class Training:
         return self._rotations[key]
 
 # %% ../../nbs/risk/training.ipynb #fa160958
+def _copies(x: Floats, rows: Integers, marks: Floats) -> Integers:
+    """Those `rows` of `x` that repeat an earlier one. Equal rows have equal `marks`."""
+    _, first, same = np.unique(marks[rows], return_index=True, return_inverse=True)
+    earlier = rows[first[same]]
+    rows, earlier = rows[earlier < rows], earlier[earlier < rows]
+    return np.asarray(rows[(x[rows] == x[earlier]).all(axis=1)])
+
+
 class Net:
     """The path of an elastic net on some layers, beside the training's covariates."""
 
@@ -213,6 +221,8 @@ class Net:
         np.abs(urge, out=urge)
         urge /= self._factors.astype(np.float32)
         strong = urge >= urge[0].max() / 2
+        if self.l1_ratio == 1:
+            strong[:, _copies(x, np.flatnonzero(strong.any(axis=0)), urge[0])] = False
         strong[:, self._kept] |= self.solver.beta != 0
         kept = np.flatnonzero(strong.any(axis=0))
         return Strong(kept, x[kept], strong[:, kept])
