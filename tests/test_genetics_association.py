@@ -14,6 +14,7 @@ from scipy.stats import binom, hypergeom
 
 from rare_omics import InputError, genetics
 from rare_omics.genetics import Genotypes, association, simulate_study
+from rare_omics.genetics._case_control.logistic import fit_each
 
 
 @pytest.fixture(scope="module")
@@ -132,6 +133,25 @@ def test_fits_maximise_their_likelihood(study, firth):
         minimize(cost, np.zeros(4)).x[-1], abs=0.02 if firth else 1e-4
     )
     assert row.flag == ("Firth" if firth else "") and row.n == 180
+
+
+def test_quick_fits_equal_full_fits():
+    """Rare and common alleles, strong effects, and calls that a batch nearly lacks."""
+    rng, n = np.random.default_rng(0), 600
+    x = np.array([np.ones(n), rng.normal(size=n), np.arange(n) < 60])
+    y = 1.0 * (x[1] + rng.logistic(size=n) > 1)
+    logits = rng.normal(0, 3, (300, 1)) + rng.normal(size=(300, 1)) * y
+    calls = rng.binomial(2, 1 / (1 + np.exp(-logits))).astype(np.int8)
+    calls[100:][rng.random((200, n)) < 0.03] = -1
+    calls[250:, 6:60] = -1
+    dosages = pd.DataFrame(np.where(calls < 0, np.nan, calls).T)
+    given = dosages, pd.Series(y), pd.DataFrame(x[1:].T)
+    table = association(*given, test="logistic").table
+    estimate, se = fit_each(calls, x, y, np.zeros((300, 4)), False, np.full(300, 1e-7))
+    finite = se < 50
+    assert list(table.flag == "") == list(finite) and 200 < finite.sum() < 300
+    assert np.allclose(table.estimate[finite], estimate[finite], rtol=0, atol=1e-6)
+    assert np.allclose(table.se[finite], se[finite], rtol=5e-4, atol=0)
 
 
 @pytest.mark.parametrize(("cases", "controls"), [(50, 5000), (30, 30), (500, 100)])

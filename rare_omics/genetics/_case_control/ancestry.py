@@ -170,7 +170,7 @@ def ancestry(
         methods=f"Ancestry components were the leading eigenvectors of the genetic "
         f"relationship matrix of {used}. "
         + "Linked variants shared their weight, and kinship was taken out. " * adjust
-        + software("bed-reader"),
+        + software(),
     )
 
 # %% ../../../nbs/genetics/case_control/ancestry.ipynb #28b5d6b5

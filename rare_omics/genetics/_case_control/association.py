@@ -34,6 +34,7 @@ from rare_omics.genetics._case_control.genotypes import (
 from rare_omics.genetics._case_control.logistic import (
     NullModel,
     fit_each,
+    fit_near_null,
     fit_null,
     saddlepoint_p,
     score_sums,
@@ -59,6 +60,15 @@ COLUMNS = ["n", "frequency", "estimate", "se", "statistic", "p", "flag"]
 FLAGS = ["", "Firth", "0.5 added", "no variation", "confounded", "not converged"]
 
 # %% ../../../nbs/genetics/case_control/association.ipynb #82fb6a41
+def _separated(calls: Integers, ill: Flags) -> Flags:
+    """Flag variants at which no case has fewer copies than a control, or none more."""
+    groups = calls.compress(ill, axis=1), calls.compress(~ill, axis=1)
+    most = [group.max(axis=1) for group in groups]
+    # Without its sign, a missing call is never the least.
+    least = [group.view(np.uint8).min(axis=1) for group in groups]
+    return np.asarray((most[0] <= least[1]) | (most[1] <= least[0]))
+
+
 def _regress(calls: Integers, null: NullModel, wald: bool) -> Floats:
     """The `COLUMNS` of a block of variants."""
     sums = score_sums(calls, null.loadings)
@@ -70,14 +80,14 @@ def _regress(calls: Integers, null: NullModel, wald: bool) -> Floats:
     estimate, se, z = score / variance, variance**-0.5, score * variance**-0.5
     p, flag = 2 * ndtr(-np.abs(z)), np.where(varies, 0, FLAGS.index("no variation"))
 
+    # In standard errors. A step of under 0.0005 in the log odds leaves an error
+    # of about its square in the estimate, and under half of it in the `se`.
+    fine = (5e-4 / se).clip(1e-4, 0.02)
+
     def refit(rows: Any, firth: bool) -> None:
         first = estimate[rows, None].clip(-2, 2)
         starts = np.hstack([null.beta - slopes[rows] * first, first])
-        # In standard errors. A step of under 0.0005 in the log odds leaves an error
-        # of about its square in the estimate, and under half of it in the `se`.
-        tolerance = (5e-4 / se[rows]).clip(1e-4, 0.02)
-        if firth:
-            tolerance[:] = 0.02
+        tolerance = np.full(len(rows), 0.02) if firth else fine[rows]
         fits = fit_each(calls[rows], null.x, null.y, starts, firth, tolerance)
         flag[rows] = np.where(fits[1] > 0, FLAGS.index("Firth") * firth, len(FLAGS) - 1)
         found = fits[1] < (np.inf if firth else 50)
@@ -87,7 +97,10 @@ def _regress(calls: Integers, null: NullModel, wald: bool) -> Floats:
         )
 
     if wald:
-        refit(np.flatnonzero(varies), firth=False)
+        near, se[:] = fit_near_null(calls, null, sums, estimate, fine)
+        estimate[se > 0] = near[se > 0]
+        rows = np.flatnonzero(varies & np.isnan(se))
+        refit(rows[~_separated(calls[rows], null.y > 0)], firth=False)
         refit(np.flatnonzero(varies & np.isnan(se)), firth=True)
         z = estimate / se
         p = 2 * ndtr(-np.abs(z))
@@ -292,7 +305,7 @@ def scan_result(
         inflation=inflation,
         notes=tuple(notes),
         methods=f"In {counted(cases, 'case')} and {counted(controls, 'control')}, "
-        f"{method}{adjusted}. {software('bed-reader')}",
+        f"{method}{adjusted}. {software()}",
     )
 
 # %% ../../../nbs/genetics/case_control/association.ipynb #b2d3ea00

@@ -12,7 +12,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from bed_reader import open_bed
 
 from ...core.arrays import Integers, blocks
 from ...core.errors import InputError, counted, examples
@@ -36,6 +35,10 @@ from ...io._sources.vcf_genotypes import vcf_calls
 from ...io._text.files import existing
 
 NOT_AUTOSOMES = ("X", "Y", "MT")
+# Each byte of a .bed file holds four people's calls, the first in its lowest two bits.
+BED_CALLS = np.array([2, -1, 1, 0], np.int8)[
+    np.arange(256)[:, None] >> [0, 2, 4, 6] & 3
+]
 VARIANT_BLANKS = {
     "chromosome": "",
     "position": 0,
@@ -51,8 +54,8 @@ PERSON_BLANKS = {
 }
 
 # %% auto #0
-__all__ = ['NOT_AUTOSOMES', 'VARIANT_BLANKS', 'PERSON_BLANKS', 'Genotypes', 'read_plink', 'read_vcf', 'check_genotypes',
-           'by_person', 'case_status']
+__all__ = ['NOT_AUTOSOMES', 'BED_CALLS', 'VARIANT_BLANKS', 'PERSON_BLANKS', 'Genotypes', 'read_plink', 'read_vcf',
+           'check_genotypes', 'by_person', 'case_status']
 
 # %% ../../../nbs/genetics/case_control/genotypes.ipynb #b4d8e10d
 @dataclass(frozen=True, eq=False, repr=False)
@@ -276,10 +279,12 @@ def read_plink(path: str | Path, affected_value: int | None = None) -> Genotypes
             f"{bed.name} has the wrong size for {n:,} people and {count:,} variants. "
             "It is cut short, or the .fam or .bim belongs to another file."
         )
-    reader = open_bed(bed, iid_count=n, sid_count=count, num_threads=1)
 
     def source(rows: Integers, columns: Integers) -> Integers:
-        return np.asarray(reader.read((rows, columns), dtype="int8").T)
+        packed = np.memmap(bed, np.uint8, "r", 3, (count, (n + 3) // 4))
+        calls = BED_CALLS.view(np.int32).take(packed[columns]).view(np.int8)
+        everyone = np.array_equal(rows, np.arange(n))
+        return np.ascontiguousarray(calls[:, :n] if everyone else calls.take(rows, 1))
 
     return Genotypes(
         people, variants, source, np.arange(n), np.arange(count), tuple(notes)

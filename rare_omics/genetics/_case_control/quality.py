@@ -234,5 +234,5 @@ def quality_control(
         methods=f"People needed a call rate of {min_person_call_rate:g}. Variants "
         f"needed a call rate of {min_call_rate:g}, a minor allele frequency of "
         f"{min_frequency:g} and an exact Hardy-Weinberg p of {min_hwe_p:g} in controls."
-        f"{kinship if max_kinship is not None else ''} {software('bed-reader')}",
+        f"{kinship if max_kinship is not None else ''} {software()}",
     )
