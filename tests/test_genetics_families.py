@@ -1,6 +1,7 @@
 """Family likelihoods against enumeration and MLINK, and the analyses built on them."""
 
 from dataclasses import replace
+from functools import partial
 from itertools import product
 
 import numpy as np
@@ -12,7 +13,8 @@ from scipy.stats import chi2, poisson
 
 from rare_omics import InputError, genetics
 from rare_omics.genetics import Pedigree, TraitModel, simulate_families
-from rare_omics.genetics._families.two_locus import TwoLoci
+from rare_omics.genetics._families import two_locus
+from rare_omics.genetics._pedigrees.markers import Markers
 
 COLUMNS = ["id", "father", "mother", "sex"]
 COUPLE = [(1, 0, 0, 1), (2, 0, 0, 2)]
@@ -186,10 +188,26 @@ def test_merging_alleles_changes_no_likelihood(inheritance, monkeypatch):
     pedigree = simulate_families(model, 4, markers={"m": 0.1}, alleles=6)
     pedigree.markers.calls[np.random.default_rng(0).random(len(pedigree)) < 0.6] = -1
     merged = genetics.linkage(pedigree, model, thetas=[0.1]).by_family
-    monkeypatch.setattr(TwoLoci, "_merge_unseen", lambda *_: None)
+    monkeypatch.setattr(two_locus, "_merge_unseen", lambda _, shares: shares)
     assert np.allclose(
         merged, genetics.linkage(pedigree, model, thetas=[0.1]).by_family
     )
+
+
+def test_a_lod_does_not_depend_on_other_markers_and_families():
+    model, markers = TraitModel("dominant", 0.05, 0.8, 0.01), {"a": 0.1, "b": 0.5}
+    pedigree = simulate_families(model, 6, markers=markers, alleles=30)
+    table, calls = pedigree.markers
+    calls[:, 1] %= 2
+    calls[np.random.default_rng(0).random(calls.shape[:2]) < 0.3] = -1
+    given = {m: dict.fromkeys(table.alleles[m], 1 / 30) for m in markers}
+    scores = partial(genetics.linkage, model=model, thetas=[0.1], frequencies=given)
+    together = scores(pedigree).by_family
+    for marker, name in [(0, "F1"), (0, "F6"), (1, "F3")]:
+        one = pedigree.family(name)
+        one.markers = Markers(table.iloc[[marker]], one.markers.calls[:, [marker]])
+        alone = scores(one).by_family
+        assert np.allclose(together.loc[alone.index], alone) and alone.abs().max().all()
 
 
 def test_sporadic_fit_is_the_binomial_among_relatives():
@@ -287,6 +305,8 @@ def test_sharing_of_a_sib_pair():
     table = genetics.allele_sharing(pedigree).table
     assert np.allclose(table.estimate, [0.5, -0.5, 0], atol=1e-5)
     assert table.p["rs1"] < 0.25 and table.p["rs2"] == 1
+    pedigree.markers.calls[:, 2] = -1  # as after blanking Mendelian errors
+    assert list(genetics.allele_sharing(pedigree).table.p.isna()) == [0, 0, 1]
 
 
 def test_sharing_holds_its_level():

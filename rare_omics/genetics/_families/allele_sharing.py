@@ -48,7 +48,7 @@ def _null_sharing(
     drawn[calls[:, 0] < 0] = -1
     patterns = np.sort(drawn, axis=1).transpose(2, 0, 1)
     distinct, which = np.unique(patterns, axis=0, return_inverse=True)
-    lods = np.array([loci.lod(each, shares, (0.0,))[0] for each in distinct])
+    lods = loci.lod(distinct, shares, (0.0,)).ravel()
     return np.asarray(lods[which.ravel()] * TO_KINSHIP)
 
 
@@ -103,13 +103,12 @@ def allele_sharing(
     if on_x.any():
         pedigree.check_sexes()
     evidence = 1 + TILT * ill[:, None] * np.array([-1.0, 0, 1])
-    pairs, loci = {}, {}
+    pairs = {}
     for name, rows in pedigree.families.items():
         links = pedigree.links.part(rows)
         related = kinship_matrix(links)[np.ix_(ill[rows], ill[rows])] > 0
         if count := np.triu(related, 1).sum():
             pairs[name] = count
-            loci[name] = {x: TwoLoci(links, evidence[rows], 0.5, x) for x in set(on_x)}
     if not pairs:
         raise InputError("Allele sharing needs a family with two affected relatives.")
     if few := [name for name in pedigree.families if name not in pairs]:
@@ -120,19 +119,23 @@ def allele_sharing(
     def test(item: tuple[int, np.random.Generator]) -> tuple[Any, list[str]]:
         marker, rng = item
         x, shares = on_x.iloc[marker], pedigree.markers.frequencies(marker, frequencies)
-        lods = {
-            name: observed_lod(loci[name][x], pedigree, name, marker, shares, (0.0,))
-            for name in pairs
-        }
+        loci, names = TwoLoci(pedigree.links, evidence, 0.5, x), list(pairs)
+        runs = [pedigree.families[name] for name in names]
+        lods = np.vstack(
+            [
+                observed_lod(loci, pedigree, rows, [marker], shares[None], (0.0,))[0]
+                for rows in runs
+            ]
+        )
         remarks: list[str] = []
-        kept = consistent(lods, table.index[marker], remarks)
-        if len(shares) < 2 or not kept:
+        kept = np.flatnonzero(consistent(lods, names, table.index[marker], remarks))
+        if np.count_nonzero(shares) < 2 or not len(kept):
             return (np.nan,) * 3, remarks
-        excess = np.array([lods[name][0] for name in kept]) * TO_KINSHIP
-        weights = np.array([pairs[name] for name in kept]) ** -0.5
+        excess = lods[kept, 0] * TO_KINSHIP
+        weights = np.array(list(pairs.values()))[kept] ** -0.5
         families = [
-            (loci[name][x], calls[pedigree.families[name], marker], weight)
-            for name, weight in zip(kept, weights, strict=True)
+            (loci.part(runs[each]), calls[runs[each], marker], weight)
+            for each, weight in zip(kept, weights, strict=True)
         ]
         result = _test(excess @ weights, families, shares, n_simulations, rng)
         return (2 * excess.sum() / (weights**-2).sum(), *result), remarks

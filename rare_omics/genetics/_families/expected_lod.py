@@ -133,21 +133,18 @@ def expected_lod(
         raise InputError(
             f"Not in the pedigree: {examples(strangers)}. Correct available=."
         )
-    evidence, loci = trait_loci(pedigree, model, notes)
+    loci = trait_loci(pedigree, model, notes)
     typed, even = people.index.isin(named), np.full(alleles, 1 / alleles)
     grid, families = (float(theta), *THETAS), list(pedigree.families.values())
 
     def simulate(item: tuple[int, np.random.Generator]) -> Floats:
         family, rng = item
-        members, each = families[family], loci[family]
-        origins = _draw_origins(
-            each.links, model, evidence[members], n_simulations, rng
-        )
+        members = families[family]
+        each = loci.part(members)
+        origins = _draw_origins(each.links, model, each.evidence, n_simulations, rng)
         calls = linked_marker(each.links, origins, theta, even, model.x_linked, rng)
         calls[~typed[members]] = -1
-        return np.array(
-            [each.lod(draw, even, grid) for draw in calls.transpose(2, 0, 1)]
-        )
+        return each.lod(calls.transpose(2, 0, 1), even, grid)[:, 0]
 
     streams = np.random.default_rng(random_state).spawn(len(families))
     drawn = spread(simulate, list(enumerate(streams)), label="Families")

@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 from tqdm import tqdm
 
-from ...core.arrays import Floats
+from ...core.arrays import Floats, blocks
 from ...core.errors import InputError, check_choice, check_number, counted
 from ...core.figures import GREY, literal, panel
 from ...core.result import Result, software
@@ -92,33 +92,28 @@ class Linkage(Result):
         return ax
 
 # %% ../../../nbs/genetics/families/linkage.ipynb #59ba6e59
-def trait_loci(
-    pedigree: Pedigree, model: TraitModel, notes: list[str]
-) -> tuple[Floats, list[TwoLoci]]:
-    """The trait evidence, and each family ready for markers. No mutation is allowed."""
+def trait_loci(pedigree: Pedigree, model: TraitModel, notes: list[str]) -> TwoLoci:
+    """The families and their trait, ready for markers. No mutation is allowed."""
     evidence = trait_evidence(pedigree, model, notes)
     if model.inheritance == "sporadic" or not (pedigree.table.affected == 1).any():
         raise InputError("Linkage needs affected people, and a model with a gene.")
     if not evidence[:, 0].all():  # or else any family could be without carriers
         family_likelihoods(pedigree, replace(model, mutation=0), evidence)  # or refuses
-    return evidence, [
-        TwoLoci(
-            pedigree.links.part(rows), evidence[rows], model.frequency, model.x_linked
-        )
-        for rows in pedigree.families.values()
-    ]
+    return TwoLoci(pedigree.links, evidence, model.frequency, model.x_linked)
 
 
 def _maxima(lods: Floats, thetas: tuple[float, ...]) -> dict[str, float]:
     """Maximise the plain and heterogeneity sums of `lods`, families by fraction."""
     total, alphas = lods.sum(axis=0), np.linspace(0, 1, 101)[:, None, None]
+    top = np.maximum(lods, 0)  # taken out, so that no power of 10 overflows
     with np.errstate(divide="ignore"):
-        mixed = np.logaddexp(np.log(alphas) + lods * np.log(10), np.log1p(-alphas))
-    hlod = mixed.sum(axis=1) / np.log(10)
+        mixed = np.log(alphas * 10 ** (lods - top) + (1 - alphas) * 10**-top)
+    hlod = mixed.sum(axis=1) / np.log(10) + top.sum(axis=0)
+    hlod[0] = 0
     alpha, place = np.unravel_index(hlod.round(9).argmax(), hlod.shape)
     return {
         "lod": total.max(),
-        "theta": thetas[total.argmax()],
+        "theta": thetas[total.round(9).argmax()],
         "hlod": hlod.max(),
         "alpha": float(alpha / 100),
         "hlod_theta": thetas[place] if alpha else 0.5,
@@ -146,7 +141,7 @@ def linkage(
         check_number("Each of thetas", theta, 0, 0.5)
     grid = tuple(sorted(map(float, set(fractions))))
     check_markers(pedigree)
-    loci, table = trait_loci(pedigree, model, notes)[1], pedigree.markers.table
+    loci, table = trait_loci(pedigree, model, notes), pedigree.markers.table
     used = np.flatnonzero((table.chromosome == "X") == model.x_linked)
     if len(used) < len(table):
         where = "off" if model.x_linked else "on"
@@ -155,24 +150,27 @@ def linkage(
         )
     if not len(used):
         raise InputError("An X-linked model needs markers on the X, and others off it.")
-    lods = []
-    for marker in tqdm(used.tolist(), desc="Markers", delay=5, leave=False):
-        shares = pedigree.markers.frequencies(marker, frequencies)
-        scores = {
-            name: observed_lod(each, pedigree, name, marker, shares, grid)
-            for name, each in zip(pedigree.families, loci, strict=True)
-        }
-        consistent(scores, table.index[marker], notes)
-        lods.append(np.nan_to_num(list(scores.values()), neginf=-np.inf))
-    table = table.iloc[used, :2]
-    pairs = pd.MultiIndex.from_product(
-        [table.index, list(pedigree.families)], names=["marker", "family"]
-    )
+    everyone, families, found = slice(0, len(pedigree)), list(pedigree.families), []
+    runs = list(blocks(len(used), len(pedigree), cells=2**12))
+    for run in tqdm(runs, desc="Blocks of markers", delay=5, leave=False):
+        markers = used[run].tolist()
+        each = [pedigree.markers.frequencies(one, frequencies) for one in markers]
+        shares = np.zeros((len(each), max(map(len, each))))
+        for row, own in zip(shares, each, strict=True):
+            row[: len(own)] = own
+        found.append(observed_lod(loci, pedigree, everyone, markers, shares, grid))
+    lods, names = np.concatenate(found), table.index[used]
+    for name, scores in zip(names, lods, strict=True):
+        scores[~consistent(scores, families, name, notes)] = 0
+    places = {name: table[name].array[used] for name in table.columns[:2]}
+    best = [_maxima(scores, grid) for scores in lods]
+    columns = {name: np.array([row[name] for row in best]) for name in best[0]}
+    pairs = pd.MultiIndex.from_product([names, families], names=["marker", "family"])
     return Linkage(
-        table=table.join(
-            pd.DataFrame([_maxima(each, grid) for each in lods], table.index)
+        table=pd.DataFrame(places | columns, names),
+        by_family=pd.DataFrame(
+            np.concatenate(lods), pairs, pd.Index(grid, name="theta")
         ),
-        by_family=pd.DataFrame(np.vstack(lods), pairs, pd.Index(grid, name="theta")),
         notes=tuple(notes),
         methods="Two-point and heterogeneity LOD scores were computed by exact peeling "
         f"under a {model.description}. {software()}",

@@ -49,22 +49,24 @@ class FollowUp(NamedTuple):
 def follow_up(pedigree: Pedigree, by_age: bool, notes: list[str]) -> FollowUp:
     """Collect it. If ages matter, those without one take the median age."""
     people = pedigree.table
-    dated = people.onset.notna() & (people.affected == 1)
-    age = people.onset.where(dated, people.age)
-    if by_age and len(lacking := people.index[age.isna() & people.affected.notna()]):
+    status, onset, sex = (
+        people[key].to_numpy() for key in ("affected", "onset", "sex")
+    )
+    dated = ~np.isnan(onset) & (status == 1)
+    age = np.where(dated, onset, people.age.to_numpy())
+    if by_age and len(lacking := people.index[np.isnan(age) & ~np.isnan(status)]):
         if people.age.isna().all():
             raise InputError(
                 "Risk depends on age here, but nobody has an age at last follow-up. "
                 "Add an age column, or use an analysis without ages."
             )
-        age = age.fillna(median := people.age.median())
+        age[np.isnan(age)] = median = people.age.median()
         notes.append(
             f"Took {counted(len(lacking), 'person', 'people')} without an age to have "
             f"been followed to {median:g}, the median: {examples(lacking)}."
         )
-    male = people.sex.map({"male": 1.0, "female": 0.0, "unknown": 0.5})
-    columns = people.affected, age.fillna(0), dated, male
-    return FollowUp(*(each.to_numpy() for each in columns))  # type: ignore[arg-type]
+    male = (sex == "male") + (sex == "unknown") / 2
+    return FollowUp(status, np.where(np.isnan(age), 0, age), dated, male)
 
 
 def by_sex(value: Any, name: str) -> tuple[Any, Any]:

@@ -7,6 +7,8 @@ __all__ = ['TwoLoci', 'observed_lod', 'consistent', 'check_markers']
 
 # %% ../../../nbs/genetics/families/two_locus.ipynb #d79a95a5
 from functools import lru_cache
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,6 +19,67 @@ from .trait import COPIES
 from .._pedigrees.descent import Links
 from .._pedigrees.pedigree import Pedigree
 
+# %% ../../../nbs/genetics/families/two_locus.ipynb #be8073bd
+def _renumber(
+    calls: Integers, family: Integers, frequencies: Floats
+) -> tuple[Integers, Floats]:
+    """Number each family's alleles from 1, and the rest 0; with their frequencies."""
+    present = np.zeros((len(frequencies), frequencies.shape[1] + 1), dtype=bool)
+    present[family[:, None], calls] = True
+    present[:, -1] = False  # a missing call
+    number, found = present.cumsum(axis=1), present.nonzero()
+    shares = np.zeros((len(present), number.max() + 1))
+    shares[found[0], number[found]] = frequencies[found]
+    rest = 1 - shares.sum(axis=1)
+    shares[:, 0] = rest * (rest > 1e-9)
+    return number[family[:, None], calls], shares
+
+
+def _merge_unseen(shown: Flags, shares: Floats) -> Floats:
+    """Each founder's allele frequencies, with one allele for all that are not shown."""
+    merged, unseen = shares * shown, shares * ~shown
+    merged[np.arange(len(shown)), (unseen > 0).argmax(axis=1)] += unseen.sum(axis=1)
+    return merged
+
+
+def _marker_evidence(
+    links: Links, calls: Integers, frequencies: Floats, x_linked: bool
+) -> tuple[Floats, Flags]:
+    """People by paternal by maternal allele; and people by 2 by the alleles possible.
+
+    A founder's evidence includes the frequencies of the alleles.
+    """
+    sources, typed = links.sources(x_linked), calls[:, 0] >= 0
+    calls, shares = _renumber(calls, links.family, frequencies)
+    n, alleles, founders = len(calls), shares.shape[1], sources[:, 1] < 0
+    carried = np.ones((n + 1, alleles), dtype=bool)  # last, the parents of founders
+    carried[:-1][typed] = False
+    carried[np.arange(n)[:, None], calls] = True
+    # Each genotype both ways round, less the ways that cannot be.
+    who = np.flatnonzero(typed).repeat(2)
+    pairs = calls[typed][:, [0, 1, 1, 0]].reshape(-1, 2)
+    fits = carried[sources[who], pairs].all(axis=1)
+    fits &= ~founders[who] | (pairs[:, 0] <= pairs[:, 1])
+    who, pairs = who[fits], pairs[fits]
+    # What the typed show goes up to the founders, and what these carry comes down.
+    shown, sides = np.zeros_like(carried), np.zeros((n, 2, alleles), dtype=bool)
+    shown[sources[who], pairs] = shown[who[:, None], pairs] = True
+    between = np.flatnonzero(~typed & ~founders).tolist()
+    for person in reversed(between):
+        shown[sources[person]] |= shown[person]
+    weights = _merge_unseen(shown[:-1][founders], shares[links.family[founders]])
+    carried[:-1][founders] &= weights > 0
+    sides[~typed] = carried[:-1][~typed, None]
+    for person in between:
+        sides[person] = carried[sources[person]]
+        carried[person] = sides[person, 0] | sides[person, 1]
+    marker = 1.0 * (sides[:, 0, :, None] & sides[:, 1, None])
+    marker[who, pairs[:, 0], pairs[:, 1]] = sides[who[:, None], [0, 1], pairs] = True
+    orders = 1 - np.sign(np.arange(alleles)[:, None] - np.arange(alleles))
+    paternal = np.where(links.male[founders, None] & x_linked, 1, weights)
+    marker[founders] *= orders * paternal[:, :, None] * weights[:, None]
+    return marker, sides
+
 # %% ../../../nbs/genetics/families/two_locus.ipynb #20c6455c
 @lru_cache(maxsize=32)
 def _gametes(alleles: int, thetas: tuple[float, ...]) -> Floats:
@@ -24,120 +87,113 @@ def _gametes(alleles: int, thetas: tuple[float, ...]) -> Floats:
     count = 2 * alleles
     first, second = np.indices((count, count))
     whole = np.eye(count)[first]
-    crossed = np.eye(count)[first - first % 2 + second % 2]
+    crossed = np.eye(count)[first - first % alleles + second % alleles]
     one_way = whole[..., None] + (crossed - whole)[..., None] * np.array(thetas)
     return np.asarray((one_way + one_way.swapaxes(0, 1)) / 2)
 
 
-class TwoLoci:
-    """One family and its trait `evidence`, people by copies, ready for any marker."""
+class TwoLoci(NamedTuple):
+    """Families and their trait `evidence`, people by copies, ready for any marker."""
 
-    def __init__(
-        self, links: Links, evidence: Floats, frequency: float, x_linked: bool
-    ) -> None:
-        self.links, self.x_linked = links, x_linked
-        self.seen = (evidence != 1).any(axis=1)
-        self.evidence = evidence[:, COPIES][:, None, :, None, :]
-        self.founder = np.array([1 - frequency, frequency])
-        self._planned: tuple[bytes, Peeler] | None = None
+    links: Links
+    evidence: Floats
+    frequency: float
+    x_linked: bool
 
-    def _peeler(self, calls: Integers) -> Peeler:
-        typed = calls[:, 0] >= 0
-        if self._planned is None or self._planned[0] != typed.tobytes():
-            sizes = np.where(typed, 4, np.where(self.links.father < 0, 8, 12))
-            seen = typed | self.seen | (self.links.father < 0)
-            peel = Peeler(self.links, seen, self.x_linked, sizes)
-            self._planned = typed.tobytes(), peel
-        return self._planned[1]
+    def part(self, people: slice) -> "TwoLoci":
+        """A run of whole families, as in `Links.part`."""
+        rows = np.arange(people.start, people.stop) % len(self.evidence)
+        return self._replace(
+            links=self.links.part(people), evidence=self.evidence[rows]
+        )
 
-    def _merge_unseen(self, marker: Floats, has: Flags, shares: Floats) -> None:
-        """For each untyped founder, let one allele stand for all that nobody shows."""
-        typed = np.asarray(has.any(axis=(1, 2)))
-        if typed.all() or len(shares) < 4:
-            return
-        shown = np.zeros(marker.shape[:2], dtype=bool)
-        shown[:, : has.shape[2]] = has.any(axis=1)
-        father, mother, male = self.links[:3]
-        for child in np.flatnonzero(father >= 0)[::-1]:
-            for parent in (father[child], mother[child]):
-                if not typed[parent]:
-                    shown[parent] |= shown[child]
-        for founder in np.flatnonzero(~typed & (father < 0) & ~shown.all(axis=1)):
-            weight, spare = shown[founder].astype(float), shown[founder].argmin()
-            weight[spare] = shares[~shown[founder]].sum() / shares[spare]
-            single = self.x_linked and male[founder]
-            marker[founder] = np.diag(weight) if single else np.outer(weight, weight)
-
-    def __call__(
+    def _peel(
         self, calls: Integers, frequencies: Floats, thetas: tuple[float, ...]
     ) -> Floats:
-        """The log-likelihood of the trait and `calls` at each of the `thetas`."""
-        present = np.unique(calls[calls >= 0])
-        shares = frequencies[present]
-        if shares.sum() < 1 - 1e-9:
-            shares = np.append(shares, 1 - shares.sum())
-        first, second = (calls[:, side, None] == present for side in (0, 1))
-        marker = np.zeros((len(calls), len(shares), len(shares)))
-        one_way = first[:, :, None] & second[:, None]
-        marker[:, : len(present), : len(present)] = one_way | one_way.swapaxes(1, 2)
-        marker[calls[:, 0] < 0] = 1
-        self._merge_unseen(marker, calls[:, :, None] == present, shares)
-        count = 2 * len(shares)
-        evidence = (marker[:, :, None, :, None] * self.evidence).reshape(
-            -1, count, count, 1
+        """Families by `thetas`, from one marker's `frequencies` for each family."""
+        links, trait, frequency, x_linked = self
+        marker, sides = _marker_evidence(links, calls, frequencies, x_linked)
+        n, alleles = marker.shape[:2]
+        seen = (calls[:, 0] >= 0) | (trait != 1).any(axis=1) | (links.father < 0)
+        evidence = marker[:, None, :, None] * trait[:, COPIES][:, :, None, :, None]
+        return Peeler(links, seen, x_linked, 2 * sides.sum(axis=2))(
+            np.repeat([1 - frequency, frequency], alleles)[:, None],
+            _gametes(alleles, thetas),
+            evidence.reshape(n, 2 * alleles, 2 * alleles, 1),
         )
-        founder = (shares[:, None] * self.founder).reshape(count, 1)
-        gamete = _gametes(len(shares), thetas)
-        return self._peeler(calls)(founder, gamete, evidence).ravel()
+
+    def log_likelihoods(
+        self, calls: Integers, frequencies: Floats, thetas: tuple[float, ...]
+    ) -> Floats:
+        """Of the trait and each marker: markers by families by `thetas`.
+
+        - `calls`: markers by people by 2.
+        - `frequencies`: markers by alleles, or one row for all.
+        """
+        (markers, n), alleles = calls.shape[:2], frequencies.shape[-1]
+        # Each marker has a copy of the families, and many are peeled in one pass.
+        firsts = np.flatnonzero(np.diff(self.links.family, prepend=-1))
+        starts = np.append(n * np.arange(markers)[:, None] + firsts, markers * n)
+        passes = starts[:-1] * (alleles + 1) ** 2 // 2**17
+        cuts = np.flatnonzero(np.diff(passes, prepend=-1, append=-1))
+        calls, shares = calls.reshape(-1, 2), np.resize(frequencies, (markers, alleles))
+        logs = []
+        for first, last in pairwise(cuts):
+            people, own = slice(starts[first], starts[last]), starts[first:last] // n
+            logs.append(self.part(people)._peel(calls[people], shares[own], thetas))
+        return np.vstack(logs).reshape(markers, len(firsts), -1)
 
     def lod(
         self, calls: Integers, frequencies: Floats, thetas: tuple[float, ...]
     ) -> Floats:
-        """The log10 likelihood ratio of each fraction against free recombination."""
-        logs = self(calls, frequencies, (*thetas, 0.5))
-        if np.isinf(logs[-1]):
-            return np.full(len(thetas), np.nan)
-        return np.asarray((logs[:-1] - logs[-1]) / np.log(10))
+        """Log10 likelihood ratios against free recombination, or NaN for 0 over 0."""
+        logs = self.log_likelihoods(calls, frequencies, (*thetas, 0.5))
+        free = np.where(np.isinf(logs[..., -1:]), np.nan, logs[..., -1:])
+        return np.asarray((logs[..., :-1] - free) / np.log(10))
 
 # %% ../../../nbs/genetics/families/two_locus.ipynb #e08f21e3
 def observed_lod(
     loci: TwoLoci,
     pedigree: Pedigree,
-    family: str,
-    marker: int,
+    rows: slice,
+    markers: list[int],
     frequencies: Floats,
     thetas: tuple[float, ...],
 ) -> Floats:
-    """A family's LOD scores at a marker; inconsistent calls are refused or left out."""
-    rows = pedigree.families[family]
-    calls = pedigree.markers.calls[rows, marker]
-    if (calls < 0).all():
-        return np.zeros(len(thetas))
-    lod = loci.lod(calls, frequencies, thetas)
-    if np.isnan(lod[0]) and pedigree.mendel == "error":
-        suspects = []
-        for person in np.flatnonzero(calls[:, 0] >= 0):
-            others = calls.copy()
-            others[person] = -1
-            if np.isfinite(loci(others, frequencies, (0.5,))[0]):
-                suspects.append(pedigree.table.index[rows.start + person])
+    """LOD scores of the families in `rows`; inconsistent calls are refused, or NaN."""
+    calls, loci = pedigree.markers.calls[rows, markers].swapaxes(0, 1), loci.part(rows)
+    lod, family = loci.lod(calls, frequencies, thetas), loci.links.family
+    firsts = np.flatnonzero(np.diff(family, prepend=-1))
+    lod[~np.logical_or.reduceat(calls[..., 0] >= 0, firsts, axis=1)] = 0
+    if pedigree.mendel == "error" and np.isnan(lod).any():
+        marker, number = np.argwhere(np.isnan(lod[..., 0]))[0]
+        own = slice(*np.searchsorted(family, [number, number + 1]))
+        people, given = pedigree.table.iloc[rows].iloc[own], calls[marker, own]
+        typed = np.flatnonzero(given[:, 0] >= 0)
+        others = np.repeat(given[None], len(typed), axis=0)
+        others[range(len(typed)), typed] = -1
+        logs = loci.part(own).log_likelihoods(others, frequencies[marker], (0.5,))
+        suspects = people.index[typed[np.isfinite(logs.ravel())]]
         raise InputError(
-            f"Family {family} has a Mendelian inconsistency at "
-            f"{pedigree.markers.table.index[marker]}. Check "
+            f"Family {people.family.iloc[0]} has a Mendelian inconsistency at "
+            f"{pedigree.markers.table.index[markers[marker]]}. Check "
             f"{examples(suspects, 10) or 'its genotypes'}, or read the pedigree with "
             'mendel="blank" to leave out the family at that marker.'
         )
     return lod
 
 
-def consistent(lods: dict[str, Floats], marker: str, notes: list[str]) -> list[str]:
-    """The families that `observed_lod` did not leave out; the others are noted."""
-    if bad := [name for name, lod in lods.items() if np.isnan(lod[0])]:
+def consistent(
+    lods: Floats, families: list[str], marker: str, notes: list[str]
+) -> Flags:
+    """Flag the families that have LOD scores at a marker; the others are noted."""
+    lacking = np.isnan(lods[:, 0])
+    if bad := [families[each] for each in np.flatnonzero(lacking)]:
         left_out = examples(bad, len(bad))
         notes.append(
             f"Left out family {left_out} at {marker}: Mendelian inconsistency."
         )
-    return [name for name in lods if name not in bad]
+    return np.asarray(~lacking)
 
 
 def check_markers(pedigree: Pedigree) -> None:

@@ -22,14 +22,28 @@ class Links(NamedTuple):
     twin: Integers  # the first of their identical set, or themselves
     family: Integers  # numbered from 0, each family's members together
 
+    def sources(self, x_linked: bool) -> Integers:
+        """Whom each person's two alleles come from, people by 2, or -1.
+
+        A later identical twin's are the first's, and a man's X is his mother's.
+        """
+        father = np.where(self.male & x_linked, self.mother, self.father)
+        later = self.twin != np.arange(len(father))
+        return np.where(later, self.twin, [father, self.mother]).T
+
     def part(self, people: slice) -> "Links":
-        """The links within a run of whole families."""
+        """The links within a run of whole families.
+
+        A run that passes the last person goes on through copies of the families.
+        """
+        copy, rows = np.divmod(np.arange(people.start, people.stop), len(self.father))
+        shift = copy * len(self.father) - people.start
         father, mother, twin = (
-            np.maximum(each[people] - people.start, -1)
+            np.where(each[rows] < 0, -1, each[rows] + shift)
             for each in (self.father, self.mother, self.twin)
         )
-        family = self.family[people]
-        return Links(father, mother, self.male[people], twin, family - family[0])
+        family = self.family[rows] + copy * (self.family[-1] + 1)
+        return Links(father, mother, self.male[rows], twin, family - family[0])
 
 # %% ../../../nbs/genetics/pedigrees/descent.ipynb #f091ceab
 def kinship_matrix(links: Links, x_linked: bool = False) -> Floats:
