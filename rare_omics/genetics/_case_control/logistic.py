@@ -251,9 +251,11 @@ def fit_near_null(
     terms = np.zeros((2, len(calls), len(x)), np.float32)
     terms[0] = sums[:, :-4] @ root
     beta, fits = start.copy(), np.full((2, len(calls)), np.nan)
-    usable, gaps = np.abs(start) < 2, n < len(weight)
-    usable[gaps] &= (calls[gaps] < 0) @ (people[1] * (x * x).sum(axis=0)) < 0.75
-    rows = np.flatnonzero(usable)
+    # At most this share of the information about any covariate is in missing calls.
+    lost, gaps = np.zeros(len(calls)), n < len(weight)
+    lost[gaps] = (calls[gaps] < 0) @ (people[1] * (x * x).sum(axis=0))
+    rows = np.flatnonzero((np.abs(start) < 2) & (lost < 0.75))
+    shortest = (tolerance * (1 - lost)) ** 2
     for _ in range(8):
         own, along = np.empty((2, len(rows))), np.empty((2, len(rows), len(x)))
         for run in blocks(len(rows), len(weight), cells=2**17):
@@ -268,7 +270,7 @@ def fit_near_null(
         information[~(information > 2)] = np.nan  # rounding would show
         step = (score[rows] - own[0] + np.vecdot(b, back)) / information
         length = np.vecdot(falls, back) + step * step * information
-        done = (length < tolerance[rows] ** 2) & (information > (1 - 2e-5) * own[1])
+        done = (length < shortest[rows]) & (information > (1 - 2e-5) * own[1])
         terms[:, rows] += slopes, beta[rows, None] * slopes - back
         beta[rows] += step
         fits[:, rows[done]] = beta[rows[done]], information[done] ** -0.5
