@@ -239,6 +239,8 @@ def run_scan(
 ) -> Floats:
     """The `COLUMNS` of every variant."""
     check_choice("test", test, TESTS)
+    stored = data.person_places.argsort()  # the order that is quickest to read
+    data, design = data.select(people=data.people.index[stored]), design.iloc[stored]
     if test in ("trend", "allelic"):
         if design.shape[1]:
             raise InputError(

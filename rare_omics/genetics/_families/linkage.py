@@ -165,7 +165,10 @@ def linkage(
     places = {name: table[name].array[used] for name in table.columns[:2]}
     best = [_maxima(scores, grid) for scores in lods]
     columns = {name: np.array([row[name] for row in best]) for name in best[0]}
-    pairs = pd.MultiIndex.from_product([names, families], names=["marker", "family"])
+    order, ranked = names.factorize(sort=True)  # quicker than `from_product`
+    levels: Any = ranked, families
+    codes: Any = order.repeat(len(families)), np.tile(range(len(families)), len(names))
+    pairs = pd.MultiIndex(levels, codes, names=["marker", "family"])
     return Linkage(
         table=pd.DataFrame(places | columns, names),
         by_family=pd.DataFrame(

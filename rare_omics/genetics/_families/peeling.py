@@ -25,9 +25,10 @@ def _tables(links: Links, seen: Flags, x_linked: bool) -> tuple[Integers, Intege
     twin, single, sources = links.twin, links.male & x_linked, links.sources(x_linked)
     copy = twin != np.arange(len(seen))
     needed = [*seen.tolist(), False]
-    for i, (first, second) in reversed(list(enumerate(sources.tolist()))):
+    first, second = sources.T.tolist()
+    for i in reversed(range(len(seen))):
         if needed[i]:
-            needed[first] = needed[second] = True
+            needed[first[i]] = needed[second[i]] = True
     person, side = np.divmod(np.flatnonzero((needed[:-1] & ~copy).repeat(2)), 2)
     parent, own = sources[person, side], 2 * person + side
     same, theirs = single[person] & (side == 0), 2 * twin[parent]
@@ -260,13 +261,14 @@ class Peeler:
         batch = max(part.shape[-1] for part in parts)
         edges = np.cumsum([0, count, count**3, count**2, people * count**2])
         flat = [part.reshape(-1, part.shape[-1]) for part in parts]
-        live = [np.flatnonzero(np.einsum("cb->c", part)) for part in flat]
+        live = [np.flatnonzero(np.einsum("cb->c", part) != 0) for part in flat]
         # Only the haplotypes that a person's own data allow are visited.
         person, paternal, maternal = np.unravel_index(live[-1], evidence.shape[:3])
         allowed = np.zeros((2 * people, count), dtype=bool)
         allowed[2 * person, paternal] = allowed[2 * person + 1, maternal] = True
-        states = np.argsort(~allowed, axis=1, kind="stable")
-        sizes = np.maximum(allowed.sum(axis=1), 1)
+        allowed[:, 0] |= (sizes := allowed.sum(axis=1)) == 0
+        sizes, states = np.maximum(sizes, 1), np.zeros(allowed.shape, np.int64)
+        states[np.arange(count) < sizes[:, None]] = np.flatnonzero(allowed) % count
         bounds = self.bounds[len(self.kinds) :]
         cells = np.multiply.reduceat(np.append(sizes[self.members], 1.0), bounds[:-1])
         cells[np.diff(bounds) == 0] = 1  # a table without unknowns is one number
