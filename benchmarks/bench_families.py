@@ -118,7 +118,7 @@ def preferred(model, tested, seed):
     return genetics.Pedigree(table[table.family.isin(kept)])
 
 
-def coverage(studies=20):
+def coverage(studies=80):
     rows = []
     mild = TraitModel("dominant", 0.02, 0.2, 0.002)
     for label, model, tested, least in [

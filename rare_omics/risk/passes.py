@@ -16,9 +16,9 @@ from ..core.compiling import compiled, inner
 def _add(row: Floats, n: Floats, mean: Floats, squares: Floats) -> None:
     for j in range(len(row)):
         seen = row[j] == row[j]
-        step = row[j] - mean[j] if seen else np.float32(0)
-        n[j] += np.float32(seen)
-        move = step / n[j] if seen else step
+        step = row[j] - mean[j] if seen else 0.0
+        n[j] += seen
+        move = step / max(n[j], 1.0)
         mean[j] += move
         squares[j] += step * (step - move)
 
@@ -49,12 +49,12 @@ def summarise(
     values: Floats, rows: Integers, codes: Integers, groups: int
 ) -> tuple[Floats, Floats]:
     """Each group's count, mean and sum of squares, and each feature's carriers."""
-    sums = np.zeros((3, groups, values.shape[1]), dtype=np.float32)
+    sums = np.zeros((3, groups, values.shape[1]))
     ends = np.zeros((4, values.shape[1]), dtype=np.float32)
     ends[:2] = -np.inf
     order = np.argsort(codes, kind="stable")  # one group's sums fit in the cache
     _summarise(values, rows[order], codes[order], sums, ends)
-    return sums.astype(float), sums[0].sum(axis=0) - ends[2:].max(axis=0)
+    return sums, sums[0].sum(axis=0) - ends[2:].max(axis=0)
 
 # %% ../../nbs/risk/passes.ipynb #4cfad90c
 @compiled
