@@ -154,6 +154,45 @@ def test_quick_fits_equal_full_fits():
     assert np.allclose(table.se[finite], se[finite], rtol=5e-4, atol=0)
 
 
+@pytest.mark.parametrize("test", ["saddlepoint", "logistic"])
+def test_people_without_a_call_do_not_move_the_estimate(test):
+    """A batch of mostly controls lacks the variants, so it drops out of their fits."""
+    rng, batch = np.random.default_rng(0), np.arange(120) < 40
+    ill = pd.Series(1.0 * (rng.random(120) < np.where(batch, 0.1, 0.5)))
+    calls = pd.DataFrame(rng.binomial(2, 0.15 + 0.45 * ill, (40, 120)).T, dtype=float)
+    calls[batch] = np.nan
+    expected = association(calls[~batch], ill, test=test).table.estimate
+    for covariates in (None, pd.DataFrame({"batch": batch})):
+        found = association(calls, ill, covariates, test=test).table.estimate
+        assert np.allclose(found, expected, atol=0.02)
+
+
+def test_a_site_without_cases_adds_nothing():
+    for seed in range(6):
+        rng, site = np.random.default_rng(seed), np.arange(40) % 4
+        ill = pd.Series(1.0 * ((np.arange(40) < 16) & (site > 0)))
+        calls = pd.DataFrame(rng.binomial(2, 0.4, (40, 6))).assign(same=1)
+        given = pd.DataFrame({"site": site.astype(str), "age": rng.normal(size=40)})
+        found, expected = (
+            association(calls[rows], ill, given, test="logistic").table
+            for rows in (site >= 0, site > 0)
+        )
+        assert list(found.flag) == [""] * 6 + ["no variation"]
+        columns = ["estimate", "se"]
+        assert np.allclose(found[columns][:6], expected[columns][:6], atol=1e-3)
+
+
+def test_five_cases_beside_five_covariates_get_a_result():
+    ill, rng = pd.Series(1.0 * (np.arange(40) < 5)), np.random.default_rng(0)
+    calls = pd.DataFrame(rng.binomial(2, 0.4, (40, 1)))
+    for _ in range(30):
+        given = pd.DataFrame(rng.normal(size=(40, 2))).assign(
+            site=rng.choice(list("abc"), 40, p=[0.6, 0.3, 0.1]),
+            sex=rng.integers(0, 2, 40),
+        )
+        assert association(calls, ill, given, test="logistic").table.p.iloc[0] > 0
+
+
 @pytest.mark.parametrize(("cases", "controls"), [(50, 5000), (30, 30), (500, 100)])
 def test_default_test_holds_its_exact_level(cases, controls):
     """Over a scan's counts of carriers; at any one, as a mid-p value does."""

@@ -33,7 +33,7 @@ from rare_omics.genetics._case_control.genotypes import (
 )
 from rare_omics.genetics._case_control.logistic import (
     NullModel,
-    fit_each,
+    fit_called,
     fit_near_null,
     fit_null,
     saddlepoint_p,
@@ -72,9 +72,8 @@ def _separated(calls: Integers, ill: Flags) -> Flags:
 def _regress(calls: Integers, null: NullModel, wald: bool) -> Floats:
     """The `COLUMNS` of a block of variants."""
     sums = score_sums(calls, null.loadings)
-    along, (score, square, n, mean) = sums[:, :-4], sums[:, -4:].T
-    slopes = along @ null.inverse
-    variance = square - (slopes * along).sum(axis=1)
+    along, (score, square, n, mean) = sums[:, :-4] @ null.root, sums[:, -4:].T
+    slopes, variance = along @ null.root.T, square - np.vecdot(along, along)
     varies = variance > 1e-9 * square + 1e-7
     variance[~varies] = np.nan
     estimate, se, z = score / variance, variance**-0.5, score * variance**-0.5
@@ -88,7 +87,7 @@ def _regress(calls: Integers, null: NullModel, wald: bool) -> Floats:
         first = estimate[rows, None].clip(-2, 2)
         starts = np.hstack([null.beta - slopes[rows] * first, first])
         tolerance = np.full(len(rows), 0.02) if firth else fine[rows]
-        fits = fit_each(calls[rows], null.x, null.y, starts, firth, tolerance)
+        fits = fit_called(calls[rows], null, starts, firth, tolerance)
         flag[rows] = np.where(fits[1] > 0, FLAGS.index("Firth") * firth, len(FLAGS) - 1)
         found = fits[1] < (np.inf if firth else 50)
         estimate[rows[found]], se[rows] = (
