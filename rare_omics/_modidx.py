@@ -393,6 +393,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                      'rare_omics/data/cohort.py'),
                                         'rare_omics.data.cohort.Cohort._with_clinical': ( 'data/cohort.html#cohort._with_clinical',
                                                                                           'rare_omics/data/cohort.py'),
+                                        'rare_omics.data.cohort.Cohort.clinical': ( 'data/cohort.html#cohort.clinical',
+                                                                                    'rare_omics/data/cohort.py'),
                                         'rare_omics.data.cohort.Cohort.join': ('data/cohort.html#cohort.join', 'rare_omics/data/cohort.py'),
                                         'rare_omics.data.cohort.Cohort.normals': ( 'data/cohort.html#cohort.normals',
                                                                                    'rare_omics/data/cohort.py'),

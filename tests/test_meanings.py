@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import rare_omics as ro
+from rare_omics.core.coding import design_matrix
 from rare_omics.data.independence import copied_layers
 from rare_omics.data.normalise import Normaliser, relative_depths
 
@@ -346,3 +347,26 @@ def test_the_drift_of_counts_follows_its_formula(whole):
     rates = np.maximum(counts, 1) * (value - before) - slope
     exact = np.nansum(rates, axis=0) / np.nansum(value, axis=0)
     assert learned.profile[1] == pytest.approx(exact, abs=1e-4 if whole else 0.02)
+
+
+def test_the_clinical_table_keeps_to_the_patients():
+    sheet = pd.DataFrame({"months": MONTHS, "dead": DEAD}, IDS)
+    cohort = ro.Cohort({"x": sheet + 0.5}, None, sheet, "months", "dead")
+    expected = cohort.survival.copy()
+    edited = cohort.survival
+    edited.iloc[0, 0] = 777
+    cohort.clinical = sheet.sort_values("months").assign(age=YEARS)
+    assert cohort.clinical.index.equals(IDS) and "age" in cohort.clinical
+    cohort.clinical.sort_values("age", inplace=True)
+    assert cohort.clinical.index.equals(IDS) and cohort.survival.equals(expected)
+    for other in (sheet[1:], sheet.reset_index(), sheet.iloc[[0, *range(N - 1)]]):
+        with pytest.raises(ro.InputError, match="one row for each patient"):
+            cohort.clinical = other
+
+
+def test_a_category_of_floats_is_a_covariate():
+    table = pd.DataFrame({"smoker": pd.Categorical([0.0, 1.0, 1.5, 1.0] * 3)})
+    assert design_matrix(table, []).sum().to_dict() == {
+        "smoker[1]": 6,
+        "smoker[1.5]": 3,
+    }

@@ -418,3 +418,12 @@ def test_mutations_get_no_credit_for_their_batch():
         cohort = ro.Cohort({"mutations": calls}, None, sheet, "time", "event", "site")
         p.append(information_p(read_study(cohort, None), seed))
     assert np.sum(np.array(p) <= 0.05) <= 3
+
+
+@pytest.mark.parametrize("unit", [1e-30, 1e19])
+def test_the_unit_of_a_feature_does_not_matter(unit):
+    cohort = make()
+    x, y = cohort.layers["rna"], cohort.survival
+    scaled = x.assign(g0=x["g0"] * unit)
+    plain, other = (ro.risk.Fusion().fit(e, y).predict(e) for e in (x, scaled))
+    assert plain.std() > 0.3 and np.allclose(plain, other, atol=1e-3)

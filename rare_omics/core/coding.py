@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_float
 
 from .errors import InputError, examples
 from .labels import code_labels, label_key
@@ -41,7 +42,8 @@ class Coding(NamedTuple):
                 codes, labels = code_labels(values.dropna())
                 order = np.argsort(-np.bincount(codes) * commonest, kind="stable")
                 for label in (labels[each] for each in order):
-                    found.setdefault(label_key(label), str(label))
+                    key = label_key(label)
+                    found.setdefault(key, key if is_float(label) else str(label))
             levels[str(name)] = list(found.values())
         return cls.of(levels)
 

@@ -96,10 +96,10 @@ class Cohort(Displayed):
         copy: bool = True,
     ) -> None:
         log = list(notes)
-        self.layers, self.clinical = match_patients(
+        self.layers, self._clinical = match_patients(
             layers, clinical, log, keep_normals, copy
         )
-        self.patients = self.clinical.index
+        self.patients = self._clinical.index
         if not isinstance(batch, str | Mapping | None):
             raise InputError("batch must be one clinical column, or {layer: column}.")
         if isinstance(batch, str):
@@ -155,9 +155,28 @@ class Cohort(Displayed):
         self.notes = tuple(dict.fromkeys(log))
 
     @property
+    def clinical(self) -> pd.DataFrame:
+        """The clinical table, with its rows in the order of `patients`."""
+        self.clinical = self._clinical  # it may have been sorted in place
+        return self._clinical
+
+    @clinical.setter
+    def clinical(self, table: pd.DataFrame) -> None:
+        if not table.index.equals(self.patients):
+            rows = table.index
+            if len(rows) != len(self.patients) or not self.patients.isin(rows).all():
+                raise InputError(
+                    "The clinical table needs one row for each patient of the cohort, "
+                    "indexed by ID. To leave patients out, use .subset()."
+                )
+            table = table.loc[self.patients]
+        self._clinical = table
+
+    @property
     def survival(self) -> pd.DataFrame | None:
         """Each patient's `time` and `event`, as the clinical table has them now."""
-        return self._recall_survival([])
+        table = self._recall_survival([])
+        return None if table is None else table.copy()
 
     def _recall_survival(self, notes: list[str]) -> pd.DataFrame | None:
         names = [each for each in (self.time, self.event) if each in self.clinical]

@@ -80,7 +80,7 @@ def standardise(
             gain, scaled = gains[a:b], tile[columns[i]]
             for j in range(len(row)):
                 value = (row[j] - centre[j]) * gain[j]
-                scaled[j] = value if value == value else np.float32(0)
+                scaled[j] = value if value == value else 0.0
         for j in range(b - a):
             if places[a + j] >= 0:
                 feature = out[places[a + j]]

@@ -146,12 +146,11 @@ class Scale:
         has: Integers,
         out: Floats,
     ) -> None:
-        centre, gains = np.zeros((2, len(self.features)), np.float32)
+        centre, gains = np.zeros((2, len(self.features)))
         places = np.full(len(self.features), -1)
         centre[self.kept], gains[self.kept] = self.centre, 1 / self.spread
         places[self.kept] = np.arange(len(self.kept))
-        centres = np.add(shifts, centre, dtype=np.float32)
-        standardise(values, rows, codes, centres, gains, places, has, out)
+        standardise(values, rows, codes, shifts + centre, gains, places, has, out)
 
     @property
     def names(self) -> pd.Index:
