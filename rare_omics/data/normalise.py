@@ -99,7 +99,7 @@ def _drifts(counts: Floats, depth: Floats, dispersion: float) -> Floats:
     tables = (rates + 1j * values).astype(np.complex64)
     sums = np.zeros(counts.shape[1], np.complex64)
     for row, table in zip(counts, tables, strict=True):
-        sums += table.take(_level(row), mode="clip")
+        sums += table.take(_level(row).clip(0, len(table) - 1))
     return np.asarray(sums.real / np.maximum(sums.imag, 1e-12, dtype=float))
 
 # %% ../../nbs/data/normalise.ipynb #21a40095

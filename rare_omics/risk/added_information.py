@@ -71,12 +71,10 @@ class Residuals:
 
 def _statistics(residuals: Residuals, layer: Floats, outcomes: Floats) -> Floats:
     sums, df = np.zeros((2, len(outcomes))), np.subtract(*residuals.basis.shape)
-    limit = 2 / len(residuals.basis) ** 0.5
     # Scaled once, so that a product's square is 0.45 times the score statistic.
     outcomes = outcomes * np.sqrt(0.45 * df, dtype=np.float32)
-    for run in blocks(len(layer), max(outcomes.shape)):
-        features = residuals.unit(residuals.unit(layer[run]).clip(-limit, limit))
-        terms = features @ outcomes.T
+    for run in blocks(len(layer), len(outcomes)):
+        terms = layer[run] @ outcomes.T
         sums[0] += np.square(terms, out=terms).sum(axis=0)
         sums[1] += np.exp(terms.clip(0, 70, out=terms), out=terms).sum(axis=0)
     return sums
@@ -85,7 +83,14 @@ def _statistics(residuals: Residuals, layer: Floats, outcomes: Floats) -> Floats
 def information_p(
     residuals: Residuals, layers: Sequence[Floats], groups: Integers, random_state: int
 ) -> float:
-    """The p-value of any layer's link with the residuals; features are in rows."""
+    """The p-value of any layer's link with the residuals.
+
+    Features are in rows, and are overwritten, to spare a copy of the layers.
+    """
+    limit = 2 / len(residuals.basis) ** 0.5
+    for layer in layers:
+        for run in blocks(*layer.shape, cells=2**16):
+            layer[run] = residuals.unit(residuals.unit(layer[run]).clip(-limit, limit))
     for count in (99, 999):  # most null cohorts are settled by the first round
         outcomes = residuals.shuffled(
             groups, count, np.random.default_rng(random_state)
@@ -100,7 +105,7 @@ def information_p(
 
 
 def added_p(training: Training, groups: Integers, random_state: int) -> float:
-    """The same p-value, for the layers of prepared patients."""
+    """The same p-value, for prepared patients. It uses up their features."""
     measured = np.array(list(training.measured.values()))
     residuals = Residuals(training.outcome, training.clinical, measured)
     layers = [training.x[span] for span in training.spans.values()]

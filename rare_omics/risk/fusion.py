@@ -44,8 +44,8 @@ def stack(training: Training, parts: Parts) -> Fit:
     """Weigh the parts by their held-out scores."""
     if not parts:
         return training.clinical_fit
-    omics, scores = (np.array(each) for each in zip(*parts.values(), strict=True))
-    scores[~omics.any(axis=1)] = 0
+    omics = [each for each, _ in parts.values()]
+    scores = np.array([own * each.any() for each, own in parts.values()])
     ridge = np.array(
         [PRIOR_SHRINKAGE if name == "prior" else SHRINKAGE for name in parts]
     )
@@ -55,7 +55,8 @@ def stack(training: Training, parts: Parts) -> Fit:
     named = tuple(zip(parts, weights.tolist(), strict=True))
     if not weights.any():
         return training.clinical_fit._replace(weights=named)
-    fused = weights.astype(omics.dtype) @ omics
+    used = np.flatnonzero(weights)
+    fused = weights[used].astype(np.float32) @ np.array([omics[each] for each in used])
     return Fit(gamma, fused, gamma @ training.clinical + weights @ scores, named)
 
 # %% ../../nbs/risk/fusion.ipynb #dd2bc311

@@ -26,7 +26,7 @@ from ..data.cohort import Cohort
 from ..data.columns import known
 from ..data.independence import once_each
 from ..data.look_up import by_id, look_up_outcome
-from ..data.meanings import check_units
+from ..data.meanings import normalised_layer
 from ..data.normalise import Normaliser
 from ..data.scales import SCALED
 from .clinical import BATCH, Levels, choose, code
@@ -100,10 +100,7 @@ def _from_cohort(cohort: Cohort) -> Patients:
             raise InputError(
                 "A layer is named 'clinical'. Give it as clinical= instead."
             )
-        if (values := table.to_numpy()).dtype.kind != "f":
-            raise InputError(f"Layer {name} holds words. Code its levels as numbers.")
-        batches = cohort.batches(name)
-        check_units(values, table.index, f"Layer {name}", batches)
+        values, batches = normalised_layer(cohort, name).raw, cohort.batches(name)
         if batches is not None:
             column = cohort.batch[name]
             sheet[f"{BATCH}{column}"] = known(cohort.clinical[column]).astype(object)

@@ -36,8 +36,8 @@ def _track(row: Floats, sign: float, top: Floats, ties: Floats) -> None:
 def _summarise(
     values: Floats, rows: Integers, codes: Integers, sums: Floats, ends: Floats
 ) -> None:
-    for a in range(0, values.shape[1], 1024):
-        b = a + 1024
+    for a in range(0, values.shape[1], 4096):
+        b = a + 4096
         for i in range(len(rows)):
             row, k = values[rows[i], a:b], codes[i]
             _add(row, sums[0, k, a:b], sums[1, k, a:b], sums[2, k, a:b])
