@@ -89,7 +89,7 @@ def information_p(
     """
     limit = 2 / len(residuals.basis) ** 0.5
     for layer in layers:
-        for run in blocks(*layer.shape, cells=2**16):
+        for run in blocks(len(layer), len(residuals.basis), 2**16):
             layer[run] = residuals.unit(residuals.unit(layer[run]).clip(-limit, limit))
     for count in (99, 999):  # most null cohorts are settled by the first round
         outcomes = residuals.shuffled(
