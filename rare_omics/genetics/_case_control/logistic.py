@@ -14,6 +14,7 @@ from scipy.linalg import orth
 
 from ...core.arrays import Flags, Floats, Integers, blocks
 from ...core.compiling import inlined, inner, vectorised
+from ...core.components import principal_components
 from ...core.errors import InputError
 
 # %% ../../../nbs/genetics/case_control/logistic.ipynb #8fc6260b
@@ -170,8 +171,8 @@ def fit_null(covariates: Floats, y: Floats) -> NullModel:
             "The covariates tell the cases from the controls, so no variant can be "
             "tested. Leave out the covariate that does, such as a batch of cases alone."
         )
-    sizes, axes = np.linalg.eigh((weight * x) @ x.T)
-    known = sizes > 1e-7 * sizes[-1]  # a site without cases gives no information
+    axes, sizes = principal_components((weight * x) @ x.T, gram=True)
+    known = sizes > 1e-7 * sizes[0]  # a site without cases gives no information
     root = axes[:, known] / np.sqrt(sizes[known])
     return NullModel(x, y, beta, eta, root, np.vstack([weight * x, y - mu, weight]))
 
